@@ -1,0 +1,1 @@
+"""What a labelled record is: plain values and functions, with no database, Qt or torch."""

@@ -1,0 +1,1 @@
+"""One module a file format. `inputs` recognises and reads them all; `outputs` writes."""

@@ -1,0 +1,97 @@
+"""A character and its tag on each line: BIO, and on input BMES and BIOES too."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from bingli.annotation.formats.file import File, Warn, line
+from bingli.annotation.formats.labels import visible
+from bingli.annotation.language import _
+from bingli.annotation.records import Record, Source, Span, outermost
+from bingli.annotation.tags import from_tags, to_bio
+from bingli.annotation.text import is_blank, is_invisible
+
+SUFFIXES = (".bio", ".bmes", ".bioes", ".conll", ".iob")
+
+_TAG = re.compile(r"O|[BIMES][-_].+")
+_ESCAPE = re.compile(r"<U\+([0-9A-CEF][0-9A-F]{3}|(?:[1-9A-F]|10)[0-9A-F]{4})>")
+
+
+def recognises(head: str) -> bool:
+    rows = [row for row in head.splitlines()[:200] if row.strip()]
+    return len(rows) > 1 and sum(_split(row) is not None for row in rows) >= 0.8 * len(rows)
+
+
+def _split(row: str) -> tuple[str, str] | None:
+    """The token and the tag. The first character is the token's, even if it is a space."""
+    rest = row[1:].rstrip()
+    parts = rest.split("\t" if "\t" in rest else " ")
+    if not _TAG.fullmatch(tag := parts[-1].strip()):
+        return None
+    if len(parts) == 1:
+        return (" ", tag) if row[0].isspace() else None
+    token = row[0] + parts[0].strip()
+    return (chr(int(escape[1], 16)) if (escape := _ESCAPE.fullmatch(token)) else token), tag
+
+
+def read(file: File) -> Iterator[Record]:
+    account = file.account()
+    rows: list[tuple[str, str]] = []
+    with file.open() as stream:
+        for number, row in enumerate(chain(stream, [""]), 1):
+            if row.strip() and not row.startswith("-DOCSTART-"):
+                if not (pair := _split(row)):
+                    raise file.problem(_("expected a character and a tag such as B-Dis or O"), line(number))
+                rows.append(pair)
+            elif rows:
+                account.read += 1
+                yield _record(file, number - len(rows), rows)
+                rows = []
+
+
+def _record(file: File, first_line: int, rows: list[tuple[str, str]]) -> Record:
+    by_word = any(len(token) > 1 for token, _tag in rows)
+    text, edges = "", []
+    for token, _tag in rows:
+        if by_word and text and (text[-1] + token[0]).isascii() and token[0].isalnum():
+            text += " " * text[-1].isalnum()
+        edges.append((len(text), len(text) + len(token)))
+        text += token
+    spans = (
+        Span(edges[span.start][0], edges[span.end - 1][1], span.type)
+        for span in from_tags([tag for _token, tag in rows])
+    )
+    kept = visible(text, spans, lambda cause: file.warn(file.describe(cause, line(first_line))))
+    return Record(text, kept, source=Source(file.name, row=first_line))
+
+
+def _shown(character: str) -> str:
+    return f"<U+{ord(character):04X}>" if is_invisible(character) else character
+
+
+def bio_rows(record: Record) -> Iterator[tuple[str, str]]:
+    return zip(map(_shown, record.text), to_bio(len(record.text), record.spans or ()), strict=True)
+
+
+def lines(records: Iterable[Record], warn: Warn) -> Iterator[str]:
+    unlabelled, predicted, written = 0, 0, 0
+    nested: list[str] = []
+    for number, record in enumerate(records, 1):
+        # All O would claim that someone had looked and found nothing.
+        if record.spans is None or is_blank(record.text):
+            unlabelled += 1
+            continue
+        predicted += record.model is not None
+        nested += [
+            _("record {number} at {start}–{end}", number=number, start=span.start, end=span.end)
+            for span in sorted(set(record.spans) - set(outermost(record.spans)))
+        ]
+        yield "\n" * bool(written) + "".join(f"{token}\t{tag}\n" for token, tag in bio_rows(record))
+        written += 1
+    if unlabelled:
+        warn(_("Records left out because they are empty or unlabelled: {count}.", count=unlabelled))
+    if predicted:
+        warn(_("BIO cannot mark predictions. Imported again, these would count as labels."))
+    if nested:
+        places = "; ".join(nested[:20]) + "; …" * (len(nested) > 20)
+        warn(_("BIO cannot hold nested entities. Left out: {count} ({places}).", count=len(nested), places=places))

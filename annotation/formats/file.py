@@ -1,0 +1,90 @@
+"""One input file: how to open it, and the account of what was in it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TextIO
+
+import chardet
+
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem, reading
+
+Warn = Callable[[str], None]
+
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030")
+HEAD_BYTES = 1_000_000
+
+
+@dataclass
+class Account:
+    """What became of every row of a file or sheet. A note's file is one row."""
+
+    file: str
+    sheet: str | None = None
+    read: int = 0
+    empty: list[int] = field(default_factory=list)
+    """The numbers of the rows that had no text."""
+    skipped: str | None = None
+    """Why it was not read at all."""
+
+
+@dataclass
+class File:
+    path: Path
+    name: str
+    """The path from the folder that the user chose, or else the bare name."""
+    encoding: str | None
+    warn: Warn
+    accounts: list[Account] = field(default_factory=list)
+
+    @cached_property
+    def head(self) -> bytes:
+        with reading(self.path), self.path.open("rb") as stream:
+            return stream.read(HEAD_BYTES)
+
+    @cached_property
+    def _encoding(self) -> str | None:
+        return self.encoding or chardet.detect(
+            self.head, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS, no_match_encoding="utf-8"
+        )["encoding"]
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        """The text, with its line ends as they are."""
+        if self._encoding is None:
+            raise self.problem(_("it is damaged, or not a text file or a workbook"))
+        try:
+            with reading(self.path), self.path.open(encoding=self._encoding, newline="") as stream:
+                if stream.read(1) != "\ufeff":
+                    stream.seek(0)
+                yield stream
+        except UnicodeError as error:
+            raise self.problem(
+                _(
+                    "it is not valid {encoding} text. It is damaged, or you need to name its encoding",
+                    encoding=self._encoding,
+                )
+            ) from error
+
+    def text(self, most: int = -1) -> str:
+        with self.open() as stream:
+            return stream.read(most)
+
+    def account(self, sheet: str | None = None) -> Account:
+        self.accounts.append(Account(self.name, sheet))
+        return self.accounts[-1]
+
+    def describe(self, cause: str, place: str | None = None) -> str:
+        if place:
+            return _("{path}, {place}: {cause}.", path=self.path, place=place, cause=cause)
+        return _("{path}: {cause}.", path=self.path, cause=cause)
+
+    def problem(self, cause: str, place: str | None = None) -> Problem:
+        return Problem(self.describe(cause, place))
+
+
+def line(number: int) -> str:
+    return _("line {number}", number=number)

@@ -1,0 +1,236 @@
+"""Reading whatever the user points at: files and folders, each recognised by its content."""
+
+import codecs
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from bingli.annotation.formats import ccks, columns, delimited, json_records, notes, spreadsheet
+from bingli.annotation.formats.file import Account, File, Warn
+from bingli.annotation.formats.layout import Layout, column_names, plain, propose, roles
+from bingli.annotation.formats.table import Table, sheet_tables, text_table
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem, reading
+from bingli.annotation.records import Record, text_key
+
+SUFFIXES = (
+    ".txt",
+    *delimited.SUFFIXES,
+    *spreadsheet.SUFFIXES,
+    *json_records.SUFFIXES,
+    *columns.SUFFIXES,
+)
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user has said about the inputs. Whatever they have not is proposed."""
+
+    encoding: str | None = None
+    header_row: int | None = None
+    text_columns: Sequence[str] = ()
+    id_column: str | None = None
+    patient_column: str | None = None
+    date_column: str | None = None
+    layouts: Mapping[tuple[Path, str | None], Layout] = field(default_factory=dict)
+    """Choices for one file and sheet, as made in the preview. They override the rest."""
+
+    @property
+    def roles(self) -> tuple[str | None, str | None, str | None]:
+        return self.id_column, self.patient_column, self.date_column
+
+
+class Inputs:
+    """Iterate for the records, in order. Afterwards `accounts` covers every file and row."""
+
+    def __init__(self, paths: Iterable[Path], options: Options, warn: Warn) -> None:
+        self._options = options
+        self._warn = warn
+        self._paths = list(paths)
+        self.accounts: list[Account] = []
+        self.name = ", ".join(_printable(path.resolve().name) for path in self._paths[:3])
+        self.name += ", …" * (len(self._paths) > 3)
+        try:
+            codecs.lookup(options.encoding or "utf-8")
+            "".encode(options.encoding or "utf-8")
+        except LookupError as error:
+            raise Problem(_("There is no encoding called {name}.", name=options.encoding)) from error
+        self._files = dict(self._find())
+
+    def includes(self, path: Path) -> bool:
+        return path.exists() and any(path.samefile(file) for file, _name in self._wanted())
+
+    def tables(self) -> Iterator[Table]:
+        """The tables among the inputs, for a preview."""
+        for path, name in self._wanted():
+            yield from _tables(File(path, name, self._options.encoding, self._warn))
+
+    def __iter__(self) -> Iterator[Record]:
+        self.accounts = []
+        seen: Counter[str] = Counter()
+        for path, name in self._files.values():
+            file = File(path, name, self._options.encoding, self._warn, self.accounts)
+            if not self._is_wanted(path):
+                file.account().skipped = _("it is not a kind of file that Bingli reads")
+                continue
+            for record in self._read(file):
+                if not record.id:
+                    key = text_key(record.text)
+                    seen[key] += 1
+                    record = replace(record, id=f"{key}-{seen[key]}" if seen[key] > 1 else key)
+                yield record
+        if not any(account.read for account in self.accounts):
+            raise self._nothing_read()
+
+    def _find(self) -> Iterator[tuple[Path, tuple[Path, str]]]:
+        """Each file with its name, keyed so that one given twice is read once."""
+        for given in self._paths:
+            with reading(given):
+                given.stat()
+                found = _walk(given) if given.is_dir() else [given]
+                for path in map(ccks.text_file, found):
+                    name = path.relative_to(given).as_posix() if given.is_dir() else path.name
+                    yield path.resolve(), (path, _printable(name))
+
+    def _is_wanted(self, path: Path) -> bool:
+        return path.suffix.lower() in SUFFIXES or path in self._paths
+
+    def _wanted(self) -> Iterator[tuple[Path, str]]:
+        return (entry for entry in self._files.values() if self._is_wanted(entry[0]))
+
+    def _read(self, file: File) -> Iterator[Record]:
+        if tables := _tables(file):
+            yield from self._read_tables(tables)
+            return
+        head, suffix = file.text(4096), file.path.suffix.lower()
+        if suffix in json_records.SUFFIXES or json_records.recognises(head):
+            yield from (self._with_roles(file, record) for record in json_records.read(file))
+        elif labels := ccks.label_file(file.path):
+            yield from ccks.read_pair(file, labels)
+        elif suffix in columns.SUFFIXES or columns.recognises(head):
+            yield from columns.read(file)
+        elif suffix in (".ann", ".htm", ".html", ".pdf", ".rtf", ".xml"):
+            raise file.problem(_("it is not a kind of file that Bingli reads"))
+        else:
+            yield from notes.read(file)
+
+    def _read_tables(self, tables: list[Table]) -> Iterator[Record]:
+        """One sheet may be a cover or a code list, but some sheet must have the notes."""
+        problems = []
+        for table in tables:
+            try:
+                layout = self._options.layouts.get((table.file.path, table.sheet)) or self._layout(table)
+            except _Unusable as error:
+                problems.append(table.file.problem(str(error), table.place()))
+                table.file.account(table.sheet).skipped = str(error)
+                continue
+            if layout.text_columns:
+                yield from table.records(layout)
+            elif any(map(any, table.head)):
+                table.file.account(table.sheet).skipped = table.unwanted or _("no text column was chosen")
+            else:
+                table.file.account(table.sheet)
+        if len(problems) >= max(1, sum(any(map(any, table.head)) for table in tables)):
+            raise problems[0]
+
+    def _layout(self, table: Table) -> Layout:
+        options = self._options
+        if table.unwanted or not any(map(any, table.head)):
+            return Layout(0, ())
+        if (options.header_row or 0) > len(table.head):
+            raise _Unusable(_("there is no row {number}", number=options.header_row))
+        layout = propose(table.head, _named_header(table, options))
+        names = column_names(table.head, layout.header_row)
+        texts = tuple(dict.fromkeys(_column(name, names) for name in options.text_columns))
+        proposed = (layout.id_column, layout.patient_column, layout.date_column)
+        parts = _roles(options, names, proposed)
+        texts = texts or tuple(name for name in layout.text_columns if name not in parts)
+        if not texts:
+            raise _Unusable(
+                _("no column looks like notes. Name the text column, one of: {names}", names=", ".join(names))
+            )
+        return Layout(layout.header_row, texts, *parts)
+
+    def _with_roles(self, file: File, record: Record) -> Record:
+        """Metadata in JSON has columns too."""
+        source, names = record.source, list(record.meta)
+        known = (source.id_column, source.patient_column, source.date_column)
+        if not names:
+            return record
+        try:
+            id_, patient, date = _roles(self._options, names, known if source.column or any(known) else roles(names))
+        except _Unusable as error:
+            raise file.problem(str(error), _("record {number}", number=source.row)) from error
+        return replace(record, source=replace(source, id_column=id_, patient_column=patient, date_column=date))
+
+    def _nothing_read(self) -> Problem:
+        where = ", ".join(map(str, self._paths[:3]))
+        causes = [account.skipped for account in self.accounts if account.skipped]
+        cause = causes[0] if len(causes) == len(self.accounts) > 0 else _("it is empty, or has no text")
+        return Problem(_("No records in {path}: {cause}.", path=where, cause=cause))
+
+
+class _Unusable(Exception):
+    """Why a table cannot be read with these options."""
+
+
+def _column(wanted: str, names: Sequence[str]) -> str:
+    for name in (*(n for n in names if n == wanted), *(n for n in names if plain(n) == plain(wanted))):
+        return name
+    raise _Unusable(_("there is no column “{name}”. There are: {names}", name=wanted, names=", ".join(names)))
+
+
+def _roles(options: Options, names: Sequence[str], proposed: Sequence[str | None]) -> list[str | None]:
+    pairs = zip(options.roles, proposed, strict=True)
+    return [_column(chosen, names) if chosen else default for chosen, default in pairs]
+
+
+def _named_header(table: Table, options: Options) -> int | None:
+    """The row that the user gave, or that holds the text columns they named."""
+    wanted = set(map(plain, options.text_columns))
+    if options.header_row is not None or not wanted:
+        return options.header_row
+    rows = enumerate(table.head[:30], 1)
+    return next((number for number, row in rows if len(row) > 1 and wanted <= set(map(plain, row))), None)
+
+
+def _tables(file: File) -> list[Table]:
+    """The file's tables; none if it is another kind of file."""
+    suffix = file.path.suffix.lower()
+    if file.head.startswith(b"SQLite format 3"):
+        raise file.problem(_("it is a project or a database. Export its records first"))
+    if suffix in (".doc", ".docx"):
+        raise file.problem(_("it is not a kind of file that Bingli reads"))
+    if spreadsheet.recognises(file.head):
+        return sheet_tables(file)
+    head = file.text(delimited.SAMPLE)
+    if suffix in json_records.SUFFIXES or suffix in columns.SUFFIXES or json_records.recognises(head):
+        return []
+    # Hospital systems give the name .xls to tab-separated text.
+    if suffix in delimited.SUFFIXES or (not head.lstrip().startswith("<") and delimited.recognises(head)):
+        return [text_table(file)]
+    if suffix in spreadsheet.SUFFIXES and head:
+        raise file.problem(_("it is damaged, or not a real workbook. Open it in Excel and save it as .xlsx"))
+    return []
+
+
+def _walk(folder: Path) -> list[Path]:
+    """Its files in the order a person would list them, without hidden and lock files."""
+
+    def fail(error: OSError) -> None:
+        with reading(Path(error.filename)):
+            raise error
+
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=fail):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
+    return sorted(found, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
+
+
+def _printable(name: str) -> str:
+    """A name from a GBK archive unpacked on Linux is not Unicode, and could not be stored."""
+    return name.encode(errors="backslashreplace").decode()

@@ -1,0 +1,77 @@
+"""Checks that every reader of offsets shares."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from bingli.annotation.formats.file import Warn
+from bingli.annotation.language import _
+from bingli.annotation.records import Span
+from bingli.annotation.text import is_blank
+
+
+class Malformed(Exception):
+    """What is wrong with one record. The reader adds the file and the place."""
+
+
+def need(item: Any, key: str, kind: type) -> Any:
+    if not isinstance(item, dict) or key not in item:
+        raise Malformed(_("“{key}” is missing", key=key))
+    if type(item[key]) is not kind:
+        expected = {str: _("text"), int: _("a whole number"), list: _("a list")}
+        raise Malformed(
+            _("“{key}” should be {expected}", key=key, expected=expected.get(kind, _("an object")))
+        )
+    return item[key]
+
+
+def optional(item: dict[str, Any], key: str, kind: type) -> Any:
+    return None if item.get(key) is None else need(item, key, kind)
+
+
+def exclusive_end(text: str, start: int, end: int, mention: str) -> int:
+    """Copies of some corpora differ on whether the end is included. The mention decides."""
+    return end + 1 if text[start:end] != mention and text[start : end + 1] == mention else end
+
+
+def checked(text: str, span: Span, mention: str | None = None) -> Span:
+    if not 0 <= span.start <= span.end <= len(text):
+        raise Malformed(
+            _(
+                "the entity at {start}–{end} does not fit a text of {length} characters",
+                start=span.start,
+                end=span.end,
+                length=len(text),
+            )
+        )
+    if mention is not None and mention != text[span.start : span.end]:
+        raise Malformed(
+            _(
+                "the entity “{mention}” is not at {start}–{end}, where the text has “{found}”",
+                mention=mention,
+                start=span.start,
+                end=span.end,
+                found=text[span.start : span.end],
+            )
+        )
+    if is_blank(span.type):
+        raise Malformed(_("the entity at {start}–{end} has no type", start=span.start, end=span.end))
+    return span
+
+
+def visible(text: str, spans: Iterable[Span], warn: Warn) -> tuple[Span, ...]:
+    """In order, each once, and without those that nobody could see or select."""
+    kept = []
+    for span in sorted(dict.fromkeys(spans)):
+        if is_blank(text[span.start : span.end]):
+            warn(_("an empty entity at {start} was skipped", start=span.start))
+        else:
+            kept.append(span)
+    return tuple(kept)
+
+
+def entities(
+    item: dict[str, Any], text: str, read: Callable[[Any], Span], warn: Warn
+) -> tuple[Span, ...] | None:
+    """The spans under a JSON record's "entities", or None if it is unlabelled."""
+    listed = optional(item, "entities", list)
+    return None if listed is None else visible(text, map(read, listed), warn)

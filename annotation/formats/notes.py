@@ -1,0 +1,16 @@
+"""A text file that is one note."""
+
+from collections.abc import Iterator
+
+from bingli.annotation.formats.file import File
+from bingli.annotation.records import Record, Source
+from bingli.annotation.text import is_blank
+
+
+def read(file: File) -> Iterator[Record]:
+    text, account = file.text(), file.account()
+    if is_blank(text):
+        account.empty.append(1)
+    else:
+        account.read += 1
+        yield Record(text, source=Source(file.name))

@@ -1,0 +1,118 @@
+"""A hospital's export: one row a visit, and a record for each text column that is filled."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import islice
+
+from bingli.annotation.formats import delimited, spreadsheet
+from bingli.annotation.formats.file import File
+from bingli.annotation.formats.layout import Layout, column_names, letter
+from bingli.annotation.language import N_, Language, _, translate
+from bingli.annotation.records import Record, Source
+from bingli.annotation.text import is_blank
+
+RESULT_SHEETS = (N_("Entities"), N_("Records"), N_("Summary"))
+HEAD_ROWS = 200
+
+# How exports keep Excel from dropping an id's leading zeros.
+_GUARDED = re.compile(r"""="([^"]*)"|'(\d+[Xx]?)""")
+
+
+@dataclass(frozen=True)
+class Table:
+    file: File
+    sheet: str | None
+    rows: Callable[[], Iterable[list[str]]]
+    merged: Sequence[spreadsheet.Range] = ()
+    unwanted: str | None = None
+    """Why it is not read unless the user says so."""
+
+    @cached_property
+    def head(self) -> list[list[str]]:
+        return list(islice(self.rows(), HEAD_ROWS))
+
+    def place(self, row: int | None = None) -> str:
+        parts = [_("sheet “{name}”", name=self.sheet)] if self.sheet else []
+        return ", ".join(parts + ([_("row {number}", number=row)] if row else []))
+
+    def records(self, layout: Layout) -> Iterator[Record]:
+        account = self.file.account(self.sheet)
+        for number, cells in self._body(layout):
+            texts = {name: cells.pop(name, "") for name in layout.text_columns}
+            filled = {name: text for name, text in texts.items() if not is_blank(text)}
+            if not filled:
+                account.empty.append(number)
+                continue
+            account.read += 1
+            meta = {name: _value(cell) for name, cell in cells.items()}
+            parts = (layout.id_column, layout.patient_column, layout.date_column)
+            for name, text in filled.items():
+                source = Source(self.file.name, self.sheet, number, name, *parts)
+                yield Record(text, meta=meta, source=source)
+
+    def _body(self, layout: Layout) -> Iterator[tuple[int, dict[str, str]]]:
+        """Each row below the header with its number, up to the last that has anything in it."""
+        names = column_names(self.head, layout.header_row)
+        header = self.head[layout.header_row - 1] if layout.header_row else None
+        # A visit number merged down over three notes belongs to all three.
+        inherited = {
+            (row + 1, left)
+            for (top, left), (bottom, _right) in self.merged
+            for row in range(top + 1, bottom + 1)
+            if top >= layout.header_row and left < len(names) and names[left] not in layout.text_columns
+        }
+        named = max((i for i, cell in enumerate(header or (), 1) if cell.strip()), default=0)
+        blank: list[int] = []
+        above: list[str] = []
+        for number, row in islice(enumerate(self.rows(), 1), layout.header_row, None):
+            # A paged report repeats its header.
+            if is_blank("".join(row)) or row == header:
+                blank.append(number)
+                continue
+            yield from ((earlier, {}) for earlier in blank)
+            blank.clear()
+            self._check_width(number, row, named, len(names))
+            above = [above[i] if (number, i) in inherited and above else cell for i, cell in enumerate(row)]
+            padded = zip(names, above + [""] * len(names), strict=False)
+            yield number, {name: cell for i, (name, cell) in enumerate(padded) if cell or name != letter(i)}
+
+    def _check_width(self, number: int, row: list[str], named: int, width: int) -> None:
+        if any(cell.strip() for cell in row[width:]):
+            cause = _(
+                "it has {found} cells, but the header has {width}. "
+                "A text with the separator in it needs quotation marks",
+                found=len(row),
+                width=width,
+            )
+            raise self.file.problem(cause, self.place(number))
+        if len(row) < named:
+            cause = _(
+                "it has only {found} of {width} cells. Check for a line break in a text without "
+                "quotation marks",
+                found=len(row),
+                width=named,
+            )
+            self.file.warn(self.file.describe(cause, self.place(number)))
+
+
+def _value(cell: str) -> str:
+    guarded = _GUARDED.fullmatch(cell := cell.strip())
+    return (guarded[1] or guarded[2] or "") if guarded else cell
+
+
+def text_table(file: File) -> Table:
+    return Table(file, None, partial(delimited.rows, file))
+
+
+def sheet_tables(file: File) -> list[Table]:
+    sheets = spreadsheet.sheets(file)
+    names = {sheet.name for sheet in sheets}
+    # Read again, a sheet of sentences and one of notes would count everything twice.
+    ours = any({translate(name, each) for name in RESULT_SHEETS} <= names for each in Language)
+    reason = _("it holds Bingli's results. Use the original file, or a JSONL export") if ours else None
+    return [
+        Table(file, sheet.name, sheet.rows.__iter__, sheet.merged, reason or (_("it is hidden") if sheet.hidden else None))
+        for sheet in sheets
+    ]

@@ -1,0 +1,44 @@
+"""Failures that the user can act on, as opposed to faults in the program."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from bingli.annotation.language import N_, _
+
+
+class Problem(Exception):
+    """Its message names the file, the place and the cause, and is shown as it is."""
+
+
+_CAUSES = {
+    errno.ENOENT: N_("there is no such file or folder"),
+    errno.ENOTDIR: N_("part of the path is not a folder"),
+    errno.EISDIR: N_("it is a folder"),
+    errno.EACCES: N_("permission is denied, or it is open in another program such as Excel"),
+    errno.EPERM: N_("permission is denied"),
+    errno.EROFS: N_("the disk is read-only"),
+    errno.ENOSPC: N_("the disk is full"),
+}
+
+
+def cause(error: OSError) -> str:
+    known = _CAUSES.get(error.errno or 0)
+    return _(known) if known else error.strerror or str(error)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Problem(_("Cannot read {path}: {cause}.", path=path, cause=cause(error))) from error
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Problem(_("Cannot write {path}: {cause}.", path=path, cause=cause(error))) from error

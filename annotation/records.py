@@ -1,0 +1,90 @@
+"""Spans and records."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any
+
+ASSERTIONS = ("family", "absent", "planned", "possible", "past", "present")
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Span:
+    """A typed, half-open range of Python characters. Spans are equal when those three agree."""
+
+    start: int
+    end: int
+    type: str
+    assertion: str | None = field(default=None, compare=False)
+    confidence: float | None = field(default=None, compare=False)
+    extra: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def length(self) -> int:
+        return self.end - self.start
+
+    def overlap(self, other: "Span") -> int:
+        return max(0, min(self.end, other.end) - max(self.start, other.start))
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where a record came from, and which of its metadata columns play which part."""
+
+    file: str | None = None
+    sheet: str | None = None
+    row: int | None = None
+    column: str | None = None
+    id_column: str | None = None
+    patient_column: str | None = None
+    date_column: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A text with one author's spans.
+
+    `spans` is None when nobody has looked, and empty when there is nothing to find.
+    `model` names the extractor when the spans are predictions rather than labels.
+    """
+
+    text: str
+    spans: tuple[Span, ...] | None = None
+    id: str = ""
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    source: Source = Source()
+    model: str | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+    def mention(self, span: Span) -> str:
+        return self.text[span.start : span.end]
+
+    def value(self, column: str | None) -> str:
+        found = self.meta.get(column) if column else None
+        return "" if found is None else str(found)
+
+    @property
+    def patient(self) -> str:
+        """The hospital's number for the patient, or nothing."""
+        return self.value(self.source.patient_column)
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.spans is not None and self.model is None
+
+
+def text_key(text: str) -> str:
+    """The id of a record that came without one. It says nothing that the text does not."""
+    return sha256(text.encode()).hexdigest()[:12]
+
+
+def outermost(spans: Iterable[Span]) -> list[Span]:
+    """The spans that a flat tag scheme can hold: of any that overlap, the longest."""
+    kept: list[Span] = []
+    taken: set[int] = set()
+    for span in sorted(spans, key=lambda span: (-span.length, span)):
+        positions = range(span.start, span.end)
+        if taken.isdisjoint(positions):
+            taken.update(positions)
+            kept.append(span)
+    return sorted(kept)

@@ -1,0 +1,87 @@
+"""Entity types, and the built-in sets of them."""
+
+import tomllib
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from bingli.annotation.language import Language, language
+from bingli.assets import ASSETS
+
+BUILT_IN = ("cemr", "ccks", "cmeee")
+KEYS = "1234567890QWERTYUIOP"
+COLOURS = (
+    "#d9485f",
+    "#e08a1e",
+    "#2f80d0",
+    "#2a9d6f",
+    "#8a5cd0",
+    "#1c9aa8",
+    "#c653a5",
+    "#8c8a2b",
+    "#a2673f",
+    "#64748b",
+)
+
+
+@dataclass(frozen=True)
+class EntityType:
+    name: str
+    """What files and tags call it."""
+    chinese: str = ""
+    english: str = ""
+    colour: str = ""
+    key: str = ""
+
+    @property
+    def label(self) -> str:
+        return (self.chinese if language() is Language.ZH else self.english) or self.name
+
+
+@dataclass(frozen=True)
+class Schema:
+    types: tuple[EntityType, ...] = ()
+    guideline: str = ""
+    title: str = ""
+
+    def __getitem__(self, name: str) -> EntityType:
+        return {kind.name: kind for kind in self.types}[name]
+
+    @property
+    def names(self) -> list[str]:
+        return [kind.name for kind in self.types]
+
+    def with_types(self, names: Iterable[str]) -> "Schema":
+        """With any of these that it lacks, under their usual labels if they are well known."""
+        if not (missing := [name for name in dict.fromkeys(names) if name not in self.names]):
+            return self
+        known = {kind.name: kind for name in BUILT_IN for kind in built_in(name).types}
+        added = [known.get(name, EntityType(name)) for name in missing]
+        return replace(self, types=_dressed(self.types, added))
+
+
+def _dressed(types: Sequence[EntityType], added: Iterable[EntityType]) -> tuple[EntityType, ...]:
+    """Each added type gets the next colour and the first free key."""
+    result = list(types)
+    for kind in added:
+        key = next((key for key in KEYS if key not in {other.key for other in result}), "")
+        result.append(replace(kind, colour=COLOURS[len(result) % len(COLOURS)], key=key))
+    return tuple(result)
+
+
+@cache
+def _definition(name: str, written_in: Language) -> Schema:
+    data = tomllib.loads((ASSETS / "schemas" / f"{name}.toml").read_text(encoding="utf-8"))
+    types = _dressed((), (EntityType(**kind) for kind in data["types"]))
+    return Schema(types, data["guideline"][written_in].strip(), data["title"])
+
+
+def built_in(name: str) -> Schema:
+    return _definition(name, language())
+
+
+def schema_for(names: Collection[str]) -> Schema:
+    """The built-in schema that has all these types, or else a new one of just them."""
+    schemas = (built_in(name) for name in BUILT_IN)
+    fitting = (schema for schema in schemas if set(names) <= set(schema.names))
+    return next(fitting, None) or Schema().with_types(sorted(names))

@@ -1,0 +1,59 @@
+"""Operations on note text that keep every offset true."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from functools import cache
+
+# A full stop ends a sentence only before a space, so that 3.5 and 2011.5.12 stay whole.
+_SENTENCE_END = re.compile(r"(?:[。！？；!?;\r\n\u2028\u2029]|\.(?=\s))+[”’」）)]*")
+
+
+@cache
+def fold_character(character: str) -> str:
+    """Ignore case and width, one character for one. For look-ups only, never for storage."""
+    folded = unicodedata.normalize("NFKC", character).lower()
+    return folded if len(folded) == 1 else character
+
+
+def fold(text: str) -> str:
+    return "".join(map(fold_character, text))
+
+
+def is_invisible(character: str) -> bool:
+    return character.isspace() or unicodedata.category(character) in ("Cc", "Cf")
+
+
+def is_blank(text: str) -> bool:
+    return all(map(is_invisible, text))
+
+
+def trim(text: str, start: int, end: int) -> tuple[int, int]:
+    """The range without whitespace at its edges; empty if that is all it holds."""
+    while start < end and is_invisible(text[start]):
+        start += 1
+    while start < end and is_invisible(text[end - 1]):
+        end -= 1
+    return start, end
+
+
+def sentence_edges(text: str) -> list[int]:
+    """Every offset between sentences, with 0 and the text's length."""
+    return sorted({0, len(text), *(end.end() for end in _SENTENCE_END.finditer(text))})
+
+
+class Sentences:
+    """Finds the sentence around a range."""
+
+    REACH = 150
+    """Notes without full stops exist, so no more than this is taken on either side."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._edges = sentence_edges(text)
+
+    def around(self, start: int, end: int) -> str:
+        first = self._edges[bisect_right(self._edges, start) - 1]
+        last = self._edges[bisect_right(self._edges, end - 1)]
+        left, right = max(first, start - self.REACH), min(last, end + self.REACH)
+        return "…" * (left > first) + self._text[left:right].strip() + "…" * (right < last)

@@ -1,0 +1,1 @@
+"""Everything that keeps state or computes. No Qt."""

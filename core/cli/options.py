@@ -1,0 +1,77 @@
+"""What all commands share: their input options, the language, and how they fail."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from bingli.annotation.formats.inputs import Inputs, Options
+from bingli.annotation.language import Language, use_language
+from bingli.annotation.problems import Problem
+from bingli.core.cli.console import ConsoleProgress
+from bingli.core.models.extractor import Device
+from bingli.core.progress import Progress
+from bingli.core.scratch import private_temporary_files
+
+InputPaths = Annotated[list[Path], Argument(metavar="INPUT...", help="Files or folders.", readable=False)]
+Output = Annotated[Path, Option("--output", "-o", help="Where to write.", readable=False)]
+DeviceOption = Annotated[Device, Option(help="auto takes the GPU when there is one.")]
+
+
+@dataclass(frozen=True)
+class Session:
+    """A command's first argument."""
+
+    options: Options
+    progress: Progress
+
+    def read(self, paths: Iterable[Path]) -> Inputs:
+        return Inputs(paths, self.options, self.progress.note)
+
+
+def _input_options(
+    encoding: Annotated[str | None, Option(help="Such as gb18030. Detected if left out.")] = None,
+    header_row: Annotated[int | None, Option(min=0, help="From 1; 0 if there is none.")] = None,
+    text_column: Annotated[list[str] | None, Option(help="Holds notes. Repeatable.")] = None,
+    id_column: Annotated[str | None, Option(help="Holds the visit's number.")] = None,
+    patient_column: Annotated[str | None, Option(help="Holds the patient's number.")] = None,
+    date_column: Annotated[str | None, Option(help="Holds the date.")] = None,
+) -> Options:
+    return Options(encoding, header_row, text_column or (), id_column, patient_column, date_column)
+
+
+def _language_option(
+    lang: Annotated[Language | None, Option(help="Of workbooks and messages.")] = None,
+) -> None:
+    if lang:
+        use_language(lang)
+
+
+def _parameters(function: Callable[..., object]) -> list[inspect.Parameter]:
+    return list(inspect.signature(function).parameters.values())
+
+
+def command(function: Callable[..., None], *, reads: bool = True) -> Callable[..., None]:
+    """Give a command the shared options and a `Session`, and turn a `Problem` into an exit."""
+    shared = _parameters(_input_options) if reads else []
+
+    @wraps(function)
+    def run(lang: Language | None, **given: Any) -> None:
+        _language_option(lang)
+        options = _input_options(**{option.name: given.pop(option.name) for option in shared})
+        try:
+            with private_temporary_files(), ConsoleProgress() as progress:
+                function(Session(options, progress), **given)
+        except Problem as problem:
+            typer.echo(str(problem), err=True)
+            raise typer.Exit(1) from problem
+
+    parameters = [*_parameters(function)[1:], *shared, *_parameters(_language_option)]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

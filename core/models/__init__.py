@@ -1,0 +1,1 @@
+"""Extractors, and the folders that trained ones live in."""

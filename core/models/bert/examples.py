@@ -1,0 +1,95 @@
+"""An epoch's batches, made from labelled records."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from bingli.annotation.records import Record, Span, outermost
+from bingli.core.models.bert.pieces import cut
+from bingli.core.models.bert.settings import Settings
+from bingli.core.models.bert.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Example:
+    ids: list[int]
+    spans: list[Span]
+    """Counted from the piece's start. One that the piece cuts through reaches outside it."""
+
+    @property
+    def length(self) -> int:
+        return len(self.ids) - 2
+
+
+def epoch_batches(
+    records: Sequence[Record], vocabulary: Vocabulary, settings: Settings, epoch: int
+) -> list[list[Example]]:
+    """The same for the same seed and epoch, which lets a run resume in the middle of one."""
+    random = Random(f"{settings.seed}/{epoch}")
+    mentions = _mentions(records)
+    examples = []
+    for original in records:
+        record = swap_mentions(original, mentions, settings.swap_mentions, random)
+        for piece in cut(record.text, settings.piece_length):
+            ids = vocabulary.encode(record.text[piece.start : piece.end])
+            for position in range(1, len(ids) - 1):
+                if random.random() < settings.mask_characters:
+                    ids[position] = vocabulary.mask
+            spans = [
+                Span(span.start - piece.start, span.end - piece.start, span.type)
+                for span in record.spans or ()
+                if span.start < piece.end and span.end > piece.start
+            ]
+            examples.append(Example(ids, spans))
+    # Pieces of like length go together, so little is spent on padding.
+    examples.sort(key=lambda example: example.length + random.uniform(-2, 2))
+    batches: list[list[Example]] = [[]]
+    for example in examples:
+        room = settings.batch_size or max(1, settings.batch_characters // len(example.ids))
+        if len(batches[-1]) >= room:
+            batches.append([])
+        batches[-1].append(example)
+    random.shuffle(batches)
+    return batches
+
+
+def _groups(record: Record) -> list[tuple[Span, list[Span]]]:
+    """Each outermost span, with every span that touches it, itself included."""
+    spans = record.spans or ()
+    return [(outer, [span for span in spans if span.overlap(outer)]) for outer in outermost(spans)]
+
+
+def _mentions(records: Sequence[Record]) -> dict[str, list[Record]]:
+    """Each type's distinct mentions, as little records that keep the spans nested in them."""
+    found: defaultdict[str, dict[str, Record]] = defaultdict(dict)
+    for record in records:
+        for outer, group in _groups(record):
+            if _is_closed(outer, group):
+                inner = (Span(s.start - outer.start, s.end - outer.start, s.type) for s in group)
+                text = record.mention(outer)
+                found[outer.type].setdefault(text, Record(text, tuple(inner)))
+    return {name: list(mentions.values()) for name, mentions in found.items()}
+
+
+def _is_closed(outer: Span, group: list[Span]) -> bool:
+    return all(outer.start <= span.start and span.end <= outer.end for span in group)
+
+
+def swap_mentions(
+    record: Record, mentions: Mapping[str, list[Record]], chance: float, random: Random
+) -> Record:
+    """The record with some mentions replaced by others of their type (Dai and Adel, 2020)."""
+    text, spans = record.text, list(record.spans or ())
+    for outer, group in reversed(_groups(record)):
+        if random.random() >= chance or not _is_closed(outer, group):
+            continue
+        other = random.choice(mentions[outer.type])
+        growth = len(other.text) - outer.length
+        text = text[: outer.start] + other.text + text[outer.end :]
+        spans = [
+            *(span for span in spans if span.end <= outer.start),
+            *(Span(s.start + outer.start, s.end + outer.start, s.type) for s in other.spans or ()),
+            *(Span(s.start + growth, s.end + growth, s.type) for s in spans if s.start >= outer.end),
+        ]
+    return Record(text, tuple(sorted(spans)))

@@ -1,0 +1,52 @@
+"""A BERT model's folder, opened as an extractor. On a CPU this never imports torch."""
+
+import ctypes
+import sys
+from pathlib import Path
+
+from bingli.core.models.bert.settings import Settings
+from bingli.core.models.bert.tagger import Runtime, Tagger
+from bingli.core.models.bert.vocabulary import Vocabulary
+from bingli.core.models.card import Card
+from bingli.core.models.extractor import Device
+
+ENCODER = "encoder.json"
+VOCABULARY = "vocabulary.json"
+WEIGHTS = "model.safetensors"
+INT8 = "model.onnx"
+
+
+def settings_of(card: Card) -> Settings:
+    return Settings(**card.settings)
+
+
+def open_tagger(folder: Path, card: Card, device: Device, *, int8: bool = True) -> Tagger:
+    vocabulary = Vocabulary.read(card.checked(folder, VOCABULARY))
+    runtime: Runtime
+    if int8 and INT8 in card.files and not _on_gpu(device):
+        from bingli.core.models.bert.onnx_runtime import OnnxRuntime
+
+        runtime = OnnxRuntime(card.checked(folder, INT8))
+    else:
+        from bingli.core.models.bert.torch_runtime import extraction_runtime
+        from bingli.core.models.bert.weights import load_network
+
+        runtime = extraction_runtime(load_network(folder, card), vocabulary.pad, device)
+    return Tagger(card.name, card.types, settings_of(card), vocabulary, runtime)
+
+
+def _on_gpu(device: Device) -> bool:
+    if device == Device.CPU or (device == Device.AUTO and not _has_cuda_driver()):
+        return False
+    from bingli.core.models.bert.torch_runtime import choose_device
+
+    return choose_device(device).type == "cuda"
+
+
+def _has_cuda_driver() -> bool:
+    """Asking torch takes seconds, which a PC with no NVIDIA driver need not spend."""
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,37 @@
+"""Cutting a note into pieces that fit the encoder."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+
+from bingli.annotation.text import sentence_edges
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """The encoder reads start:end and is believed about own_start:own_end.
+
+    The owned ranges of a note's pieces follow one another with no gap or overlap.
+    """
+
+    start: int
+    end: int
+    own_start: int
+    own_end: int
+
+
+def cut(text: str, limit: int) -> list[Piece]:
+    """As many whole sentences as fit, and overlapping windows inside a longer sentence."""
+    edges = sentence_edges(text)
+    margin = limit // 8
+    pieces: list[Piece] = []
+    start = own_start = 0
+    while own_start < len(text):
+        edge = edges[bisect_right(edges, start + limit) - 1]
+        if edge > own_start:
+            pieces.append(Piece(start, edge, own_start, edge))
+            start = own_start = edge
+        else:
+            end = start + limit
+            pieces.append(Piece(start, end, own_start, end - margin))
+            start, own_start = end - 2 * margin, end - margin
+    return pieces

@@ -1,0 +1,76 @@
+"""What can be chosen about a multi-level BERT and its training."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+DEFAULT_BASE = "google-bert/bert-base-chinese"
+
+
+class Combine(StrEnum):
+    """How a character's vectors in several layers become one."""
+
+    ATTENTION = "attention"
+    CONCAT = "concat"
+    AVERAGE = "average"
+    LAST = "last"
+
+
+class Head(StrEnum):
+    AUTO = "auto"
+    TAGS = "tags"
+    SPANS = "spans"
+
+
+class Preset(StrEnum):
+    DEFAULT = "default"
+    COMPACT = "compact"
+    PAPER = "paper"
+
+
+@dataclass(frozen=True)
+class Settings:
+    combine: Combine = Combine.ATTENTION
+    layers: int = 0
+    """How many of the last layers are combined; 0 is all."""
+    depth: int = 0
+    """How many of the base's layers are kept; 0 is all."""
+    head: Head = Head.AUTO
+    piece_length: int = 128
+    epochs: int = 4
+    min_steps: int = 0
+    """A small corpus gets more epochs, so that it has about this many updates."""
+    batch_characters: int = 900
+    batch_size: int = 0
+    """Pieces a batch; 0 fills each batch to `batch_characters` instead."""
+    learning_rate: float = 1e-4
+    layer_decay: float = 0.92
+    """Each layer learns at this share of the rate of the one above it."""
+    head_learning_rate: float = 1e-3
+    dropout: float = 0.1
+    encoder_dropout: bool = False
+    swap_mentions: float = 0.15
+    """The chance that a mention is replaced by another of its type, anew in each epoch."""
+    mask_characters: float = 0.04
+    """The chance that a character is hidden. It stands in for dropout, which is slow on CPUs."""
+    seed: int = 1
+
+
+PRESETS = {
+    Preset.DEFAULT: Settings(min_steps=300),
+    Preset.COMPACT: Settings(
+        depth=4, epochs=6, min_steps=600, learning_rate=2e-4, layer_decay=0.9, swap_mentions=0.3
+    ),
+    Preset.PAPER: Settings(
+        head=Head.TAGS,
+        piece_length=64,
+        epochs=10,
+        batch_size=32,
+        learning_rate=1e-5,
+        layer_decay=1,
+        head_learning_rate=1e-5,
+        dropout=0.3,
+        encoder_dropout=True,
+        swap_mentions=0,
+        mask_characters=0,
+    ),
+}

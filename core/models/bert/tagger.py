@@ -1,0 +1,55 @@
+"""The extractor: cut notes into pieces, score them with some runtime, and decode."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Protocol
+
+from bingli.annotation.records import Span
+from bingli.annotation.text import trim
+from bingli.core.models.bert.decoding import Scores, decode_spans, decode_tags
+from bingli.core.models.bert.pieces import Piece, cut
+from bingli.core.models.bert.settings import Head, Settings
+from bingli.core.models.bert.vocabulary import Vocabulary
+
+
+class Runtime(Protocol):
+    @property
+    def appetite(self) -> int:
+        """About how many pieces it wants at a time."""
+
+    def run(self, pieces: Sequence[list[int]]) -> list[Scores]:
+        """Each piece's scores, with no padding, in the order given."""
+
+
+@dataclass(frozen=True)
+class Tagger:
+    name: str
+    types: Sequence[str]
+    settings: Settings
+    vocabulary: Vocabulary
+    runtime: Runtime
+
+    def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
+        waiting: list[tuple[str, list[Piece]]] = []
+        size = 0
+        for text in texts:
+            waiting.append((text, cut(text, self.settings.piece_length)))
+            size += len(waiting[-1][1]) or 1
+            if size >= self.runtime.appetite:
+                yield from self._finish(waiting)
+                waiting, size = [], 0
+        yield from self._finish(waiting)
+
+    def _finish(self, notes: list[tuple[str, list[Piece]]]) -> Iterator[list[Span]]:
+        encoded = (
+            self.vocabulary.encode(text[piece.start : piece.end])
+            for text, pieces in notes
+            for piece in pieces
+        )
+        scores = iter(self.runtime.run(list(encoded)))
+        decode = decode_spans if self.settings.head == Head.SPANS else decode_tags
+        for text, pieces in notes:
+            found = decode(pieces, list(islice(scores, len(pieces))), self.types) if pieces else ()
+            trimmed = ((span, *trim(text, span.start, span.end)) for span in found)
+            yield sorted({replace(span, start=a, end=b) for span, a, b in trimmed if a < b})

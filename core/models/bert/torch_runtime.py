@@ -1,0 +1,96 @@
+"""Running the network under torch: on a GPU, and while training."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+
+import torch
+from torch import Tensor
+
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
+from bingli.core.models.bert.decoding import Scores
+from bingli.core.models.bert.network import MultiLevelBert, SpanHead
+from bingli.core.models.extractor import Device
+
+
+def choose_device(wanted: Device) -> torch.device:
+    if wanted != Device.CPU and torch.cuda.is_available():
+        return torch.device("cuda")
+    if wanted == Device.CUDA:
+        raise Problem(
+            _("No CUDA GPU was found, or this build of torch cannot use it. Choose the CPU.")
+        )
+    return torch.device("cpu")
+
+
+def fast_precision(device: torch.device) -> torch.dtype:
+    """Half precision where the hardware has it. Emulated, it is far slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def computing_in(precision: torch.dtype, device: torch.device) -> AbstractContextManager[object]:
+    return torch.autocast(device.type, precision, enabled=precision != torch.float32)
+
+
+def place(network: MultiLevelBert, device: torch.device) -> MultiLevelBert:
+    if device.type == "cpu":
+        # On pieces this short, the fused kernel's backward pass is the slower one on a CPU.
+        network.encoder.set_attn_implementation("eager")
+    return network.to(device)
+
+
+def out_of_memory() -> Problem:
+    return Problem(_("The GPU has too little free memory. Close what uses it, or choose the CPU."))
+
+
+def padded(pieces: Sequence[list[int]], pad: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """The token ids as one rectangle, and the mask of those that are real."""
+    lengths = [len(ids) for ids in pieces]
+    width = max(lengths)
+    ids = torch.tensor([ids + [pad] * (width - len(ids)) for ids in pieces])
+    mask = torch.arange(width) < torch.tensor(lengths)[:, None]
+    return ids.to(device), mask.long().to(device)
+
+
+class TorchRuntime:
+    def __init__(self, network: MultiLevelBert, pad: int, precision: torch.dtype) -> None:
+        self._network = network
+        self._pad = pad
+        self._precision = precision
+        self._device = next(network.parameters()).device
+        on_gpu = self._device.type == "cuda"
+        self._batch_tokens = 32_768 if on_gpu else 1024
+        self.appetite = 4096 if on_gpu else 64
+
+    def run(self, pieces: Sequence[list[int]]) -> list[Scores]:
+        order = sorted(range(len(pieces)), key=lambda index: -len(pieces[index]))
+        self._network.eval()
+        with torch.no_grad(), computing_in(self._precision, self._device):
+            found = dict(zip(order, self._longest_first([pieces[i] for i in order]), strict=True))
+        return [found[index] for index in range(len(pieces))]
+
+    def _longest_first(self, pieces: Sequence[list[int]]) -> Iterator[Scores]:
+        done = 0
+        while done < len(pieces):
+            batch = pieces[done : done + max(1, self._batch_tokens // len(pieces[done]))]
+            try:
+                scores = self._network(*padded(batch, self._pad, self._device)).cpu().numpy()
+            except torch.OutOfMemoryError as error:
+                if len(batch) == 1:
+                    raise out_of_memory() from error
+                self._batch_tokens = len(batch) // 2 * len(batch[0])
+                continue
+            square = isinstance(self._network.head, SpanHead)
+            for ids, rows in zip(batch, scores, strict=True):
+                length = len(ids) - 2
+                yield rows[:length, :length] if square else rows[:length]
+            done += len(batch)
+
+
+def extraction_runtime(network: MultiLevelBert, pad: int, wanted: Device) -> TorchRuntime:
+    device = choose_device(wanted)
+    precision = fast_precision(device) if device.type == "cuda" else torch.float32
+    return TorchRuntime(place(network, device), pad, precision)

@@ -1,0 +1,178 @@
+"""From a corpus to a model folder."""
+
+import ctypes
+import math
+import platform
+import secrets
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
+from bingli.annotation.records import outermost
+from bingli.annotation.scoring import score
+from bingli.core.models.bert.base import keep_first_layers, load_base
+from bingli.core.models.bert.folder import INT8, VOCABULARY, settings_of
+from bingli.core.models.bert.network import MultiLevelBert
+from bingli.core.models.bert.onnx_export import export_int8
+from bingli.core.models.bert.settings import DEFAULT_BASE, Head, Settings
+from bingli.core.models.bert.tagger import Tagger
+from bingli.core.models.bert.torch_runtime import TorchRuntime, choose_device, fast_precision, place
+from bingli.core.models.bert.trainer import Trainer
+from bingli.core.models.bert.vocabulary import Vocabulary
+from bingli.core.models.bert.weights import load_network, save_network
+from bingli.core.models.card import Card, read_card, text_hashes
+from bingli.core.models.corpus import Corpus
+from bingli.core.models.extractor import Device
+from bingli.core.models.workshop import Workshop
+from bingli.core.progress import SILENT, Progress
+
+NESTED_SHARE = 0.01
+MOST_EPOCHS = 30
+
+
+def train(
+    corpus: Corpus,
+    output: Path,
+    settings: Settings,
+    *,
+    base: str = DEFAULT_BASE,
+    teacher: Path | None = None,
+    device: Device = Device.AUTO,
+    progress: Progress = SILENT,
+) -> Card:
+    """Train a model into `output`. The same call again resumes an interrupted run.
+
+    With a `teacher`, the model starts from that model's encoder and learns from its scores too.
+    """
+    where = choose_device(device)
+    with Workshop(output) as workshop:
+        progress.step(_("Loading the base model"))
+        torch.manual_seed(settings.seed)
+        settings = _suited(settings, corpus)
+        types, salt, learned = corpus.types, secrets.token_hex(16), set[str]()
+        mentor = None
+        if teacher:
+            taught = read_card(teacher)
+            corpus = _for_student(corpus, taught)
+            settings = replace(settings, head=settings_of(taught).head)
+            base, types, salt, learned = taught.base, taught.types, taught.salt, {*taught.learned}
+            mentor = place(load_network(teacher, taught), where)
+            encoder = load_network(teacher, taught).encoder
+            vocabulary = Vocabulary.read(taught.checked(teacher, VOCABULARY))
+        else:
+            encoder, vocabulary = load_base(base)
+        _check_fit(corpus, settings, vocabulary, base, encoder.config.max_position_embeddings)
+        _report(corpus, settings, progress)
+        keep_first_layers(encoder, settings.depth)
+        network = place(MultiLevelBert(encoder, types, settings), where)
+        runtime = TorchRuntime(network, vocabulary.pad, fast_precision(where))
+        tagger = Tagger(output.name, types, settings, vocabulary, runtime)
+
+        def dev_scores() -> dict[str, Any]:
+            found = tagger.extract(record.text for record in corpus.dev)
+            return score(zip((record.spans or () for record in corpus.dev), found, strict=True))
+
+        run = sha256(repr((settings, base, teacher, corpus.digest())).encode()).hexdigest()[:16]
+        trainer = Trainer(network, vocabulary, settings, workshop.checkpoint(run), progress, mentor)
+        _keep_freed_memory()
+        trainer.fit(corpus.train, dev_scores if corpus.dev else None)
+
+        progress.step(_("Saving the model"))
+        with workshop.building() as folder:
+            vocabulary.write(folder / VOCABULARY)
+            save_network(network, folder)
+            export_int8(network, vocabulary.encode("发热伴咳嗽3天"), folder / INT8)
+        learned.update(text_hashes(salt, (record.text for record in corpus.train)))
+        at = trainer.position
+        return workshop.publish(
+            Card(
+                kind="bert",
+                name=workshop.name,
+                created=datetime.now(UTC).isoformat(timespec="seconds"),
+                base=Path(base).resolve().name if Path(base).is_dir() else base,
+                types=types,
+                settings=asdict(settings),
+                training={
+                    "records": len(corpus.train),
+                    "entities": corpus.entities,
+                    "device": where.type,
+                    "seconds": round(at.seconds),
+                    "dev_f1": at.dev_f1,
+                    "best_epoch": at.best_epoch,
+                    "teacher": taught.name if teacher else None,
+                },
+                scores=at.best_scores,
+                salt=salt,
+                learned=sorted(learned),
+            )
+        )
+
+
+def _nested(corpus: Corpus) -> int:
+    return corpus.entities - sum(len(outermost(record.spans or ())) for record in corpus.train)
+
+
+def _suited(settings: Settings, corpus: Corpus) -> Settings:
+    """With the head and the number of epochs that this corpus needs."""
+    if settings.head == Head.AUTO:
+        nests = _nested(corpus) > NESTED_SHARE * corpus.entities
+        settings = replace(settings, head=Head.SPANS if nests else Head.TAGS)
+    steps = math.ceil(sum(len(record.text) for record in corpus.train) / settings.batch_characters)
+    needed = min(math.ceil(settings.min_steps / steps), MOST_EPOCHS)
+    return replace(settings, epochs=max(settings.epochs, needed))
+
+
+def _for_student(corpus: Corpus, teacher: Card) -> Corpus:
+    """Without the dev records that the teacher learned from, and would give away."""
+    if unknown := sorted(set(corpus.types) - set(teacher.types)):
+        raise Problem(
+            _("The teacher {name} does not know these types: {types}", name=teacher.name, types=", ".join(unknown))
+        )
+    return replace(corpus, dev=[record for record in corpus.dev if not teacher.knows(record.text)])
+
+
+def _check_fit(
+    corpus: Corpus, settings: Settings, vocabulary: Vocabulary, base: str, positions: int
+) -> None:
+    # RoBERTa reserves two positions, besides the first and last token.
+    if settings.piece_length + 4 > positions:
+        raise Problem(
+            _("{base} reads at most {most} characters at a time. Choose a shorter piece length.", base=base, most=positions - 4)
+        )
+    sample = "".join("".join(record.text.split()) for record in corpus.train[:200])
+    if vocabulary.encode(sample).count(vocabulary.unknown) > len(sample) / 2:
+        raise Problem(
+            _("{base} does not know most characters in these records. Choose a Chinese base model.", base=base)
+        )
+
+
+def _report(corpus: Corpus, settings: Settings, progress: Progress) -> None:
+    progress.note(
+        _(
+            "Records to learn from: {train}. Records kept for the dev score: {dev}.",
+            train=len(corpus.train),
+            dev=len(corpus.dev),
+        )
+    )
+    if settings.head == Head.SPANS:
+        progress.note(_("The model gets a span head, so its entities may nest."))
+    elif nested := _nested(corpus):
+        progress.note(_("Nested entities left out, since tags cannot hold them: {count}.", count=nested))
+
+
+def _keep_freed_memory() -> None:
+    """glibc returns each step's large tensors to the system, and faults them in again.
+
+    Stopping that makes training on a CPU about a tenth faster.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 2**31 - 1)
+        libc.mallopt(mmap_max, 0)

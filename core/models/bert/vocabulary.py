@@ -1,0 +1,41 @@
+"""One token a character, so that offsets need no alignment.
+
+A base's own tokenizer merges 40mg, drops spaces and knows no capitals or curly quotes.
+"""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from bingli.annotation.text import fold_character
+
+_PLAIN = {"“": '"', "”": '"', "‘": "'", "’": "'", "—": "-"}
+
+
+def _spelling(character: str) -> str:
+    """Chinese punctuation keeps its width, since the base learned it so."""
+    return fold_character(character) if character.isalnum() else _PLAIN.get(character, character)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    ids: dict[str, int]
+    first: int
+    last: int
+    pad: int
+    unknown: int
+    mask: int
+
+    def id_of(self, character: str) -> int:
+        ids = self.ids
+        return ids.get(_spelling(character), ids.get(fold_character(character), self.unknown))
+
+    def encode(self, text: str) -> list[int]:
+        return [self.first, *map(self.id_of, text), self.last]
+
+    def write(self, path: Path) -> None:
+        path.write_text(json.dumps(asdict(self), ensure_ascii=False), encoding="utf-8")
+
+    @classmethod
+    def read(cls, path: Path) -> "Vocabulary":
+        return cls(**json.loads(path.read_bytes()))

@@ -1,0 +1,27 @@
+"""Saving the network into a model folder, and loading it back under torch."""
+
+import json
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_model, save_model
+from transformers import AutoConfig, AutoModel
+
+from bingli.core.models.bert.folder import ENCODER, WEIGHTS, settings_of
+from bingli.core.models.bert.network import MultiLevelBert
+from bingli.core.models.card import Card
+
+
+def save_network(network: MultiLevelBert, folder: Path) -> None:
+    config = network.encoder.config.to_dict()
+    config.pop("_name_or_path", None)
+    (folder / ENCODER).write_text(json.dumps(config, indent=1), encoding="utf-8")
+    save_model(network, str(folder / WEIGHTS))
+
+
+def load_network(folder: Path, card: Card) -> MultiLevelBert:
+    config = AutoConfig.for_model(**json.loads(card.checked(folder, ENCODER).read_bytes()))
+    encoder = AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
+    network = MultiLevelBert(encoder, card.types, settings_of(card))
+    load_model(network, card.checked(folder, WEIGHTS))
+    return network.eval()

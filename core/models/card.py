@@ -1,0 +1,91 @@
+"""The card that makes a folder a model."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from hashlib import file_digest, sha256
+from pathlib import Path
+from typing import Any
+
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem, reading
+
+FORMAT = 1
+CARD = "card.json"
+
+
+@dataclass(frozen=True)
+class Card:
+    kind: str
+    name: str
+    created: str
+    base: str
+    types: list[str]
+    settings: dict[str, Any]
+    training: dict[str, Any]
+    """Counts of what it learned from, the device, the time taken and each epoch's dev score."""
+    scores: dict[str, Any]
+    """`scoring.score` on the dev records, or empty if there were too few to hold any back."""
+    salt: str
+    learned: list[str]
+    """Salted hashes of the texts it was trained on, which tell a fair test from an unfair one."""
+    files: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of every other file in the folder."""
+
+    @cached_property
+    def _learned(self) -> frozenset[str]:
+        return frozenset(self.learned)
+
+    def knows(self, text: str) -> bool:
+        """Whether the model was trained on this very text."""
+        return text_hashes(self.salt, [text])[0] in self._learned
+
+    def write(self, folder: Path) -> None:
+        content = json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, indent=1)
+        (folder / CARD).write_text(content, encoding="utf-8")
+
+    def checked(self, folder: Path, name: str) -> Path:
+        """The path of one of the model's files. Damaged weights load, and predict nonsense."""
+        path = folder / name
+        if name not in self.files or not path.is_file():
+            raise Problem(_("The model {path} is incomplete: {name} is missing.", path=folder, name=name))
+        if checksum(path) != self.files[name]:
+            raise damaged(folder, name)
+        return path
+
+
+def damaged(folder: Path, name: str) -> Problem:
+    return Problem(
+        _("The model {path} is damaged: {name} is not as it was saved.", path=folder, name=name)
+    )
+
+
+def checksum(path: Path) -> str:
+    with reading(path), path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+def text_hashes(salt: str, texts: Iterable[str]) -> list[str]:
+    return [sha256((salt + text).encode()).hexdigest()[:16] for text in texts]
+
+
+def read_card(folder: Path) -> Card:
+    with reading(folder):
+        folder.stat()
+        if not (folder / CARD).is_file():
+            raise Problem(
+                _(
+                    "{path} is not a Bingli model: it has no card.json. "
+                    "Choose a folder that training made.",
+                    path=folder,
+                )
+            )
+        content = (folder / CARD).read_bytes()
+    try:
+        fields = dict(json.loads(content))
+        if fields.pop("format") > FORMAT:
+            raise Problem(_("{path} was made by a newer Bingli. Please upgrade.", path=folder))
+        return Card(**fields)
+    except (ValueError, TypeError, KeyError) as error:
+        raise damaged(folder, CARD) from error

@@ -1,0 +1,55 @@
+"""An extractor that looks terms up, and so needs no download and no training."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from ahocorasick_rs import AhoCorasick
+
+from bingli.annotation.records import Span
+from bingli.annotation.schema import built_in
+from bingli.annotation.text import fold
+from bingli.assets import ASSETS
+
+DICTIONARY = "dictionary"
+IGNORE = "ignore"
+"""The type of strings, such as 发热门诊, that hold a term but are no entity."""
+
+
+class Dictionary:
+    """Leftmost, longest matches, whatever the letter case or width."""
+
+    name = DICTIONARY
+
+    def __init__(self, terms: Mapping[str, str]) -> None:
+        folded = {fold(term): kind for term, kind in terms.items()}
+        self._automaton = AhoCorasick(list(folded))
+        self._kinds = list(folded.values())
+        self.types = [kind for kind in dict.fromkeys(self._kinds) if kind != IGNORE]
+
+    def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
+        for text in texts:
+            yield list(self._find(fold(text)))
+
+    def _find(self, text: str) -> Iterator[Span]:
+        matches = self._automaton.find_matches_as_indexes(text, overlapping=True)
+        reached = 0
+        for term, start, end in sorted(matches, key=lambda match: (match[1], -match[2])):
+            if start >= reached and not (_inside_word(text, start) or _inside_word(text, end)):
+                reached = end
+                if self._kinds[term] != IGNORE:
+                    yield Span(start, end, self._kinds[term])
+
+
+def _inside_word(text: str, edge: int) -> bool:
+    """CT is not in ACTH, nor CA125 in CA1250. A value may follow a name at once: WBC9.8."""
+    pair = text[edge - 1 : edge + 1] if edge else ""
+    return len(pair) == 2 and pair.isascii() and (pair.isalpha() or pair.isdigit())
+
+
+def built_in_terms() -> dict[str, str]:
+    kinds = [*(entity_type.name for entity_type in built_in("cemr").types), IGNORE]
+    return {
+        line: kind
+        for kind in kinds
+        for line in (ASSETS / "terms" / f"{kind}.txt").read_text(encoding="utf-8").splitlines()
+        if line and not line.startswith("#")
+    }
