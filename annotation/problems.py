@@ -1,6 +1,7 @@
 """Failures that the user can act on, as opposed to faults in the program."""
 
 import errno
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,3 +43,17 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise Problem(_("Cannot write {path}: {cause}.", path=path, cause=cause(error))) from error
+
+
+def explain(error: BaseException) -> str:
+    """What to tell the user. A fault's own message is left out: it may quote a patient's note."""
+    if isinstance(error, Problem):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return _("There is not enough memory. Close other programs and try again.")
+    frames = traceback.extract_tb(error.__traceback__)[-4:]
+    where = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+    return _(
+        "Bingli met a fault of its own. Your saved work is intact. Please report this: {fault}",
+        fault=f"{type(error).__name__}, {where}",
+    )

@@ -2,10 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from hashlib import sha256
 from typing import Any
 
 ASSERTIONS = ("family", "absent", "planned", "possible", "past", "present")
+
+
+class Origin(StrEnum):
+    DRAWN = "drawn"
+    IMPORTED = "imported"
+    PREDICTED = "predicted"
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -18,6 +25,7 @@ class Span:
     assertion: str | None = field(default=None, compare=False)
     confidence: float | None = field(default=None, compare=False)
     extra: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    origin: Origin = field(default=Origin.IMPORTED, compare=False, repr=False)
 
     @property
     def length(self) -> int:
@@ -45,7 +53,8 @@ class Record:
     """A text with one author's spans.
 
     `spans` is None when nobody has looked, and empty when there is nothing to find.
-    `model` names the extractor when the spans are predictions rather than labels.
+    `model` names the extractor when the spans are predictions rather than labels,
+    and `learned` says that it was trained on this very text.
     """
 
     text: str
@@ -54,6 +63,7 @@ class Record:
     meta: Mapping[str, Any] = field(default_factory=dict)
     source: Source = Source()
     model: str | None = None
+    learned: bool = False
     extra: Mapping[str, Any] = field(default_factory=dict)
 
     def mention(self, span: Span) -> str:

@@ -85,3 +85,9 @@ def schema_for(names: Collection[str]) -> Schema:
     schemas = (built_in(name) for name in BUILT_IN)
     fitting = (schema for schema in schemas if set(names) <= set(schema.names))
     return next(fitting, None) or Schema().with_types(sorted(names))
+
+
+def model_schema(project: Schema, names: Collection[str]) -> Schema:
+    """Just a model's types, named and coloured as the project has them if it has them all."""
+    known = project if set(names) <= set(project.names) else schema_for(names)
+    return Schema(tuple(kind for kind in known.types if kind.name in names))

@@ -17,6 +17,9 @@ class Cancelled(Exception):
 class Progress:
     """Ignores everything. Subclasses show it, and may cancel from `step`."""
 
+    def check(self) -> None:
+        """Raise `Cancelled` if the user has asked to stop, while there is nothing to report."""
+
     def step(self, stage: str, done: float = 0, total: float = 0) -> None:
         """`total` is 0 when it is not known."""
 
@@ -52,7 +55,11 @@ class Stopwatch:
         words = f"{stage}: {done / total:.0%}"
         if elapsed < 3 or not gained:
             return words
-        return _("{progress}, about {time} left", progress=words, time=duration(elapsed * (total - done) / gained))
+        return _(
+            "{progress}, about {time} left",
+            progress=words,
+            time=duration(elapsed * (total - done) / gained),
+        )
 
 
 def duration(seconds: float) -> str:

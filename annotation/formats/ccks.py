@@ -42,7 +42,11 @@ def text_file(path: Path) -> Path:
 
 
 def label_file(path: Path) -> Path | None:
-    labels = path.with_name(path.name.removesuffix(_ORIGINAL))  if path.name.endswith(f".txt{_ORIGINAL}") else None
+    labels = (
+        path.with_name(path.name.removesuffix(_ORIGINAL))
+        if path.name.endswith(f".txt{_ORIGINAL}")
+        else None
+    )
     return labels if labels and labels.is_file() else None
 
 
@@ -64,5 +68,7 @@ def _row(text: str, row: str) -> Span:
         mention, first, last, kind = row.rstrip().split("\t")
         start, end = int(first), int(last)
     except ValueError as error:
-        raise Malformed(_("expected a mention, its start, its end and its type, with tabs between")) from error
+        raise Malformed(
+            _("expected a mention, its start, its end and its type, with tabs between")
+        ) from error
     return checked(text, Span(start, exclusive_end(text, start, end, mention), kind), mention)

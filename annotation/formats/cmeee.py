@@ -19,7 +19,9 @@ def parse(item: dict[str, Any], warn: Warn) -> Record:
 
     def span(entity: Any) -> Span:
         start, mention = need(entity, "start_idx", int), need(entity, "entity", str)
-        end = exclusive_end(text, start, need(entity, "end_idx", int), mention) if mention else start
+        end = (
+            exclusive_end(text, start, need(entity, "end_idx", int), mention) if mention else start
+        )
         return checked(text, Span(start, end, need(entity, "type", str)), mention)
 
     return Record(text, entities(item, text, span, warn))

@@ -41,7 +41,9 @@ def read(file: File) -> Iterator[Record]:
         for number, row in enumerate(chain(stream, [""]), 1):
             if row.strip() and not row.startswith("-DOCSTART-"):
                 if not (pair := _split(row)):
-                    raise file.problem(_("expected a character and a tag such as B-Dis or O"), line(number))
+                    raise file.problem(
+                        _("expected a character and a tag such as B-Dis or O"), line(number)
+                    )
                 rows.append(pair)
             elif rows:
                 account.read += 1
@@ -94,4 +96,10 @@ def lines(records: Iterable[Record], warn: Warn) -> Iterator[str]:
         warn(_("BIO cannot mark predictions. Imported again, these would count as labels."))
     if nested:
         places = "; ".join(nested[:20]) + "; …" * (len(nested) > 20)
-        warn(_("BIO cannot hold nested entities. Left out: {count} ({places}).", count=len(nested), places=places))
+        warn(
+            _(
+                "BIO cannot hold nested entities. Left out: {count} ({places}).",
+                count=len(nested),
+                places=places,
+            )
+        )

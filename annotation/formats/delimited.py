@@ -61,7 +61,9 @@ def rows(file: File) -> Iterator[list[str]]:
         if declared:
             stream.readline()
         separator = declared[1] if declared else _separator(head)
-        reader = csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=f'{separator} "' in head)
+        reader = csv.reader(
+            stream, delimiter=separator, strict=True, skipinitialspace=f'{separator} "' in head
+        )
         began = 1
         try:
             for row in reader:
@@ -69,6 +71,9 @@ def rows(file: File) -> Iterator[list[str]]:
                 began = reader.line_num + 1
         except csv.Error as error:
             raise file.problem(
-                _("a quotation mark is not closed or not doubled, so the cells cannot be told apart"),
+                _(
+                    "a quotation mark is not closed or not doubled, so the cells cannot be "
+                    "told apart"
+                ),
                 line(began + bool(declared)),
             ) from error

@@ -47,9 +47,15 @@ class File:
 
     @cached_property
     def _encoding(self) -> str | None:
-        return self.encoding or chardet.detect(
-            self.head, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS, no_match_encoding="utf-8"
-        )["encoding"]
+        return (
+            self.encoding
+            or chardet.detect(
+                self.head,
+                max_bytes=HEAD_BYTES,
+                include_encodings=ENCODINGS,
+                no_match_encoding="utf-8",
+            )["encoding"]
+        )
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
@@ -64,7 +70,8 @@ class File:
         except UnicodeError as error:
             raise self.problem(
                 _(
-                    "it is not valid {encoding} text. It is damaged, or you need to name its encoding",
+                    "it is not valid {encoding} text. It is damaged, or you need to name its "
+                    "encoding",
                     encoding=self._encoding,
                 )
             ) from error

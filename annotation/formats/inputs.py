@@ -57,7 +57,9 @@ class Inputs:
             codecs.lookup(options.encoding or "utf-8")
             "".encode(options.encoding or "utf-8")
         except LookupError as error:
-            raise Problem(_("There is no encoding called {name}.", name=options.encoding)) from error
+            raise Problem(
+                _("There is no encoding called {name}.", name=options.encoding)
+            ) from error
         self._files = dict(self._find())
 
     def includes(self, path: Path) -> bool:
@@ -122,7 +124,9 @@ class Inputs:
         problems = []
         for table in tables:
             try:
-                layout = self._options.layouts.get((table.file.path, table.sheet)) or self._layout(table)
+                layout = self._options.layouts.get((table.file.path, table.sheet)) or self._layout(
+                    table
+                )
             except _Unusable as error:
                 problems.append(table.file.problem(str(error), table.place()))
                 table.file.account(table.sheet).skipped = str(error)
@@ -130,7 +134,9 @@ class Inputs:
             if layout.text_columns:
                 yield from table.records(layout)
             elif any(map(any, table.head)):
-                table.file.account(table.sheet).skipped = table.unwanted or _("no text column was chosen")
+                table.file.account(table.sheet).skipped = table.unwanted or _(
+                    "no text column was chosen"
+                )
             else:
                 table.file.account(table.sheet)
         if len(problems) >= max(1, sum(any(map(any, table.head)) for table in tables)):
@@ -145,12 +151,14 @@ class Inputs:
         layout = propose(table.head, _named_header(table, options))
         names = column_names(table.head, layout.header_row)
         texts = tuple(dict.fromkeys(_column(name, names) for name in options.text_columns))
-        proposed = (layout.id_column, layout.patient_column, layout.date_column)
-        parts = _roles(options, names, proposed)
+        parts = _roles(options, names, layout.roles)
         texts = texts or tuple(name for name in layout.text_columns if name not in parts)
         if not texts:
             raise _Unusable(
-                _("no column looks like notes. Name the text column, one of: {names}", names=", ".join(names))
+                _(
+                    "no column looks like notes. Name the text column, one of: {names}",
+                    names=", ".join(names),
+                )
             )
         return Layout(layout.header_row, texts, *parts)
 
@@ -161,15 +169,21 @@ class Inputs:
         if not names:
             return record
         try:
-            id_, patient, date = _roles(self._options, names, known if source.column or any(known) else roles(names))
+            id_, patient, date = _roles(
+                self._options, names, known if source.column or any(known) else roles(names)
+            )
         except _Unusable as error:
             raise file.problem(str(error), _("record {number}", number=source.row)) from error
-        return replace(record, source=replace(source, id_column=id_, patient_column=patient, date_column=date))
+        return replace(
+            record, source=replace(source, id_column=id_, patient_column=patient, date_column=date)
+        )
 
     def _nothing_read(self) -> Problem:
         where = ", ".join(map(str, self._paths[:3]))
         causes = [account.skipped for account in self.accounts if account.skipped]
-        cause = causes[0] if len(causes) == len(self.accounts) > 0 else _("it is empty, or has no text")
+        cause = (
+            causes[0] if len(causes) == len(self.accounts) > 0 else _("it is empty, or has no text")
+        )
         return Problem(_("No records in {path}: {cause}.", path=where, cause=cause))
 
 
@@ -178,12 +192,19 @@ class _Unusable(Exception):
 
 
 def _column(wanted: str, names: Sequence[str]) -> str:
-    for name in (*(n for n in names if n == wanted), *(n for n in names if plain(n) == plain(wanted))):
+    for name in (
+        *(n for n in names if n == wanted),
+        *(n for n in names if plain(n) == plain(wanted)),
+    ):
         return name
-    raise _Unusable(_("there is no column “{name}”. There are: {names}", name=wanted, names=", ".join(names)))
+    raise _Unusable(
+        _("there is no column “{name}”. There are: {names}", name=wanted, names=", ".join(names))
+    )
 
 
-def _roles(options: Options, names: Sequence[str], proposed: Sequence[str | None]) -> list[str | None]:
+def _roles(
+    options: Options, names: Sequence[str], proposed: Sequence[str | None]
+) -> list[str | None]:
     pairs = zip(options.roles, proposed, strict=True)
     return [_column(chosen, names) if chosen else default for chosen, default in pairs]
 
@@ -194,7 +215,9 @@ def _named_header(table: Table, options: Options) -> int | None:
     if options.header_row is not None or not wanted:
         return options.header_row
     rows = enumerate(table.head[:30], 1)
-    return next((number for number, row in rows if len(row) > 1 and wanted <= set(map(plain, row))), None)
+    return next(
+        (number for number, row in rows if len(row) > 1 and wanted <= set(map(plain, row))), None
+    )
 
 
 def _tables(file: File) -> list[Table]:
@@ -207,13 +230,21 @@ def _tables(file: File) -> list[Table]:
     if spreadsheet.recognises(file.head):
         return sheet_tables(file)
     head = file.text(delimited.SAMPLE)
-    if suffix in json_records.SUFFIXES or suffix in columns.SUFFIXES or json_records.recognises(head):
+    if (
+        suffix in json_records.SUFFIXES
+        or suffix in columns.SUFFIXES
+        or json_records.recognises(head)
+    ):
         return []
     # Hospital systems give the name .xls to tab-separated text.
-    if suffix in delimited.SUFFIXES or (not head.lstrip().startswith("<") and delimited.recognises(head)):
+    if suffix in delimited.SUFFIXES or (
+        not head.lstrip().startswith("<") and delimited.recognises(head)
+    ):
         return [text_table(file)]
     if suffix in spreadsheet.SUFFIXES and head:
-        raise file.problem(_("it is damaged, or not a real workbook. Open it in Excel and save it as .xlsx"))
+        raise file.problem(
+            _("it is damaged, or not a real workbook. Open it in Excel and save it as .xlsx")
+        )
     return []
 
 
@@ -228,7 +259,9 @@ def _walk(folder: Path) -> list[Path]:
     for parent, folders, names in os.walk(folder, onerror=fail):
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
-    return sorted(found, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
+    return sorted(
+        found, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
+    )
 
 
 def _printable(name: str) -> str:

@@ -34,13 +34,21 @@ def read(file: File) -> Iterator[Record]:
         else:
             account.read += 1
         # A blank record is passed on too, so that output stays line for line with input.
-        yield record if record.source.file else replace(record, source=Source(file.name, row=number))
+        yield (
+            record if record.source.file else replace(record, source=Source(file.name, row=number))
+        )
 
 
 def _record(file: File, place: str, item: Any) -> Record:
     if not isinstance(item, dict):
         raise file.problem(_("a record should be a JSON object"), place)
-    parse = ccks.parse if ccks.recognises(item) else cmeee.parse if cmeee.recognises(item) else jsonl.parse
+    parse = (
+        ccks.parse
+        if ccks.recognises(item)
+        else cmeee.parse
+        if cmeee.recognises(item)
+        else jsonl.parse
+    )
     try:
         return parse(item, lambda cause: file.warn(file.describe(cause, place)))
     except Malformed as error:
@@ -67,10 +75,14 @@ def _load(file: File, content: str, first_line: int) -> Any:
         cause = _("this is not valid JSON ({reason})", reason=f"{error.msg}: {error.colno}")
         raise file.problem(cause, line(first_line + error.lineno - 1)) from error
     except (RecursionError, ValueError) as error:
-        raise file.problem(_("the JSON is nested too deeply, or holds a huge number"), line(first_line)) from error
+        raise file.problem(
+            _("the JSON is nested too deeply, or holds a huge number"), line(first_line)
+        ) from error
     if _SURROGATE_ESCAPE.search(content):
         mended, count = _SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
         if count:
-            file.warn(file.describe(_("half of a surrogate pair was read as U+FFFD"), line(first_line)))
+            file.warn(
+                file.describe(_("half of a surrogate pair was read as U+FFFD"), line(first_line))
+            )
             return json.loads(mended)
     return value

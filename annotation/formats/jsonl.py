@@ -10,7 +10,7 @@ from bingli.annotation.formats.labels import Malformed, checked, entities, need,
 from bingli.annotation.language import _
 from bingli.annotation.records import ASSERTIONS, Record, Source, Span
 
-_RECORD_KEYS = {"id", "text", "meta", "source", "model", "entities"}
+_RECORD_KEYS = {"id", "text", "meta", "source", "model", "learned", "entities"}
 _SPAN_KEYS = {"start", "end", "type", "text", "assertion", "confidence"}
 
 
@@ -29,6 +29,7 @@ def parse(item: dict[str, Any], warn: Warn) -> Record:
         meta=optional(item, "meta", dict) or {},
         source=source or Source(),
         model=optional(item, "model", str),
+        learned=item.get("learned") is True,
         extra=extra,
     )
 
@@ -44,7 +45,9 @@ def _span(text: str, entity: Any) -> Span:
     start, end = need(entity, "start", int), need(entity, "end", int)
     assertion, confidence = optional(entity, "assertion", str), entity.get("confidence")
     if assertion is not None and assertion not in ASSERTIONS:
-        raise Malformed(_("“{key}” should be one of {values}", key="assertion", values=", ".join(ASSERTIONS)))
+        raise Malformed(
+            _("“{key}” should be one of {values}", key="assertion", values=", ".join(ASSERTIONS))
+        )
     if not isinstance(confidence, int | float | None):
         raise Malformed(_("“{key}” should be {expected}", key="confidence", expected=_("a number")))
     extra = {key: value for key, value in entity.items() if key not in _SPAN_KEYS}
@@ -58,12 +61,13 @@ def _set(values: dict[str, Any]) -> dict[str, Any]:
 
 def lines(records: Iterable[Record], warn: Warn) -> Iterator[str]:
     for record in records:
-        item = {
+        item: dict[str, Any] = {
             "id": record.id,
             "text": record.text,
             "meta": dict(record.meta),
             "source": _set(asdict(record.source)) or None,
             "model": record.model,
+            "learned": record.learned or None,
         }
         if record.spans is not None:
             item["entities"] = [_entity(record, span) for span in record.spans]

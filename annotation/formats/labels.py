@@ -17,10 +17,13 @@ def need(item: Any, key: str, kind: type) -> Any:
     if not isinstance(item, dict) or key not in item:
         raise Malformed(_("“{key}” is missing", key=key))
     if type(item[key]) is not kind:
-        expected = {str: _("text"), int: _("a whole number"), list: _("a list")}
-        raise Malformed(
-            _("“{key}” should be {expected}", key=key, expected=expected.get(kind, _("an object")))
-        )
+        expected = {
+            str: _("text"),
+            int: _("a whole number"),
+            list: _("a list"),
+            dict: _("an object"),
+        }
+        raise Malformed(_("“{key}” should be {expected}", key=key, expected=expected[kind]))
     return item[key]
 
 
@@ -54,7 +57,9 @@ def checked(text: str, span: Span, mention: str | None = None) -> Span:
             )
         )
     if is_blank(span.type):
-        raise Malformed(_("the entity at {start}–{end} has no type", start=span.start, end=span.end))
+        raise Malformed(
+            _("the entity at {start}–{end} has no type", start=span.start, end=span.end)
+        )
     return span
 
 

@@ -49,6 +49,10 @@ class Layout:
     patient_column: str | None = None
     date_column: str | None = None
 
+    @property
+    def roles(self) -> tuple[str | None, str | None, str | None]:
+        return self.id_column, self.patient_column, self.date_column
+
 
 def plain(name: str) -> str:
     """A column's name without case, width, spaces or punctuation."""
@@ -103,7 +107,11 @@ def letter(index: int) -> str:
 
 def column_names(head: Rows, header_row: int) -> list[str]:
     """A distinct name for each column. One with no name goes by its letter."""
-    given = head[header_row - 1] if 0 < header_row <= len(head) else [""] * max(map(len, head), default=0)
+    given = (
+        head[header_row - 1]
+        if 0 < header_row <= len(head)
+        else [""] * max(map(len, head), default=0)
+    )
     names: list[str] = []
     for index, cell in enumerate(given):
         name = " ".join(cell.replace("\ufeff", "").split()) or letter(index)
@@ -128,10 +136,12 @@ def propose(head: Rows, header_row: int | None = None) -> Layout:
 
 def _is_text(name: str, cells: list[str]) -> bool:
     cells = [cell for cell in cells if cell]
-    wordy = [cell for cell in cells if re.search(r"[一-鿿]|[A-Za-z] [A-Za-z]", cell)]
+    wordy = [cell for cell in cells if re.search(r"[一-鿿]|[A-Za-z]{3}", cell)]
     if _NOT_TEXT.search(plain(name)) or 2 * len(wordy) < len(cells):
         return False
     if _TEXT.search(plain(name)):
         return True
-    prose = sum(len(cell) >= 25 or bool(_PROSE.search(cell)) for cell in wordy)
+    prose = sum(
+        len(re.findall("[一-鿿 ]", cell)) >= 15 or bool(_PROSE.search(cell)) for cell in wordy
+    )
     return prose > 0 and 3 * prose >= len(cells)

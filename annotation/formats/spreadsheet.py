@@ -82,7 +82,7 @@ def _zero_padded(file: File) -> Iterator[tuple[str, int, int, int]]:
 
     with file.path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
         for sheet in load_workbook(stream, read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()  # type: ignore[attr-defined]
+            sheet.reset_dimensions()
             for row, cells in enumerate(sheet.iter_rows()):
                 for column, cell in enumerate(cells):
                     if isinstance(cell.value, int) and re.fullmatch("00+", cell.number_format):

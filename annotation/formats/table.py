@@ -47,9 +47,8 @@ class Table:
                 continue
             account.read += 1
             meta = {name: _value(cell) for name, cell in cells.items()}
-            parts = (layout.id_column, layout.patient_column, layout.date_column)
             for name, text in filled.items():
-                source = Source(self.file.name, self.sheet, number, name, *parts)
+                source = Source(self.file.name, self.sheet, number, name, *layout.roles)
                 yield Record(text, meta=meta, source=source)
 
     def _body(self, layout: Layout) -> Iterator[tuple[int, dict[str, str]]]:
@@ -61,7 +60,9 @@ class Table:
             (row + 1, left)
             for (top, left), (bottom, _right) in self.merged
             for row in range(top + 1, bottom + 1)
-            if top >= layout.header_row and left < len(names) and names[left] not in layout.text_columns
+            if top >= layout.header_row
+            and left < len(names)
+            and names[left] not in layout.text_columns
         }
         named = max((i for i, cell in enumerate(header or (), 1) if cell.strip()), default=0)
         blank: list[int] = []
@@ -74,9 +75,15 @@ class Table:
             yield from ((earlier, {}) for earlier in blank)
             blank.clear()
             self._check_width(number, row, named, len(names))
-            above = [above[i] if (number, i) in inherited and above else cell for i, cell in enumerate(row)]
+            above = [
+                above[i] if (number, i) in inherited and above else cell
+                for i, cell in enumerate(row)
+            ]
             padded = zip(names, above + [""] * len(names), strict=False)
-            yield number, {name: cell for i, (name, cell) in enumerate(padded) if cell or name != letter(i)}
+            yield (
+                number,
+                {name: cell for i, (name, cell) in enumerate(padded) if cell or name != letter(i)},
+            )
 
     def _check_width(self, number: int, row: list[str], named: int, width: int) -> None:
         if any(cell.strip() for cell in row[width:]):
@@ -111,8 +118,16 @@ def sheet_tables(file: File) -> list[Table]:
     names = {sheet.name for sheet in sheets}
     # Read again, a sheet of sentences and one of notes would count everything twice.
     ours = any({translate(name, each) for name in RESULT_SHEETS} <= names for each in Language)
-    reason = _("it holds Bingli's results. Use the original file, or a JSONL export") if ours else None
+    reason = (
+        _("it holds Bingli's results. Use the original file, or a JSONL export") if ours else None
+    )
     return [
-        Table(file, sheet.name, sheet.rows.__iter__, sheet.merged, reason or (_("it is hidden") if sheet.hidden else None))
+        Table(
+            file,
+            sheet.name,
+            sheet.rows.__iter__,
+            sheet.merged,
+            reason or (_("it is hidden") if sheet.hidden else None),
+        )
         for sheet in sheets
     ]

@@ -1,10 +1,30 @@
 """The command line's table of contents."""
 
+from collections.abc import Callable
+
 import typer
 
+from bingli.core.cli import models, projects, records
 from bingli.core.cli.options import command
-from bingli.core.cli.train import train
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-app.command("train")(command(train))
-app.command("x")(command(train))
+COMMANDS: dict[str, Callable[..., None]] = {
+    "extract": command(records.extract),
+    "train": command(models.train),
+    "evaluate": command(records.evaluate),
+    "convert": command(records.convert),
+    "import": command(projects.import_),
+    "export": command(projects.export, reads=False),
+    "pack": command(models.pack, reads=False),
+    "unpack": command(models.unpack, reads=False),
+}
+
+app = typer.Typer(
+    help="Entities in Chinese medical records. “bingli [PROJECT]” opens the window.",
+    add_completion=False,
+    # Typer's tracebacks show local variables, and so patients' notes.
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for name, function in COMMANDS.items():
+    app.command(name)(function)

@@ -15,7 +15,9 @@ class ConsoleProgress(Progress):
     """A bar in a terminal; in a log, a line every half minute."""
 
     def __init__(self) -> None:
-        self._console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self._console = Console(
+            stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True
+        )
         self._bar = Bar(
             BarColumn(),
             TextColumn("{task.description}", markup=False),

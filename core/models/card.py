@@ -1,12 +1,13 @@
 """The card that makes a folder a model."""
 
 import json
+import re
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from hashlib import file_digest, sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, get_origin
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading
@@ -45,13 +46,15 @@ class Card:
         content = json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, indent=1)
         (folder / CARD).write_text(content, encoding="utf-8")
 
-    def checked(self, folder: Path, name: str) -> Path:
+    def checked(self, folder: Path, name: str, shown_as: Path | None = None) -> Path:
         """The path of one of the model's files. Damaged weights load, and predict nonsense."""
         path = folder / name
         if name not in self.files or not path.is_file():
-            raise Problem(_("The model {path} is incomplete: {name} is missing.", path=folder, name=name))
+            raise Problem(
+                _("The model {path} is incomplete: {name} is missing.", path=folder, name=name)
+            )
         if checksum(path) != self.files[name]:
-            raise damaged(folder, name)
+            raise damaged(shown_as or folder, name)
         return path
 
 
@@ -81,11 +84,22 @@ def read_card(folder: Path) -> Card:
                     path=folder,
                 )
             )
-        content = (folder / CARD).read_bytes()
+        return parse_card((folder / CARD).read_bytes(), folder)
+
+
+def parse_card(content: bytes, model: Path) -> Card:
     try:
-        fields = dict(json.loads(content))
-        if fields.pop("format") > FORMAT:
-            raise Problem(_("{path} was made by a newer Bingli. Please upgrade.", path=folder))
-        return Card(**fields)
+        given = dict(json.loads(content))
+        if given.pop("format") > FORMAT:
+            raise Problem(_("{path} was made by a newer Bingli. Please upgrade.", path=model))
+        card = Card(**given)
     except (ValueError, TypeError, KeyError) as error:
-        raise damaged(folder, CARD) from error
+        raise damaged(model, CARD) from error
+    kinds = (
+        (getattr(card, part.name), get_origin(part.type) or part.type) for part in fields(card)
+    )
+    if not all(type(value) is kind for value, kind in kinds) or not all(
+        re.fullmatch(r"\w[\w.-]*", name) for name in card.files
+    ):
+        raise damaged(model, CARD)
+    return card

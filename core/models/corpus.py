@@ -26,12 +26,20 @@ class Corpus:
     def entities(self) -> int:
         return sum(len(record.spans or ()) for record in self.train)
 
-    def digest(self) -> str:
+    @property
+    def characters(self) -> int:
+        return sum(len(record.text) for record in self.train)
+
+    def digest(self, *choices: object) -> str:
+        """Names a run on this corpus, so that only the same run picks up its checkpoint."""
         sides = [
-            [(record.text, [(s.start, s.end, s.type) for s in record.spans or ()]) for record in side]
+            [
+                (record.text, [(s.start, s.end, s.type) for s in record.spans or ()])
+                for record in side
+            ]
             for side in (self.train, self.dev)
         ]
-        return sha256(repr(sides).encode()).hexdigest()
+        return sha256(repr((sides, choices)).encode()).hexdigest()[:16]
 
 
 def divide(
@@ -79,7 +87,10 @@ def _labelled(records: Iterable[Record], progress: Progress) -> list[Record]:
     labelled = [record for record in everything if record.is_labelled]
     if left := len(everything) - len(labelled):
         progress.note(
-            _("Records left out because they are unlabelled or hold predictions: {count}.", count=left)
+            _(
+                "Records left out because they are unlabelled or hold predictions: {count}.",
+                count=left,
+            )
         )
     return labelled
 

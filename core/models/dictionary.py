@@ -1,9 +1,11 @@
 """An extractor that looks terms up, and so needs no download and no training."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from hashlib import sha256
 
 from ahocorasick_rs import AhoCorasick
 
+from bingli.annotation.language import _
 from bingli.annotation.records import Span
 from bingli.annotation.schema import built_in
 from bingli.annotation.text import fold
@@ -22,8 +24,12 @@ class Dictionary:
     def __init__(self, terms: Mapping[str, str]) -> None:
         folded = {fold(term): kind for term, kind in terms.items()}
         self._automaton = AhoCorasick(list(folded))
+        self.version = sha256(repr(folded).encode()).hexdigest()
         self._kinds = list(folded.values())
         self.types = [kind for kind in dict.fromkeys(self._kinds) if kind != IGNORE]
+
+    def knows(self, text: str) -> bool:
+        return False
 
     def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
         for text in texts:
@@ -53,3 +59,7 @@ def built_in_terms() -> dict[str, str]:
         for line in (ASSETS / "terms" / f"{kind}.txt").read_text(encoding="utf-8").splitlines()
         if line and not line.startswith("#")
     }
+
+
+def model_label(name: str) -> str:
+    return _("Built-in dictionary") if name == DICTIONARY else name

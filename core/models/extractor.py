@@ -20,7 +20,14 @@ class Extractor(Protocol):
     def name(self) -> str: ...
 
     @property
+    def version(self) -> str:
+        """Changes whenever its results might."""
+
+    @property
     def types(self) -> Sequence[str]: ...
+
+    def knows(self, text: str) -> bool:
+        """Whether it was trained on this very text."""
 
     def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
         """The spans of each text, in order. It reads only a bounded way ahead."""
@@ -31,4 +38,5 @@ def predict(extractor: Extractor, records: Iterable[Record]) -> Iterator[Record]
     ours, theirs = tee(records)
     found = extractor.extract(record.text for record in theirs)
     for record, spans in zip(ours, found, strict=True):
-        yield replace(record, spans=tuple(sorted(spans)), model=extractor.name)
+        learned = extractor.knows(record.text)
+        yield replace(record, spans=tuple(sorted(spans)), model=extractor.name, learned=learned)

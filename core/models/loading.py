@@ -18,7 +18,11 @@ def load_extractor(
     card = read_card(folder)
     if card.kind != "bert":
         raise Problem(
-            _("{path} is a kind of model that this Bingli cannot run: {kind}", path=folder, kind=card.kind)
+            _(
+                "{path} is a kind of model that this Bingli cannot run: {kind}",
+                path=folder,
+                kind=card.kind,
+            )
         )
     from bingli.core.models.bert.folder import open_tagger
 

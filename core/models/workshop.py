@@ -15,7 +15,7 @@ from bingli.core.models.card import CARD, Card, checksum, read_card
 
 
 class Workshop:
-    """A folder `NAME.partial` beside the output. It outlives a failed run if it has a checkpoint."""
+    """`NAME.partial`, beside the output. It outlives a failed run if it has a checkpoint."""
 
     def __init__(self, output: Path) -> None:
         self._output = output.resolve()
@@ -63,7 +63,7 @@ class Workshop:
             self._new.rename(self._output)
             shutil.rmtree(self._old, ignore_errors=True)
             for checkpoint in self._folder.glob("*checkpoint-*"):
-                checkpoint.unlink()
+                shutil.rmtree(checkpoint) if checkpoint.is_dir() else checkpoint.unlink()
         return card
 
     def _check_replaceable(self) -> None:

@@ -1,6 +1,7 @@
 """Loading a pretrained encoder to start from."""
 
 from pathlib import Path
+from pickle import UnpicklingError
 
 import torch
 from safetensors import SafetensorError
@@ -13,15 +14,27 @@ from bingli.annotation.problems import Problem
 from bingli.core.models.bert.vocabulary import Vocabulary
 
 
-def load_base(base: str) -> tuple[PreTrainedModel, Vocabulary]:
-    """The encoder in a folder or under a hub name. No code that comes with it is run."""
+def load_base(base: str, folder: Path) -> tuple[PreTrainedModel, Vocabulary]:
+    """No code that comes with the model is run."""
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        tokenizer = AutoTokenizer.from_pretrained(base, trust_remote_code=False)
-        encoder = AutoModel.from_pretrained(base, trust_remote_code=False, dtype=torch.float32)
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise _unloadable(base, error) from error
+        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        encoder, loaded = AutoModel.from_pretrained(
+            folder, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+        )
+        # transformers would fill in what is missing at random, and say so only in its log.
+        if missing := [name for name in loaded["missing_keys"] if "pooler" not in name]:
+            raise ValueError(f"no weights for {min(missing)}")
+    except (OSError, ValueError, RuntimeError, SafetensorError, UnpicklingError) as error:
+        raise Problem(
+            _(
+                "{base} is not a base model that can be loaded. It needs config.json, "
+                "a vocabulary and weights. ({reason})",
+                base=base,
+                reason=str(error).strip().split("\n")[0],
+            )
+        ) from error
     special = [
         getattr(tokenizer, f"{name}_token_id") for name in ("cls", "sep", "pad", "unk", "mask")
     ]
@@ -29,27 +42,6 @@ def load_base(base: str) -> tuple[PreTrainedModel, Vocabulary]:
         raise Problem(_("{base} is not a BERT-like encoder.", base=base))
     ids = {token: id_ for token, id_ in tokenizer.get_vocab().items() if len(token) == 1}
     return encoder, Vocabulary(dict(sorted(ids.items())), *special)
-
-
-def _unloadable(base: str, error: Exception) -> Problem:
-    reason = str(error).strip().split("\n")[0]
-    if Path(base).is_dir():
-        return Problem(
-            _(
-                "{base} is not a base model that can be loaded. It needs config.json, "
-                "a vocabulary and weights. ({reason})",
-                base=base,
-                reason=reason,
-            )
-        )
-    return Problem(
-        _(
-            "The base model {base} is not a folder here and could not be downloaded. "
-            "With no network, copy its folder to this computer and choose that. ({reason})",
-            base=base,
-            reason=reason,
-        )
-    )
 
 
 def layer_list(encoder: PreTrainedModel) -> nn.ModuleList:

@@ -90,6 +90,10 @@ def swap_mentions(
         spans = [
             *(span for span in spans if span.end <= outer.start),
             *(Span(s.start + outer.start, s.end + outer.start, s.type) for s in other.spans or ()),
-            *(Span(s.start + growth, s.end + growth, s.type) for s in spans if s.start >= outer.end),
+            *(
+                Span(s.start + growth, s.end + growth, s.type)
+                for s in spans
+                if s.start >= outer.end
+            ),
         ]
     return Record(text, tuple(sorted(spans)))

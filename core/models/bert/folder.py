@@ -32,7 +32,7 @@ def open_tagger(folder: Path, card: Card, device: Device, *, int8: bool = True) 
         from bingli.core.models.bert.weights import load_network
 
         runtime = extraction_runtime(load_network(folder, card), vocabulary.pad, device)
-    return Tagger(card.name, card.types, settings_of(card), vocabulary, runtime)
+    return Tagger(card.name, card.types, settings_of(card), vocabulary, runtime, card)
 
 
 def _on_gpu(device: Device) -> bool:

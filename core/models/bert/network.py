@@ -107,7 +107,8 @@ class SpanHead(nn.Module):
         turned = torch.cat([a * cos - b * sin, a * sin + b * cos], dim=-1)
         first, last = turned[:, : len(self.numbers)], turned[:, len(self.numbers) :]
         with torch.autocast(ends.device.type, enabled=False):
-            return (first @ last.transpose(2, 3)).permute(0, 2, 3, 1) * self.SIZE**-0.5
+            scores: Tensor = first @ last.transpose(2, 3) * self.SIZE**-0.5
+        return scores.permute(0, 2, 3, 1)
 
     def loss(self, scores: Tensor, lengths: Sequence[int], spans: Sequence[list[Span]]) -> Tensor:
         """The multi-label cross-entropy that pushes entities above 0 and the rest below."""

@@ -1,9 +1,11 @@
 """What can be chosen about a multi-level BERT and its training."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 
 DEFAULT_BASE = "google-bert/bert-base-chinese"
+MOST_EPOCHS = 30
 
 
 class Combine(StrEnum):
@@ -53,6 +55,10 @@ class Settings:
     mask_characters: float = 0.04
     """The chance that a character is hidden. It stands in for dropout, which is slow on CPUs."""
     seed: int = 1
+
+    def epochs_for(self, characters: int) -> int:
+        steps = max(1, math.ceil(characters / self.batch_characters))
+        return max(self.epochs, min(math.ceil(self.min_steps / steps), MOST_EPOCHS))
 
 
 PRESETS = {

@@ -11,6 +11,7 @@ from bingli.core.models.bert.decoding import Scores, decode_spans, decode_tags
 from bingli.core.models.bert.pieces import Piece, cut
 from bingli.core.models.bert.settings import Head, Settings
 from bingli.core.models.bert.vocabulary import Vocabulary
+from bingli.core.models.card import Card
 
 
 class Runtime(Protocol):
@@ -29,6 +30,14 @@ class Tagger:
     settings: Settings
     vocabulary: Vocabulary
     runtime: Runtime
+    card: Card | None = None
+
+    @property
+    def version(self) -> str:
+        return self.card.created if self.card else ""
+
+    def knows(self, text: str) -> bool:
+        return self.card is not None and self.card.knows(text)
 
     def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
         waiting: list[tuple[str, list[Piece]]] = []

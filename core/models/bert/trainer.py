@@ -69,7 +69,9 @@ class Trainer:
         self._pieces_at_once = 10_000
         self._saved_at = time.monotonic()
 
-    def fit(self, records: Sequence[Record], dev_scores: Callable[[], dict[str, Any]] | None) -> None:
+    def fit(
+        self, records: Sequence[Record], dev_scores: Callable[[], dict[str, Any]] | None
+    ) -> None:
         """Train, from the checkpoint if there is one, and end on the best epoch's weights."""
         self._resume()
         try:
@@ -77,6 +79,7 @@ class Trainer:
                 self._epoch(records)
                 self._review(dev_scores() if dev_scores else {})
         except Cancelled:
+            # Only progress reports raise it, and those fall between updates.
             self._save()
             raise
         if self._best:
@@ -169,7 +172,10 @@ class Trainer:
             state = torch.load(self._checkpoint, map_location="cpu", weights_only=True)
         except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
             raise Problem(
-                _("The checkpoint {path} is damaged. Delete it to start again.", path=self._checkpoint)
+                _(
+                    "The checkpoint {path} is damaged. Delete it to start again.",
+                    path=self._checkpoint,
+                )
             ) from error
         self._network.load_state_dict(state["network"])
         self._optimizer.load_state_dict(state["optimizer"])

@@ -1,12 +1,10 @@
 """From a corpus to a model folder."""
 
 import ctypes
-import math
 import platform
 import secrets
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import outermost
 from bingli.annotation.scoring import score
+from bingli.core.models.bases import download_base, find_base
 from bingli.core.models.bert.base import keep_first_layers, load_base
 from bingli.core.models.bert.folder import INT8, VOCABULARY, settings_of
 from bingli.core.models.bert.network import MultiLevelBert
@@ -33,7 +32,6 @@ from bingli.core.models.workshop import Workshop
 from bingli.core.progress import SILENT, Progress
 
 NESTED_SHARE = 0.01
-MOST_EPOCHS = 30
 
 
 def train(
@@ -42,6 +40,7 @@ def train(
     settings: Settings,
     *,
     base: str = DEFAULT_BASE,
+    mirror: str | None = None,
     teacher: Path | None = None,
     device: Device = Device.AUTO,
     progress: Progress = SILENT,
@@ -66,7 +65,8 @@ def train(
             encoder = load_network(teacher, taught).encoder
             vocabulary = Vocabulary.read(taught.checked(teacher, VOCABULARY))
         else:
-            encoder, vocabulary = load_base(base)
+            found = find_base(base) or download_base(base, mirror)
+            encoder, vocabulary = load_base(base, found)
         _check_fit(corpus, settings, vocabulary, base, encoder.config.max_position_embeddings)
         _report(corpus, settings, progress)
         keep_first_layers(encoder, settings.depth)
@@ -78,7 +78,7 @@ def train(
             found = tagger.extract(record.text for record in corpus.dev)
             return score(zip((record.spans or () for record in corpus.dev), found, strict=True))
 
-        run = sha256(repr((settings, base, teacher, corpus.digest())).encode()).hexdigest()[:16]
+        run = corpus.digest(settings, base, teacher and taught.files)
         trainer = Trainer(network, vocabulary, settings, workshop.checkpoint(run), progress, mentor)
         _keep_freed_memory()
         trainer.fit(corpus.train, dev_scores if corpus.dev else None)
@@ -123,16 +123,18 @@ def _suited(settings: Settings, corpus: Corpus) -> Settings:
     if settings.head == Head.AUTO:
         nests = _nested(corpus) > NESTED_SHARE * corpus.entities
         settings = replace(settings, head=Head.SPANS if nests else Head.TAGS)
-    steps = math.ceil(sum(len(record.text) for record in corpus.train) / settings.batch_characters)
-    needed = min(math.ceil(settings.min_steps / steps), MOST_EPOCHS)
-    return replace(settings, epochs=max(settings.epochs, needed))
+    return replace(settings, epochs=settings.epochs_for(corpus.characters))
 
 
 def _for_student(corpus: Corpus, teacher: Card) -> Corpus:
     """Without the dev records that the teacher learned from, and would give away."""
     if unknown := sorted(set(corpus.types) - set(teacher.types)):
         raise Problem(
-            _("The teacher {name} does not know these types: {types}", name=teacher.name, types=", ".join(unknown))
+            _(
+                "The teacher {name} does not know these types: {types}",
+                name=teacher.name,
+                types=", ".join(unknown),
+            )
         )
     return replace(corpus, dev=[record for record in corpus.dev if not teacher.knows(record.text)])
 
@@ -143,12 +145,20 @@ def _check_fit(
     # RoBERTa reserves two positions, besides the first and last token.
     if settings.piece_length + 4 > positions:
         raise Problem(
-            _("{base} reads at most {most} characters at a time. Choose a shorter piece length.", base=base, most=positions - 4)
+            _(
+                "{base} reads at most {most} characters at a time. Choose a shorter piece length.",
+                base=base,
+                most=positions - 4,
+            )
         )
     sample = "".join("".join(record.text.split()) for record in corpus.train[:200])
     if vocabulary.encode(sample).count(vocabulary.unknown) > len(sample) / 2:
         raise Problem(
-            _("{base} does not know most characters in these records. Choose a Chinese base model.", base=base)
+            _(
+                "{base} does not know most characters in these records. Choose a Chinese "
+                "base model.",
+                base=base,
+            )
         )
 
 
@@ -163,7 +173,9 @@ def _report(corpus: Corpus, settings: Settings, progress: Progress) -> None:
     if settings.head == Head.SPANS:
         progress.note(_("The model gets a span head, so its entities may nest."))
     elif nested := _nested(corpus):
-        progress.note(_("Nested entities left out, since tags cannot hold them: {count}.", count=nested))
+        progress.note(
+            _("Nested entities left out, since tags cannot hold them: {count}.", count=nested)
+        )
 
 
 def _keep_freed_memory() -> None:

@@ -1,15 +1,17 @@
-"""bingli train"""
+"""The commands that make and move models."""
 
 from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.core.cli.options import DeviceOption, InputPaths, Output, Session
+from bingli.core.models import packing
 from bingli.core.models.bert.settings import DEFAULT_BASE, PRESETS, Combine, Head, Preset
 from bingli.core.models.corpus import divide
 from bingli.core.models.extractor import Device
@@ -25,9 +27,14 @@ def train(
     output: Output,
     dev: Annotated[Path | None, Option(help="Else a tenth of the patients are held back.")] = None,
     kind: Kind = Kind.BERT,
-    base: Annotated[str, Option(help="A folder, or a name on the Hugging Face hub.")] = DEFAULT_BASE,
+    base: Annotated[
+        str, Option(help="A folder, or a name on the Hugging Face hub.")
+    ] = DEFAULT_BASE,
+    mirror: Annotated[str | None, Option(help="A mirror of the hub, as a URL.")] = None,
     device: DeviceOption = Device.AUTO,
-    preset: Annotated[Preset, Option(help="The settings that other options change.")] = Preset.DEFAULT,
+    preset: Annotated[
+        Preset, Option(help="The settings that other options change.")
+    ] = Preset.DEFAULT,
     teacher: Annotated[Path | None, Option(help="A trained model to distil from.")] = None,
     combine: Annotated[Combine | None, Option(help="How layers are combined.")] = None,
     layers: Annotated[int | None, Option(min=0, help="Combine the last N; 0 is all.")] = None,
@@ -59,14 +66,46 @@ def train(
         raise Problem(_("Seeds cannot be compared without a dev set."))
 
     from bingli.core.models.bert import training
+    from bingli.core.models.bert.seeds import train_seeds
 
-    card = training.train(corpus, output, settings, base=base, teacher=teacher, device=device, progress=progress)
+    once = partial(
+        training.train,
+        corpus,
+        base=base,
+        mirror=mirror,
+        teacher=teacher,
+        device=device,
+        progress=progress,
+    )
+    if seeds > 1:
+        card = train_seeds(
+            once, output, settings, seeds, corpus.digest(settings, base, teacher), progress
+        )
+    else:
+        card = once(output, settings)
     if card.scores:
         progress.note(
             _(
-                "Kept epoch {epoch}. Dev precision {precision:.2f}, recall {recall:.2f}, F1 {f1:.2f}.",
+                "Kept epoch {epoch}. Dev precision {precision:.2f}, recall {recall:.2f}, F1 "
+                "{f1:.2f}.",
                 epoch=card.training["best_epoch"],
                 **card.scores,
             )
         )
     progress.note(_("Wrote {path}", path=output))
+
+
+def pack(
+    session: Session, model: Annotated[Path, Argument(help="A model's folder.")], output: Output
+) -> None:
+    """Put a model into one file, NAME.bingli-model, to carry to another PC."""
+    packing.pack(model, output, session.progress)
+    session.progress.note(_("Wrote {path}", path=output))
+
+
+def unpack(
+    session: Session, file: Annotated[Path, Argument(help="NAME.bingli-model")], output: Output
+) -> None:
+    """Make a model's folder from such a file."""
+    packing.unpack(file, output, session.progress)
+    session.progress.note(_("Wrote {path}", path=output))

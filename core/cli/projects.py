@@ -1,0 +1,69 @@
+"""The commands that work on a project. They load the store only when they run."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
+from bingli.annotation.schema import built_in, schema_for
+from bingli.core.accounts import import_lines
+from bingli.core.cli.options import FormatOption, InputPaths, Output, Session
+from bingli.core.store.values import GOLD
+
+ProjectPath = Annotated[Path, Argument(metavar="PROJECT", help="NAME.bingli", readable=False)]
+LayerOption = Annotated[str, Option(help="gold, an annotator's name or a run's.")]
+
+
+class BuiltIn(StrEnum):
+    CEMR = "cemr"
+    CCKS = "ccks"
+    CMEEE = "cmeee"
+
+
+def import_(
+    session: Session,
+    path: ProjectPath,
+    inputs: InputPaths,
+    layer: LayerOption = GOLD,
+    schema: Annotated[BuiltIn | None, Option(help="For a new project; else by its labels.")] = None,
+) -> None:
+    """Add records to a project, which is created if need be."""
+    from bingli.core.store.project import Project
+    from bingli.core.work import import_inputs
+
+    if not layer.strip():
+        raise Problem(_("A layer needs a name."))
+    if path.exists():
+        project = Project(path)
+    else:
+        # Reading everything first also means that bad input leaves no empty project behind.
+        records = session.progress.each(_("Reading records"), session.read(inputs, quiet=True))
+        types = {span.type for r in records if r.is_labelled for span in r.spans or ()}
+        project = Project.create(path, built_in(schema) if schema else schema_for(types))
+    with project:
+        result = import_inputs(project, session.read(inputs), session.progress, layer)
+    for line in import_lines(result):
+        session.progress.note(line)
+
+
+def export(
+    session: Session,
+    path: ProjectPath,
+    output: Output,
+    layer: LayerOption = GOLD,
+    to: FormatOption = None,
+    everything: Annotated[
+        bool, Option("--all", help="Unfinished records too, unlabelled.")
+    ] = False,
+) -> None:
+    """Write the finished records of a project's layer."""
+    from bingli.core.store.project import Project
+    from bingli.core.work import export_layer
+
+    with Project(path, read_only=True) as project:
+        chosen = project.layer(layer)
+        count = export_layer(project, chosen, output, to, session.progress, everything=everything)
+    session.progress.note(_("Records written to {path}: {count}", path=output, count=count))

@@ -1,0 +1,106 @@
+"""The commands that read and write records."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.table import Column, Table
+from typer import Argument, Option
+
+from bingli.annotation.formats.inputs import Inputs
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
+from bingli.annotation.records import Record
+from bingli.annotation.schema import Schema, model_schema
+from bingli.core import evaluation, exporting
+from bingli.core.accounts import account_lines
+from bingli.core.cli.options import DeviceOption, FormatOption, InputPaths, Output, Session
+from bingli.core.files import replacing
+from bingli.core.models.extractor import Device, predict
+from bingli.core.models.loading import load_extractor
+
+
+def extract(
+    session: Session,
+    inputs: InputPaths,
+    output: Output,
+    model: Annotated[Path | None, Option(help="A model's folder. Else the dictionary.")] = None,
+    device: DeviceOption = Device.AUTO,
+    int8: Annotated[bool, Option("--int8/--float32", help="The precision on a CPU.")] = True,
+) -> None:
+    """Find entities, and write them to OUT.xlsx or OUT.jsonl."""
+    records = _checked(session, inputs, output, None)
+    extractor = load_extractor(model, device, int8=int8)
+    found = session.progress.each(_("Extracting"), predict(extractor, records))
+    _write(session, records, found, output, None, model_schema(Schema(), extractor.types))
+
+
+def convert(session: Session, inputs: InputPaths, output: Output, to: FormatOption = None) -> None:
+    """Write records and their labels in another format."""
+    records = _checked(session, inputs, output, to)
+    _write(
+        session, records, session.progress.each(_("Reading records"), records), output, to, Schema()
+    )
+
+
+def _checked(session: Session, paths: list[Path], output: Path, to: str | None) -> Inputs:
+    exporting.format_of(output, to)
+    inputs = session.read(paths)
+    _refuse_overwriting(inputs, output)
+    return inputs
+
+
+def _refuse_overwriting(inputs: Inputs, output: Path) -> None:
+    if inputs.includes(output):
+        raise Problem(_("Cannot write {path}: it is one of the inputs.", path=output))
+
+
+def _write(
+    session: Session,
+    inputs: Inputs,
+    records: Iterable[Record],
+    output: Path,
+    to: str | None,
+    schema: Schema,
+) -> None:
+    progress = session.progress
+    exporting.export(
+        records, output, to, schema=schema, accounts=lambda: inputs.accounts, progress=progress
+    )
+    for line in account_lines(inputs.accounts):
+        progress.note(line)
+    progress.note(_("Wrote {path}", path=output))
+
+
+def evaluate(
+    session: Session,
+    gold: Annotated[Path, Argument(help="The right answers.", readable=False)],
+    predicted: Annotated[Path, Argument(help="What extract wrote.", readable=False)],
+    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    output: Annotated[Path | None, Option("--output", "-o", help="REPORT.xlsx")] = None,
+) -> None:
+    """Give strict precision, recall and F1, and count the kinds of error."""
+    from bingli.core.reports.scores import ERROR_NAMES, write_scores
+
+    result = evaluation.evaluate(session.read([gold]), session.read([predicted]))
+    if output:
+        _refuse_overwriting(session.read([gold, predicted]), output)
+        exporting.format_of(output, "xlsx")
+        with replacing(output) as file:
+            write_scores(file, result)
+    for remark in result.remarks:
+        session.progress.note(remark)
+    if as_json:
+        typer.echo(json.dumps(result.figures))
+        return
+    titles, rows = evaluation.score_table(result.figures)
+    table = Table(titles[0], *(Column(title, justify="right") for title in titles[1:]), box=None)
+    for row in rows:
+        table.add_row(*(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row))
+    errors = (f"{_(ERROR_NAMES[kind])} {count}" for kind, count in result.figures["errors"].items())
+    Console(markup=False, highlight=False, emoji=False).print(
+        table, "", " · ".join(errors), sep="\n"
+    )

@@ -1,0 +1,45 @@
+"""Finding a base model on this computer, and fetching one when the user asks."""
+
+from pathlib import Path
+
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
+
+_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+
+
+def find_base(base: str) -> Path | None:
+    """The folder that `base` names, or its copy in the hub's cache. No connection is made."""
+    if Path(base).is_dir():
+        return Path(base)
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        found = [try_to_load_from_cache(base, name) for name in _WEIGHTS]
+    except ValueError:
+        return None
+    return next((Path(path).parent for path in found if isinstance(path, str)), None)
+
+
+def download_base(base: str, mirror: str | None = None) -> Path:
+    """Fetch the configuration and vocabulary, and last the weights, which mark it as whole."""
+    from huggingface_hub import snapshot_download
+
+    try:
+        for patterns in (["*.json", "*.txt", "*.model"], *([name] for name in _WEIGHTS)):
+            snapshot_download(
+                base, allow_patterns=patterns, ignore_patterns="*/*", endpoint=mirror or None
+            )
+            if folder := find_base(base):
+                return folder
+        reason = _("it has no weights")
+    except Exception as error:  # The hub's client raises its own, its HTTP library's and the OS's.
+        reason = str(error).strip().split("\n")[0] or type(error).__name__
+    raise Problem(
+        _(
+            "The base model {base} is not a folder here and could not be downloaded. "
+            "With no network, copy its folder to this computer and choose that. ({reason})",
+            base=base,
+            reason=reason,
+        )
+    )

@@ -1,0 +1,48 @@
+"""How long training will take on this computer."""
+
+import time
+from dataclasses import dataclass
+
+from bingli.core.models.bert.settings import Settings
+from bingli.core.models.extractor import Device
+from bingli.core.progress import Progress
+
+BASE_LAYERS = 12
+OVERHEAD_LAYERS = 2.5
+"""The embeddings, the layer attention and the dev score cost about this many layers more."""
+START_AND_SAVE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Pace:
+    on_gpu: bool
+    seconds: float
+    """To train one layer of BERT-base's size on one character."""
+
+    def estimate(self, characters: int, settings: Settings, *, taught: bool = False) -> float:
+        # A teacher only runs forwards, which is a third of the work.
+        layers = (settings.depth or BASE_LAYERS) + OVERHEAD_LAYERS + taught * BASE_LAYERS / 3
+        work = characters * settings.epochs_for(characters) * layers
+        return START_AND_SAVE_SECONDS + work * self.seconds
+
+
+def measure_pace(progress: Progress) -> Pace:
+    """Time a few updates of one layer. This imports torch, so it belongs in a child process."""
+    import torch
+
+    from bingli.core.models.bert.torch_runtime import choose_device, computing_in, fast_precision
+
+    device = choose_device(Device.AUTO)
+    layer = torch.nn.TransformerEncoderLayer(768, 12, 3072, 0, batch_first=True).to(device)
+    optimizer = torch.optim.AdamW(layer.parameters(), fused=True)
+    batch = torch.randn(8, 112, 768, device=device, requires_grad=True)
+    times = []
+    for _round in range(5):
+        began = time.perf_counter()
+        with computing_in(fast_precision(device), device):
+            loss = layer(batch).mean()
+        loss.backward()
+        optimizer.step()
+        loss.item()
+        times.append(time.perf_counter() - began)
+    return Pace(device.type == "cuda", min(times) / (8 * 112))

@@ -1,0 +1,70 @@
+"""The source's own columns, carried into a workbook as numbers or dates where that is safe."""
+
+import json
+import re
+from collections.abc import Callable
+from datetime import datetime
+
+from bingli.annotation.formats.layout import plain
+from bingli.annotation.records import Record
+from bingli.core.reports.sheets import Styled, Value
+
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,7})(?:\.([0-9]{1,6}))?")
+# Only year-first dates: 01/02/2024 could be either of two days, so it stays as typed.
+_DATE = re.compile(
+    r"((?:19|20)\d\d)[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.0+)?)?)?"
+)
+_CODE = re.compile(r"号|编码|代码|电话|手机|icd|(id|code|no|number|phone)$")
+
+
+def _number(text: str) -> Value:
+    if not (found := _NUMBER.fullmatch(text)):
+        return None
+    return Styled(float(text), "0." + "0" * len(found[1])) if found[1] else int(text)
+
+
+def _date(text: str) -> Value:
+    if not (found := _DATE.fullmatch(text)):
+        return None
+    year, month, day, hour, minute, second = (int(part or 0) for part in found.groups())
+    try:
+        moment = datetime(year, month, day, hour, minute, second)
+    except ValueError:
+        return None
+    return Styled(moment, "yyyy-mm-dd hh:mm:ss" if found[4] else "yyyy-mm-dd")
+
+
+def _texts(record: Record) -> dict[str, str]:
+    return {
+        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for name, value in {**record.extra, **record.meta}.items()
+        if value is not None
+    }
+
+
+class Metadata:
+    """Show it every record first. A column is converted only if all of it can be."""
+
+    def __init__(self) -> None:
+        self._readings: dict[str, list[Callable[[str], Value]]] = {}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._readings)
+
+    def observe(self, record: Record) -> None:
+        identifiers = (record.source.id_column, record.source.patient_column)
+        for name, text in _texts(record).items():
+            if name not in self._readings:
+                self._readings[name] = [] if _CODE.search(plain(name)) else [_number, _date]
+            if name in identifiers:
+                self._readings[name] = []
+            elif text:
+                self._readings[name] = [r for r in self._readings[name] if r(text) is not None]
+
+    def cells(self, record: Record) -> list[Value]:
+        texts = _texts(record)
+        return [
+            readings[0](texts[name]) if readings and texts.get(name) else texts.get(name)
+            for name, readings in self._readings.items()
+        ]

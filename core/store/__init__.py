@@ -1,0 +1,1 @@
+"""A project: one SQLite file. Everything else goes through `project.Project`."""

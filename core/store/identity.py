@@ -1,0 +1,60 @@
+"""When a record is one that the project already has."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import groupby
+
+from bingli.annotation.records import Record, text_key
+from bingli.annotation.text import is_blank
+
+
+@dataclass(frozen=True)
+class Arrival:
+    record: Record
+    fingerprint: str
+    uuid: str | None
+    """Set when the record comes from a project's export."""
+    key: str | None
+    """Any other id that its file gave it."""
+
+
+def arrivals(records: Iterable[Record]) -> Iterator[Arrival]:
+    """The records that have text, each with what it can be recognised by.
+
+    A fingerprint covers the row's values, the column and the text. It is the same whichever
+    columns were chosen as text, and after a trip through JSONL. Rows that are wholly alike are
+    numbered, so that every one is kept, and every one is recognised the next time.
+    """
+    seen: Counter[bytes] = Counter()
+    for row in _by_row(record for record in records if not is_blank(record.text)):
+        values = {**row[0].meta, **{r.source.column: r.text for r in row if r.source.column}}
+        filled = {name: text for name, value in values.items() if (text := str(value).strip())}
+        for record in row:
+            source = record.source
+            given = None if record.id.startswith(text_key(record.text)) else record.id or None
+            uuid = given if given and re.fullmatch("[0-9a-f]{32}", given) else None
+            # A note's file name is all that tells it from another patient's note with that text.
+            name = source.column or (source.file if source.row is None else given)
+            parts = [filled, record.extra, name, record.text]
+            digest = sha256(json.dumps(parts, sort_keys=True).encode()).digest()[:16]
+            seen[digest] += 1
+            fingerprint = f"{digest.hex()}-{seen[digest]}"
+            yield Arrival(record, fingerprint, uuid, None if uuid else given)
+
+
+def _by_row(records: Iterable[Record]) -> Iterator[list[Record]]:
+    def place(record: Record) -> object:
+        return record.source.file, record.source.sheet, record.source.row, record.meta
+
+    for _place, group in groupby(records, place):
+        row: list[Record] = []
+        for record in group:
+            if row and record.source.column in {None, *(other.source.column for other in row)}:
+                yield row
+                row = []
+            row.append(record)
+        yield row

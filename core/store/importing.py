@@ -1,0 +1,200 @@
+"""An import: written in short batches that nothing shows, then published in one step."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from sqlalchemy import Connection, bindparam, insert, select, update
+
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
+from bingli.annotation.records import Record
+from bingli.core.batches import batched
+from bingli.core.store import history, identity, layers, schemas, tables
+from bingli.core.store.database import Database
+from bingli.core.store.tables import annotations, imports, patients, records
+from bingli.core.store.values import GOLD, Imported, LayerKind, Status
+
+BATCH = 200
+
+Placed = list[tuple[int, Record]]
+
+_KNOWN = select(records.c.id, records.c.uuid, records.c.fingerprint, records.c.text).where(
+    (records.c.uuid == bindparam("uuid")) | (records.c.fingerprint == bindparam("fingerprint"))
+)
+_PATIENT = select(patients.c.id).where(patients.c.number == bindparam("number"))
+
+
+class Import:
+    def __init__(self, database: Database, name: str, layer: str, *, for_extraction: bool) -> None:
+        self._database = database
+        self._name = name
+        self._layer = layer
+        self._for_extraction = for_extraction
+        self._result = Imported()
+        self._types: set[str] = set()
+        self._met: set[int] = set()
+        # Hidden layers: one for the labels, under None, and one for each model's predictions.
+        self._staged: dict[str | None, int] = {}
+        # For each model, the runs that agree with everything read so far.
+        self._alike: dict[str, list[int]] = {}
+        with database.transaction() as connection:
+            self._layers = layers.listed(connection)
+            added = insert(imports).values(name=name)
+            self._id = connection.execute(added.returning(imports.c.id)).scalar_one()
+        self._target = next((each for each in self._layers if each.name == layer), None)
+
+    def run(self, incoming: Iterable[Record]) -> Imported:
+        for arrivals in batched(identity.arrivals(incoming), BATCH):
+            with self._database.transaction() as connection:
+                self._add(connection, arrivals)
+        with self._database.transaction() as connection:
+            self._publish(connection)
+        return self._result
+
+    def _add(self, connection: Connection, arrivals: list[identity.Arrival]) -> None:
+        placed = [(self._place(connection, each), each.record) for each in arrivals]
+        if self._for_extraction:
+            return
+        # Imported on purpose now, a record must outlive the run that it first came for.
+        again = records.c.id.in_([id_ for id_, _record in placed]) & records.c.for_extraction
+        connection.execute(update(records).where(again).values(for_extraction=False))
+        self._stage_labels(connection, [pair for pair in placed if pair[1].is_labelled])
+        predicted = [pair for pair in placed if pair[1].spans is not None and pair[1].model]
+        for model in dict.fromkeys(str(record.model) for _id, record in predicted):
+            self._stage_run(
+                connection, model, [pair for pair in predicted if pair[1].model == model]
+            )
+
+    def _place(self, connection: Connection, arrival: identity.Arrival) -> int:
+        """The id of the record that the project has for it, or of a new one."""
+        keys = {"uuid": arrival.uuid, "fingerprint": arrival.fingerprint}
+        known = connection.execute(_KNOWN, keys).all()
+        same = [row for row in known if row.text == arrival.record.text and row.id not in self._met]
+        if same:
+            id_ = int(max(same, key=lambda row: row.uuid == arrival.uuid).id)
+        else:
+            # Whichever of its keys another record has taken is replaced.
+            fresh = {
+                name: value
+                if value and all(getattr(row, name) != value for row in known)
+                else tables.new_uuid()
+                for name, value in keys.items()
+            }
+            id_ = self._insert(connection, arrival, fresh)
+            self._result.new_ids.add(id_)
+        self._met.add(id_)
+        self._result.record_ids.append(id_)
+        return id_
+
+    def _insert(
+        self, connection: Connection, arrival: identity.Arrival, keys: dict[str, str]
+    ) -> int:
+        record, patient_id = arrival.record, None
+        if record.patient:
+            number = {"number": record.patient}
+            patient_id = connection.execute(_PATIENT, number).scalar()
+            patient_id = patient_id or connection.execute(insert(patients), number).lastrowid
+        values = {
+            **keys,
+            "import_id": self._id,
+            "patient_id": patient_id,
+            "for_extraction": self._for_extraction,
+            "key": arrival.key,
+            "source": asdict(record.source),
+            "meta": dict(record.meta),
+            "extra": dict(record.extra),
+            "text": record.text,
+        }
+        return int(connection.execute(insert(records), values).lastrowid)
+
+    def _stage_labels(self, connection: Connection, placed: Placed) -> None:
+        """Labels never overwrite a person's work."""
+        if placed and self._target:
+            if self._target.kind == LayerKind.RUN:
+                raise Problem(
+                    _("“{name}” is a model's run, so labels cannot go into it.", name=self._layer)
+                )
+            entries = layers.read(connection, self._target.id, [id_ for id_, _record in placed])
+            pairs = list(zip(entries, placed, strict=True))
+            self._result.conflicts += sum(
+                entry.status != Status.NEW and not _agree(entry.record, record)
+                for entry, (_id, record) in pairs
+            )
+            placed = [pair for entry, pair in pairs if entry.status == Status.NEW]
+        self._types.update(span.type for _id, record in placed for span in record.spans or ())
+        self._stage(connection, None, placed)
+
+    def _stage_run(self, connection: Connection, model: str, placed: Placed) -> None:
+        runs = [layer.id for layer in self._layers if layer.model == model]
+        ids = [id_ for id_, _record in placed]
+        self._alike[model] = [
+            run
+            for run in self._alike.get(model, runs)
+            if all(
+                _agree(entry.record, record)
+                for entry, (_id, record) in zip(
+                    layers.read(connection, run, ids), placed, strict=True
+                )
+            )
+        ]
+        self._stage(connection, model, placed)
+
+    def _stage(self, connection: Connection, model: str | None, placed: Placed) -> None:
+        if not placed:
+            return
+        if model not in self._staged:
+            kind = LayerKind.RUN if model else LayerKind.ANNOTATOR
+            details = {"inputs": self._name}
+            self._staged[model] = layers.create(connection, kind, model=model, details=details)
+        changes = [(id_, Status.DONE, record) for id_, record in placed]
+        layers.write(connection, self._staged[model], changes)
+
+    def _publish(self, connection: Connection) -> None:
+        result = self._result
+        for model, staged in self._staged.items():
+            if model is None:
+                self._publish_labels(connection, staged)
+            elif not self._alike[model]:
+                name = layers.free_name(connection, model if self._layer == GOLD else self._layer)
+                layers.publish(connection, staged, name)
+                result.runs.append(name)
+        connection.execute(update(imports).where(imports.c.id == self._id).values(published=True))
+        history.audit(
+            connection,
+            "import",
+            name=self._name,
+            records=len(result.new_ids),
+            labelled=result.labelled,
+        )
+
+    def _publish_labels(self, connection: Connection, staged: int) -> None:
+        result = self._result
+        result.new_types = schemas.offer(connection, self._types)
+        result.labelled = layers.size(connection, staged, Status.DONE)
+        if not self._target:
+            layers.publish(connection, staged, layers.free_name(connection, self._layer))
+            return
+        target, theirs = self._target.id, annotations.alias()
+        in_target = (theirs.c.layer_id == target) & (theirs.c.record_id == annotations.c.record_id)
+        ours = annotations.c.layer_id == staged
+        # A record whose edits were all undone has a row already, and its revisions go on.
+        untouched = select(annotations.c.record_id).where(
+            ours, select(theirs).where(in_target, theirs.c.status == Status.NEW).exists()
+        )
+        undone = layers.read(connection, staged, connection.execute(untouched).scalars().all())
+        layers.write(connection, target, [(each.id, Status.DONE, each.record) for each in undone])
+        # Any other that has a row was labelled while the import ran.
+        free = ours & ~select(theirs).where(in_target).exists()
+        moved = connection.execute(update(annotations).where(free).values(layer_id=target)).rowcount
+        result.conflicts += result.labelled - moved - len(undone)
+        result.labelled = moved + len(undone)
+        history.forget_redo(connection, target)
+
+
+def _agree(ours: Record, theirs: Record) -> bool:
+    def said(record: Record) -> object:
+        return record.spans is not None and [
+            (span, span.assertion) for span in sorted(record.spans)
+        ]
+
+    return said(ours) == said(theirs)

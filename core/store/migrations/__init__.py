@@ -1,0 +1,1 @@
+"""Alembic migrations. They are numbered in order, and `database.REVISION` names the last."""

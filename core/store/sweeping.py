@@ -1,0 +1,56 @@
+"""Removing, in short batches, what was never published or is no longer wanted."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, Table, delete, select
+
+from bingli.core.store.database import Database
+from bingli.core.store.tables import (
+    annotations,
+    entity_types,
+    imports,
+    layers,
+    patients,
+    records,
+    spans,
+)
+
+BATCH = 500
+
+
+def sweep(database: Database) -> None:
+    """Hidden layers and unpublished imports, as a failed import or a crash leaves them."""
+    hidden = layers.c.name.is_(None)
+    _delete(database, annotations, annotations.c.layer_id.in_(select(layers.c.id).where(hidden)))
+    removed = _delete(database, layers, hidden)
+    unpublished = ~imports.c.published
+    _delete(database, records, records.c.import_id.in_(select(imports.c.id).where(unpublished)))
+    if _delete(database, imports, unpublished) or removed:
+        _delete(database, patients, _unused(records.c.patient_id, patients))
+        unoffered = entity_types.c.position.is_(None)
+        _delete(database, entity_types, unoffered & _unused(spans.c.type_id, entity_types))
+
+
+def forget_extracted(database: Database) -> None:
+    """Records that came only to be extracted from, and that no layer has any more."""
+    unused = _unused(annotations.c.record_id, records)
+    _delete(database, records, records.c.for_extraction & unused)
+    _delete(database, patients, _unused(records.c.patient_id, patients))
+
+
+def _unused(reference: ColumnElement[Any], table: Table) -> ColumnElement[bool]:
+    return ~select(reference).where(reference == table.c.id).exists()
+
+
+def _delete(database: Database, table: Table, condition: ColumnElement[bool]) -> bool:
+    """Whether there was anything. Nothing is written if not."""
+    found = False
+    while True:
+        with database.transaction() as connection:
+            ids = (
+                connection.execute(select(table.c.id).where(condition).limit(BATCH)).scalars().all()
+            )
+            if not ids:
+                return found
+            connection.execute(delete(table).where(table.c.id.in_(ids)))
+        found = True

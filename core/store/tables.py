@@ -1,0 +1,151 @@
+"""The tables, as the latest migration leaves them."""
+
+from datetime import UTC, datetime
+from typing import Any
+from uuid import uuid4
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+def new_uuid() -> str:
+    return uuid4().hex
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def _identity() -> tuple[Column[Any], ...]:
+    """A number for use in this file, and a random UUID that is the same on every PC."""
+    return (
+        Column("id", Integer, primary_key=True),
+        Column("uuid", Text, nullable=False, unique=True, default=new_uuid),
+    )
+
+
+def _owner(name: str, table: str, *, index: bool = True) -> Column[int]:
+    key = ForeignKey(f"{table}.id", ondelete="CASCADE")
+    return Column(name, Integer, key, nullable=False, index=index)
+
+
+project = Table(
+    "project",
+    metadata,
+    *_identity(),
+    Column("created", Text, nullable=False, default=now),
+    Column("guideline", Text, nullable=False),
+)
+
+entity_types = Table(
+    "entity_types",
+    metadata,
+    *_identity(),
+    Column("name", Text, nullable=False, unique=True),
+    Column("chinese", Text, nullable=False),
+    Column("english", Text, nullable=False),
+    Column("colour", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    # Null for a type that only predictions have. It is not offered for labelling.
+    Column("position", Integer),
+)
+
+imports = Table(
+    "imports",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("created", Text, nullable=False, default=now),
+    Column("name", Text, nullable=False),
+    Column("published", Boolean, nullable=False, default=False),
+)
+
+patients = Table(
+    "patients", metadata, *_identity(), Column("number", Text, nullable=False, unique=True)
+)
+
+records = Table(
+    "records",
+    metadata,
+    *_identity(),
+    _owner("import_id", "imports"),
+    Column("patient_id", Integer, ForeignKey("patients.id"), index=True),
+    Column("for_extraction", Boolean, nullable=False),
+    # A hash of the row's values, which must never leave the project: it could be guessed back.
+    Column("fingerprint", Text, nullable=False, unique=True),
+    # The id that a JSONL file gave it.
+    Column("key", Text),
+    Column("source", JSON, nullable=False),
+    Column("meta", JSON, nullable=False),
+    Column("extra", JSON, nullable=False),
+    Column("text", Text, nullable=False),
+)
+
+layers = Table(
+    "layers",
+    metadata,
+    *_identity(),
+    Column("created", Text, nullable=False, default=now),
+    Column("kind", Text, nullable=False),
+    # Null while the layer is being filled or emptied. Nothing shows it then.
+    Column("name", Text, unique=True),
+    Column("model", Text),
+    Column("details", JSON, nullable=False, default=dict),
+)
+
+annotations = Table(
+    "annotations",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("layer_id", "layers", index=False),
+    _owner("record_id", "records"),
+    Column("status", Text, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("learned", Boolean, nullable=False, default=False),
+    UniqueConstraint("layer_id", "record_id"),
+)
+
+spans = Table(
+    "spans",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("annotation_id", "annotations"),
+    Column("start", Integer, nullable=False),
+    Column("end", Integer, nullable=False),
+    Column("type_id", Integer, ForeignKey("entity_types.id"), nullable=False),
+    Column("assertion", Text),
+    Column("origin", Text, nullable=False),
+    Column("confidence", Float),
+    Column("extra", JSON(none_as_null=True)),
+)
+
+history = Table(
+    "history",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Text, nullable=False, default=now),
+    Column("action", Text, nullable=False),
+    Column("layer_id", Integer, ForeignKey("layers.id")),
+    Column("record_id", Integer, ForeignKey("records.id"), index=True),
+    Column("details", JSON, nullable=False),
+    # "undo" or "redo" for an edit that is on that stack; null for a line that is only audit.
+    Column("stack", Text, index=True),
+)

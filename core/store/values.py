@@ -1,0 +1,62 @@
+"""What the store hands out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from bingli.annotation.formats.file import Account
+from bingli.annotation.records import Record
+
+GOLD = "gold"
+
+
+class Status(StrEnum):
+    NEW = "new"
+    STARTED = "started"
+    DONE = "done"
+
+
+class LayerKind(StrEnum):
+    GOLD = "gold"
+    ANNOTATOR = "annotator"
+    RUN = "run"
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One author's view of the records."""
+
+    id: int
+    kind: LayerKind
+    name: str
+    created: str
+    model: str | None
+    details: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A record as one layer has it. Its spans are None while its status is NEW."""
+
+    id: int
+    record: Record
+    status: Status
+    revision: int
+
+
+@dataclass
+class Imported:
+    """What an import did. Rows are counted once each, however many records they gave."""
+
+    accounts: list[Account] = field(default_factory=list)
+    record_ids: list[int] = field(default_factory=list)
+    """Every record in the input, in its order, new or not."""
+    new_ids: set[int] = field(default_factory=set)
+    old_rows: int = 0
+    """Rows whose every record was already there."""
+    labelled: int = 0
+    conflicts: int = 0
+    """Records that had other labels in the layer, which were kept."""
+    new_types: list[str] = field(default_factory=list)
+    runs: list[str] = field(default_factory=list)

@@ -1,0 +1,122 @@
+"""The long operations on a project, shared by the window and the command line."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from bingli.annotation.formats.file import Account
+from bingli.annotation.formats.inputs import Inputs
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
+from bingli.annotation.records import Record
+from bingli.annotation.schema import Schema, model_schema
+from bingli.annotation.text import is_blank
+from bingli.core.batches import batched
+from bingli.core.exporting import export
+from bingli.core.models.extractor import Extractor, predict
+from bingli.core.progress import Progress
+from bingli.core.store.project import Project
+from bingli.core.store.values import GOLD, Imported, Layer, LayerKind, Status
+
+
+def import_inputs(
+    project: Project,
+    inputs: Inputs,
+    progress: Progress,
+    layer: str = GOLD,
+    *,
+    for_extraction: bool = False,
+) -> Imported:
+    rows = []
+
+    def records() -> Iterator[Record]:
+        for record in progress.each(_("Reading records"), inputs):
+            if not is_blank(record.text):
+                rows.append((len(inputs.accounts), inputs.accounts[-1].read))
+                yield record
+
+    result = project.import_records(records(), inputs.name, layer, for_extraction=for_extraction)
+    new = {row for row, id_ in zip(rows, result.record_ids, strict=True) if id_ in result.new_ids}
+    return replace(result, accounts=inputs.accounts, old_rows=len(set(rows) - new))
+
+
+def start_run(
+    project: Project, extractor: Extractor, folder: Path | None, name: str, what: Imported
+) -> Layer:
+    """A run over these records, which remembers enough to be continued and exported later."""
+    details = {
+        "inputs": name,
+        "accounts": [asdict(account) for account in what.accounts],
+        "folder": folder and str(folder),
+        "version": extractor.version,
+        "types": list(extractor.types),
+    }
+    return project.start_run(extractor.name, what.record_ids, details)
+
+
+def continue_run(project: Project, run: Layer, extractor: Extractor, progress: Progress) -> None:
+    """Predict the records that are still waiting. What is done stays done if it is cancelled."""
+    if extractor.version != run.details["version"]:
+        raise Problem(
+            _("The model has changed since this run began. Extract from the files again.")
+        )
+    waiting = project.members(run, [Status.NEW])
+    done = project.count(run, Status.DONE)
+    total = done + len(waiting)
+    progress.step(_("Extracting"), done, total)
+    found = predict(extractor, (entry.record for entry in project.entries(run, waiting)))
+    for batch in batched(zip(waiting, found, strict=True), 10):
+        project.add_predictions(run, batch)
+        done += len(batch)
+        progress.step(_("Extracting"), done, total)
+
+
+def layer_schema(project: Project, layer: Layer) -> Schema:
+    """The types that the layer can have, as the project names and colours them."""
+    if layer.kind != LayerKind.RUN:
+        return project.schema()
+    return model_schema(project.schema(), layer.details.get("types", ()))
+
+
+def export_layer(
+    project: Project,
+    layer: Layer,
+    path: Path,
+    to: str | None,
+    progress: Progress,
+    *,
+    everything: bool = False,
+) -> int:
+    """Write the finished records, and with `everything` the rest as unlabelled. Gives the count."""
+    total = project.count(layer, Status.DONE)
+    is_run = layer.kind == LayerKind.RUN
+    records: Iterable[Record] = project.finished(layer)
+    if everything:
+        ids = project.members(layer) if is_run else project.find(layer)
+        total = len(ids)
+        records = (
+            entry.record if entry.status == Status.DONE else replace(entry.record, spans=None)
+            for entry in project.entries(layer, ids)
+        )
+    elif is_run and project.count(layer, Status.NEW):
+        raise Problem(_("The run “{name}” is not finished. Continue it first.", name=layer.name))
+    elif not is_run and (unfinished := len(project.find(layer)) - total) and total:
+        progress.note(
+            _("Records left out because they are not marked done: {count}.", count=unfinished)
+        )
+    if not total:
+        raise Problem(
+            _(
+                "No record is marked done in “{name}”, so there is nothing to export.",
+                name=layer.name,
+            )
+        )
+    export(
+        progress.each(_("Reading records"), records, total),
+        path,
+        to,
+        schema=layer_schema(project, layer),
+        accounts=lambda: [Account(**account) for account in layer.details.get("accounts", ())],
+        progress=progress,
+    )
+    return total

@@ -1,0 +1,43 @@
+"""Starting the window."""
+
+import sys
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtWidgets import QApplication
+
+from bingli.annotation.language import Language, use_language
+from bingli.annotation.problems import Problem, explain
+from bingli.core.scratch import private_temporary_files
+from bingli.gui import preferences, theme
+from bingli.gui.widgets import dialogs
+from bingli.gui.window import Window
+
+
+def run(project: Path | None) -> int:
+    app = QApplication(sys.argv[:1])
+    app.setApplicationName("Bingli")
+    theme.apply(app)
+    app.styleHints().colorSchemeChanged.connect(lambda: theme.apply(app))
+    app.setWindowIcon(theme.icon("clipboard-pulse", theme.colour("primary")))
+    sys.excepthook = _show_error
+    # Every call into Qt gives up the GIL, and would wait 5 ms for a busy worker to return it.
+    sys.setswitchinterval(0.0005)
+    try:
+        with private_temporary_files():
+            if (chosen := preferences.recall("language")) in set(Language):
+                use_language(Language(chosen))
+            window = Window()
+            window.show()
+            if project:
+                window.open_project(project)
+            return app.exec()
+    except Problem as problem:
+        dialogs.tell(None, str(problem))
+        return 1
+
+
+def _show_error(
+    _kind: type[BaseException], error: BaseException, _trace: TracebackType | None
+) -> None:
+    dialogs.tell(QApplication.activeWindow(), explain(error))

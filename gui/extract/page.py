@@ -1,0 +1,330 @@
+"""Paste a note or drop files, see what a model finds, and export it."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStackedWidget, QTabWidget
+
+from bingli.annotation.formats.file import Account
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
+from bingli.annotation.records import Record, text_key
+from bingli.annotation.schema import Schema, model_schema
+from bingli.annotation.text import is_blank
+from bingli.core import work
+from bingli.core.accounts import account_lines
+from bingli.core.exporting import export
+from bingli.core.models.dictionary import model_label
+from bingli.core.models.extractor import predict
+from bingli.core.progress import Progress
+from bingli.core.store.project import Project
+from bingli.core.store.values import Entry, Imported, Layer, LayerKind, Status
+from bingli.gui.extract.model_choice import ModelChoice, extractor_in
+from bingli.gui.widgets import dialogs
+from bingli.gui.widgets.basics import (
+    Command,
+    button,
+    column,
+    empty_state,
+    group,
+    label,
+    menu,
+    panel,
+    row,
+    side_by_side,
+    tooltip,
+)
+from bingli.gui.widgets.entity_table import EntityTable
+from bingli.gui.widgets.page import Page, Reader
+from bingli.gui.widgets.record_list import RecordList, details_of, title_of
+from bingli.gui.widgets.text_view import TextView
+
+Source = Callable[[Progress], tuple[str, Imported]]
+"""Gives the records for a run, and what to call them."""
+
+
+class ExtractPage(Page):
+    """Files become a run in the project. A pasted note is stored nowhere unless it is exported."""
+
+    def __init__(self, project: Project) -> None:
+        super().__init__(project, _("Extract"), "text-search")
+        self.run: Layer | None = None
+        self._runs: list[Layer] = []
+        self._waiting = False
+        self._run_schema = Schema()
+        self._pasted: tuple[Record, Schema] | None = None
+
+        self.model = ModelChoice()
+        self.export_button = button(
+            _("Export to Excel…"), self._export, "microsoft-excel", "primary"
+        )
+        self.note = QPlainTextEdit(placeholderText=_("Paste a note here."))
+        self.note.setAcceptDrops(False)
+        self.note.setTabChangesFocus(True)
+        self.extract_note = button(
+            _("Extract"), self._extract_note, role="primary", tip="Ctrl+Enter"
+        )
+        self.runs = QComboBox(minimumContentsLength=10)
+        self.runs.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.records = RecordList(self._entry)
+        self._tally = label(role="muted", wrap=True)
+        self.resume = button(_("Continue"), self._continue, "play", "primary")
+        self.sources = QTabWidget()
+
+        self.view = TextView()
+        self.entities = EntityTable(self.view)
+        self._heading, self._details = (
+            label(role="heading", elide=True),
+            label(role="muted", elide=True),
+        )
+        self._found = label(role="heading")
+        self._body = QStackedWidget()
+        self._build()
+
+        self.runs.activated.connect(self._open_run)
+        self.records.chosen.connect(self._show)
+        self.sources.currentChanged.connect(self._show)
+        self.note.textChanged.connect(self._show_tools)
+        self.jobs.changed.connect(self._job_changed)
+        self.jobs.advanced.connect(self._show_progress)
+        Command(_("Extract"), ("Ctrl+Return", "Ctrl+Enter"), self.extract_note.click).on(self.note)
+
+    def _build(self) -> None:
+        files, folder = self.choosers()
+        self.whole_project = Command(_("All records in this project"), (), self._extract_project)
+        self.new_run = button(
+            _("Extract from…"), menu(self, files, folder, self.whole_project), "plus"
+        )
+        again = Command(_("Extract again with the chosen model"), (), self._extract_again)
+        delete = Command(_("Delete these results"), (), self.delete_run)
+        self.more = button("", menu(self, again, delete), "dots-vertical", "quiet", _("More"))
+        chosen = row((self.runs, 1), self.more, spacing=2)
+        tabs = {
+            _("Files"): column(self.new_run, chosen, (self.records, 1), self._tally, self.resume),
+            _("Paste a note"): column((self.note, 1), self.extract_note),
+        }
+        for title, layout in tabs.items():
+            layout.setContentsMargins(0, 10, 0, 0)
+            self.sources.addTab(group(layout), title)
+        advice = _(
+            "Drop an export (xlsx, csv), text files or a folder here, or paste a note. "
+            "Nothing leaves this computer."
+        )
+        paste = button(_("Paste a note"), self._ask_for_note)
+        choose = button(files.text, files.act, role="primary")
+        self._body.addWidget(
+            panel(empty_state("text-search", _("Find entities in notes"), advice, choose, paste))
+        )
+        caution = label(
+            _("Denied mentions are listed too, as in “否认高血压”. Read the sentence."),
+            "muted",
+            wrap=True,
+        )
+        results = side_by_side(
+            (panel(self._heading, self._details, (self.view, 1), caution), 590),
+            (panel(self._found, (self.entities, 1)), 380),
+        )
+        results.setStretchFactor(0, 1)
+        results.setStretchFactor(1, 0)
+        self._body.addWidget(results)
+        body = side_by_side((panel(self.sources), 270), (self._body, 980))
+        self.lay_out([None, label(_("Model")), self.model, self.export_button], body)
+
+    def _ask_for_note(self) -> None:
+        self.sources.setCurrentIndex(1)
+        self.note.setFocus()
+
+    # Showing
+
+    @property
+    def _on_note(self) -> bool:
+        return self.sources.currentIndex() == 1
+
+    def refresh(self) -> None:
+        self.model.refresh()
+        self._list_runs(self.run)
+
+    def _job_changed(self) -> None:
+        if self.jobs.busy:
+            self._show_tools()
+        else:
+            self._list_runs(self.run)
+
+    def _list_runs(self, current: Layer | None) -> None:
+        self._runs = [
+            layer for layer in reversed(self.project.layers()) if layer.kind == LayerKind.RUN
+        ]
+        self.runs.clear()
+        for run in self._runs:
+            when = datetime.fromisoformat(run.created).astimezone()
+            self.runs.addItem(
+                f"{run.details['inputs']} · {model_label(str(run.model))} · {when:%m-%d %H:%M}"
+            )
+        self.runs.setCurrentIndex(self._runs.index(current) if current in self._runs else 0)
+        self._open_run()
+
+    def _open_run(self) -> None:
+        self.run = self._runs[self.runs.currentIndex()] if self._runs else None
+        self.runs.setToolTip(tooltip(self.runs.currentText()))
+        if self.run:
+            self._run_schema = work.layer_schema(self.project, self.run)
+        self.records.fill(self.project.members(self.run) if self.run else [])
+
+    def _entry(self, record_id: int) -> Entry:
+        return self.project.entry(self.run or self.project.gold, record_id)
+
+    def _shown(self) -> tuple[Record, Schema] | None:
+        if self._on_note:
+            return self._pasted
+        record_id = self.records.current_id
+        return None if record_id is None else (self._entry(record_id).record, self._run_schema)
+
+    def _show(self) -> None:
+        shown = self._shown()
+        self._body.setCurrentIndex(shown is not None)
+        record, schema = shown or (Record(""), Schema())
+        schema = schema.with_types(span.type for span in record.spans or ())
+        self._waiting = record.spans is None
+        self._heading.setText(_("Pasted note") if self._on_note else title_of(record))
+        self._details.setText(details_of(record))
+        self._details.setToolTip(tooltip(details_of(record)))
+        self._details.setVisible(bool(record.meta))
+        self._found.setText(
+            _("Not extracted yet")
+            if record.spans is None
+            else _(
+                "Entities: {count} · {model}",
+                count=len(record.spans),
+                model=model_label(str(record.model)),
+            )
+        )
+        self.view.show_note(record.text, record.spans or (), schema)
+        self.entities.refresh(schema)
+        self._show_tools()
+
+    def _show_progress(self) -> None:
+        """Results can be read while the rest are still coming."""
+        if self.run and not self._on_note:
+            self.records.refresh()
+            if self._waiting:
+                self._show()
+            else:
+                self._show_tools()
+
+    def _show_tools(self) -> None:
+        idle, total = not self.jobs.busy, len(self.records.ids)
+        done = self.project.count(self.run, Status.DONE) if self.run else 0
+        self._tally.setText(
+            _("{done} of {total} records extracted", done=done, total=total) if total else ""
+        )
+        self.resume.setVisible(idle and done < total)
+        for widget in (self.runs, self.more):
+            widget.setVisible(self.run is not None)
+        for tool in (self.runs, self.more, self.new_run, self.model):
+            tool.setEnabled(idle)
+        self.extract_note.setEnabled(idle and not is_blank(self.note.toPlainText()))
+        ready = self._pasted is not None if self._on_note else 0 < done == total
+        self.export_button.setEnabled(idle and ready)
+
+    # Extracting
+
+    def _extract_note(self) -> None:
+        # toPlainText would rewrite no-break spaces.
+        text, folder = self.note.document().toRawText().replace("\u2029", "\n"), self.model.folder
+
+        def extract(progress: Progress) -> tuple[Record, Schema]:
+            extractor = extractor_in(folder, progress)
+            progress.step(_("Extracting"))
+            [record] = predict(extractor, [Record(text, id=text_key(text))])
+            return record, model_schema(self.project.schema(), extractor.types)
+
+        def show(result: tuple[Record, Schema]) -> None:
+            self._pasted = result
+            self._show()
+
+        self.notice.hide()
+        self.jobs.start(extract, show)
+
+    def take(self, paths: list[Path]) -> None:
+        def read(reader: Reader) -> None:
+            def source(progress: Progress) -> tuple[str, Imported]:
+                inputs = reader(progress)
+                return inputs.name, work.import_inputs(
+                    self.project, inputs, progress, for_extraction=True
+                )
+
+            self._start(source)
+
+        self.preview(paths, _("Extract"), read)
+
+    def _extract_project(self) -> None:
+        def source(_progress: Progress) -> tuple[str, Imported]:
+            if not (ids := self.project.find(self.project.gold)):
+                raise Problem(_("This project has no records yet"))
+            return self.project.path.stem, Imported(record_ids=ids)
+
+        self._start(source)
+
+    def _extract_again(self) -> None:
+        if run := self.run:
+            accounts = [Account(**account) for account in run.details.get("accounts", ())]
+            what = Imported(accounts, list(self.records.ids))
+            self._start(lambda _progress: (run.details["inputs"], what))
+
+    def _start(self, source: Source) -> None:
+        folder = self.model.folder
+
+        def prepare(progress: Progress) -> tuple[Layer, Imported]:
+            # The model first: if it cannot be loaded, the project is left as it was.
+            extractor = extractor_in(folder, progress)
+            name, what = source(progress)
+            return work.start_run(self.project, extractor, folder, name, what), what
+
+        def go_on(prepared: tuple[Layer, Imported]) -> None:
+            run, what = prepared
+            self.notice.say([*account_lines(what.accounts, what.old_rows), *self.jobs.notes])
+            self.sources.setCurrentIndex(0)
+            self._list_runs(run)
+            self._continue()
+
+        self.jobs.start(prepare, go_on)
+
+    def _continue(self) -> None:
+        if run := self.run:
+            folder = Path(run.details["folder"]) if run.details["folder"] else None
+            self.jobs.start(
+                lambda progress: work.continue_run(
+                    self.project, run, extractor_in(folder, progress), progress
+                ),
+                lambda _result: None,
+            )
+
+    def delete_run(self) -> None:
+        question = _(
+            "Delete these results? Records that were added only for them go too, unless they "
+            "have labels."
+        )
+        if (run := self.run) and dialogs.confirm(self, question, _("Delete")):
+            self.run = None
+            self.records.fill([])
+            self.notice.hide()
+            self.jobs.start(lambda _progress: self.project.delete_run(run), lambda _result: None)
+
+    def _export(self) -> None:
+        kinds = {".xlsx": _("Excel workbook"), ".jsonl": "Bingli JSONL"}
+        if self._on_note and self._pasted:
+            record, schema = self._pasted
+            self.export(
+                _("entities"),
+                kinds,
+                lambda path, progress: export([record], path, schema=schema, progress=progress),
+            )
+        elif run := self.run:
+            self.export(
+                f"{Path(run.details['inputs'].split(', ')[0]).stem}-{_('entities')}",
+                kinds,
+                lambda path, progress: work.export_layer(self.project, run, path, None, progress),
+            )

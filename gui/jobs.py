@@ -1,0 +1,136 @@
+"""Long work on a thread, with its progress and a Cancel button."""
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QThread, Signal
+from PySide6.QtWidgets import QFrame, QProgressBar
+
+from bingli.annotation.language import _
+from bingli.annotation.problems import explain
+from bingli.core.progress import Cancelled, Progress, Stopwatch
+from bingli.gui.widgets import dialogs
+from bingli.gui.widgets.basics import button, label, row
+
+T = TypeVar("T")
+
+
+class Job(QThread):
+    stepped = Signal(str, float, float)
+    plotted = Signal(str, float, float)
+
+    def __init__(self, work: Callable[[Progress], Any], parent: QObject) -> None:
+        super().__init__(parent)
+        self._work = work
+        self.notes: list[str] = []
+        self.result: Any = None
+        self.failure: str | None = None
+        self.succeeded = False
+
+    def run(self) -> None:
+        try:
+            self.result = self._work(_Reporter(self))
+            self.succeeded = True
+        except Cancelled:
+            pass
+        except Exception as error:
+            self.failure = explain(error)
+
+
+class _Reporter(Progress):
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._last = ("", 0.0)
+
+    def check(self) -> None:
+        if self._job.isInterruptionRequested():
+            raise Cancelled
+
+    def step(self, stage: str, done: float = 0, total: float = 0) -> None:
+        self.check()
+        if stage != self._last[0] or time.monotonic() - self._last[1] > 0.1:
+            self._last = (stage, time.monotonic())
+            self._job.stepped.emit(stage, done, total)
+
+    def note(self, message: str) -> None:
+        self._job.notes.append(message)
+
+    def point(self, curve: str, x: float, y: float) -> None:
+        self._job.plotted.emit(curve, x, y)
+
+
+class JobBar(QFrame):
+    """Runs one job at a time, and is visible only while it does."""
+
+    changed = Signal()
+    """A job has started or ended, in whatever way."""
+    advanced = Signal()
+    plotted = Signal(str, float, float)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("notice")
+        self.notes: list[str] = []
+        """What the last job had to say."""
+        self._job: Job | None = None
+        self._then: Callable[[Any], None] | None = None
+        self._stopwatch = Stopwatch()
+        self._words = label(elide=True)
+        self._bar = QProgressBar(textVisible=False)
+        self.cancel_button = button(_("Cancel"), self.cancel)
+        self.setLayout(row((self._words, 3), (self._bar, 2), self.cancel_button, margin=8))
+        self.hide()
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    def start(self, work: Callable[[Progress], T], then: Callable[[T], None]) -> None:
+        """`then` gets the result on the window's thread, unless the job fails or is cancelled."""
+        if self.busy:
+            dialogs.tell(self, _("Wait for the work in progress, or cancel it."))
+            return
+        self._job, self._then, self._stopwatch = Job(work, self), then, Stopwatch()
+        self._job.stepped.connect(self._show)
+        self._job.plotted.connect(self.plotted)
+        self._job.finished.connect(self._finish)
+        self.cancel_button.setEnabled(True)
+        self._show(_("Starting"), 0, 0)
+        self.show()
+        self._job.start()
+        self.changed.emit()
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.requestInterruption()
+            self._show(_("Stopping"), 0, 0)
+            self.cancel_button.setEnabled(False)
+
+    def stop(self) -> None:
+        """Cancel, wait, and drop the result: its page is going away."""
+        self.cancel()
+        job, self._job = self._job, None
+        if job:
+            job.wait()
+
+    def _show(self, stage: str, done: float, total: float) -> None:
+        if self._job and self.cancel_button.isEnabled():
+            self._words.setText(self._stopwatch.describe(stage, done, total))
+            self._bar.setRange(0, 1000 if total else 0)
+            self._bar.setValue(round(1000 * done / (total or done or 1)))
+            self.advanced.emit()
+
+    def _finish(self) -> None:
+        job, then, self._job = self._job, self._then, None
+        if job is None or then is None:
+            return
+        job.wait()
+        job.deleteLater()
+        self.notes = job.notes
+        self.hide()
+        self.changed.emit()
+        if job.succeeded:
+            then(job.result)
+        elif job.failure:
+            dialogs.tell(self, job.failure)

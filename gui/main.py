@@ -1,0 +1,24 @@
+"""The `bingli` command: one of the commands, or else the window."""
+
+import sys
+from pathlib import Path
+
+from bingli.core.cli.app import COMMANDS, app
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments and not _names_project(arguments):
+        app(prog_name="bingli")
+    else:
+        # Qt is imported only here, so the commands run on a server that lacks its libraries.
+        from bingli.gui.application import run
+
+        sys.exit(run(Path(arguments[0]) if arguments else None))
+
+
+def _names_project(arguments: list[str]) -> bool:
+    """A mistyped command should get the list of commands, not a window."""
+    first = Path(arguments[0])
+    alone = len(arguments) == 1 and arguments[0] not in COMMANDS
+    return alone and (first.suffix == ".bingli" or first.is_file())

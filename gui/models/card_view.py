@@ -1,0 +1,92 @@
+"""A model's card: what it is, what it learned from, and how it scores."""
+
+from datetime import datetime
+
+from PySide6.QtWidgets import QFormLayout, QWidget
+
+from bingli.annotation.language import N_, _
+from bingli.annotation.schema import Schema, model_schema
+from bingli.core.evaluation import score_table
+from bingli.core.models.card import Card
+from bingli.core.progress import duration
+from bingli.gui.widgets.basics import column, label
+from bingli.gui.widgets.tables import Cell, Table
+
+_COMBINE = {
+    "attention": N_("attention over layers"),
+    "concat": N_("layers concatenated"),
+    "average": N_("layers averaged"),
+    "last": N_("last layer only"),
+}
+
+
+class CardView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._facts = QFormLayout(horizontalSpacing=24)
+        self._about_scores = label(role="muted", wrap=True)
+        self.scores = Table(stretch=0)
+        heading = label(_("Scores by type"), "heading")
+        self.setLayout(
+            column(self._facts, heading, self._about_scores, (self.scores, 1), spacing=10)
+        )
+
+    def show_card(self, card: Card, project: Schema) -> None:
+        schema = model_schema(project, card.types)
+        while self._facts.rowCount():
+            self._facts.removeRow(0)
+        for title, fact in _facts(card, schema).items():
+            self._facts.addRow(label(title, "muted"), label(fact, wrap=True))
+        self.scores.setVisible(bool(card.scores))
+        if not card.scores:
+            self._about_scores.setText(
+                _("There are too few records to hold any back, so there is no dev score.")
+            )
+            return
+        self._about_scores.setText(
+            _(
+                "Exact matches, in percent, on {count} dev records that it did not learn from. "
+                "They chose the epoch, so new notes may score a little lower.",
+                count=card.scores["records"],
+            )
+        )
+        schema = schema.with_types(card.scores["types"])
+        titles, rows = score_table(card.scores)
+        self.scores.fill(
+            [f"{title}      " for title in titles],
+            [
+                [
+                    Cell(schema[name].label, schema[name].colour) if name in schema.names else name,
+                    *(
+                        f"{value:.1f}" if isinstance(value, float) else str(value)
+                        for value in values
+                    ),
+                ]
+                for name, *values in rows
+            ],
+        )
+
+
+def _facts(card: Card, schema: Schema) -> dict[str, str]:
+    settings, training = card.settings, card.training
+    method = [_("Multi-level BERT"), _(_COMBINE[settings["combine"]])]
+    if settings["depth"]:
+        method.append(_("compact, {count} layers", count=settings["depth"]))
+    if settings["head"] == "spans":
+        method.append(_("nested entities"))
+    if training["teacher"]:
+        method.append(_("distilled from {name}", name=training["teacher"]))
+    return {
+        _("Method"): " · ".join(method),
+        _("Base model"): card.base,
+        _("Entity types"): ", ".join(kind.label for kind in schema.types),
+        _("Learned from"): _("{records} records with {entities} entities", **training),
+        _("Trained"): _(
+            "{when}, in {time} on the {device}. Kept epoch {best} of {epochs}.",
+            when=f"{datetime.fromisoformat(card.created).astimezone():%Y-%m-%d %H:%M}",
+            time=duration(training["seconds"]),
+            device="GPU" if training["device"] == "cuda" else "CPU",
+            best=training["best_epoch"],
+            epochs=settings["epochs"],
+        ),
+    }

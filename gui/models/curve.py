@@ -1,0 +1,61 @@
+"""The live curves of a training run."""
+
+import numpy as np
+import pyqtgraph
+from PySide6.QtWidgets import QWidget
+
+from bingli.annotation.language import _
+from bingli.gui import theme
+from bingli.gui.widgets.basics import row
+
+SMOOTHING = 15
+
+
+class Curves(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.points: dict[str, list[tuple[float, float]]] = {"loss": [], "f1": []}
+        self._plots = {"loss": _plot(_("Training loss")), "f1": _plot(_("Dev F1 (%)"))}
+        self._plots["loss"].setLogMode(y=True)
+        pen = pyqtgraph.mkPen(theme.colour("accent"), width=2)
+        self._lines = {
+            "loss": self._plots["loss"].plot(pen=pen, antialias=True),
+            "f1": self._plots["f1"].plot(
+                pen=pen,
+                antialias=True,
+                symbol="o",
+                symbolBrush=theme.colour("accent"),
+                symbolPen=None,
+            ),
+        }
+        self.setLayout(row(*self._plots.values(), spacing=16))
+
+    def restart(self, epochs: int) -> None:
+        for name, plot in self._plots.items():
+            self.points[name].clear()
+            self._lines[name].setData([], [])
+            plot.setXRange(0, epochs)
+
+    def add(self, curve: str, x: float, y: float) -> None:
+        self.points[curve].append((x, y))
+        xs, ys = np.array(self.points[curve]).T
+        if curve == "loss":
+            window = np.ones(SMOOTHING)
+            ys = np.convolve(ys, window)[: len(ys)] / np.minimum(
+                np.arange(1, len(ys) + 1), SMOOTHING
+            )
+        self._lines[curve].setData(xs, ys)
+
+
+def _plot(title: str) -> pyqtgraph.PlotWidget:
+    plot = pyqtgraph.PlotWidget(background=None, enableMenu=False)
+    muted = theme.colour("muted")
+    plot.setTitle(title, color=muted)
+    plot.setLabel("bottom", _("Epoch"))
+    for side in ("left", "bottom"):
+        plot.getAxis(side).setPen(theme.colour("edge"))
+        plot.getAxis(side).setTextPen(muted)
+        plot.getAxis(side).enableAutoSIPrefix(False)
+    plot.setMouseEnabled(False, False)
+    plot.hideButtons()
+    return plot

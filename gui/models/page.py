@@ -1,0 +1,171 @@
+"""Train models, see their cards, and move them between PCs."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QListWidget, QStackedWidget
+
+from bingli.annotation.language import _
+from bingli.core.child import in_child
+from bingli.core.models import library, packing
+from bingli.core.models.bert.estimate import Pace, measure_pace
+from bingli.core.models.card import Card
+from bingli.core.models.corpus import Corpus, divide
+from bingli.core.models.jobs import Training
+from bingli.core.progress import Progress
+from bingli.core.store.project import Project
+from bingli.gui.models.card_view import CardView
+from bingli.gui.models.train_dialog import TrainDialog
+from bingli.gui.widgets import dialogs
+from bingli.gui.widgets.basics import (
+    button,
+    column,
+    empty_state,
+    group,
+    label,
+    panel,
+    row,
+    side_by_side,
+)
+from bingli.gui.widgets.page import Page
+
+if TYPE_CHECKING:
+    from bingli.gui.models.curve import Curves
+
+CHECKPOINT_GRACE = 60
+
+
+class ModelsPage(Page):
+    used = Signal(Path)
+
+    def __init__(self, project: Project) -> None:
+        super().__init__(project, _("Models"), "brain")
+        self._cards: dict[Path, Card] = {}
+        self._pace: Pace | None = None
+        self.curves: Curves | None = None
+        self.models = QListWidget()
+        self.models.setSpacing(2)
+        self.card = CardView()
+        self._name = label(role="title", elide=True)
+        self.train_button = button(_("Train a model…"), self._prepare, "play", "primary")
+        self.import_button = button(_("Import a model…"), self._choose_file, "tray-arrow-down")
+        self.use = button(_("Use for extraction"), lambda: self.used.emit(self._folder))
+        self.pack = button(_("Export as a file…"), self._pack)
+        self.delete = button("", self._delete, "trash-can-outline", "quiet", _("Delete"))
+
+        advice = _(
+            "Mark records done on the Annotate page and train on them, or import a model "
+            "that was trained on another PC."
+        )
+        self._library = QStackedWidget()
+        self._library.addWidget(panel(empty_state("brain", _("No trained models yet"), advice)))
+        heading = row((self._name, 1), self.use, self.pack, self.delete)
+        self._library.addWidget(
+            side_by_side(
+                (panel(self.models), 270), (panel(heading, (self.card, 1), margin=16), 980)
+            )
+        )
+        self._training = panel()
+        self._training.setFixedHeight(230)
+        self._training.hide()
+        self.lay_out(
+            [None, self.import_button, self.train_button],
+            group(column(self._training, (self._library, 1))),
+        )
+        self.models.currentRowChanged.connect(self._show)
+        self.jobs.changed.connect(self._show_tools)
+
+    @property
+    def _folder(self) -> Path:
+        return list(self._cards)[self.models.currentRow()]
+
+    def refresh(self, chosen: str = "") -> None:
+        chosen = chosen or self._name.text()
+        self.models.clear()
+        self._cards = library.installed()
+        for card in self._cards.values():
+            score = _("Dev F1 {f1:.1f}", **card.scores) if card.scores else _("No dev score")
+            self.models.addItem(f"{card.name}\n{score}")
+        names = [card.name for card in self._cards.values()]
+        self.models.setCurrentRow(names.index(chosen) if chosen in names else 0)
+        self._library.setCurrentIndex(bool(names))
+
+    def _show(self, index: int) -> None:
+        if index >= 0:
+            card = self._cards[self._folder]
+            self._name.setText(card.name)
+            self.card.show_card(card, self.project.schema())
+
+    def _show_tools(self) -> None:
+        for tool in (self.train_button, self.import_button, self.pack, self.delete):
+            tool.setEnabled(not self.jobs.busy)
+
+    def _prepare(self) -> None:
+        def gather(progress: Progress) -> tuple[Corpus, Pace]:
+            finished = progress.each(_("Reading records"), self.project.finished(self.project.gold))
+            corpus = divide(finished, progress=progress)
+            progress.step(_("Measuring this computer's speed"))
+            return corpus, self._pace or in_child(measure_pace, progress)
+
+        def ask(gathered: tuple[Corpus, Pace]) -> None:
+            corpus, self._pace = gathered
+            dialog = TrainDialog(self, self.project.path.stem, corpus, self.jobs.notes, self._pace)
+            if dialog.exec():
+                self.train(dialog.training())
+            dialog.deleteLater()
+
+        self.notice.hide()
+        self.jobs.start(gather, ask)
+
+    def train(self, training: Training) -> None:
+        def finished(card: Card) -> None:
+            self.refresh(card.name)
+            self.notice.say([_("{name} is ready to use.", name=card.name)])
+
+        library.drop_interrupted(training.output)
+        self._start_curves(training.settings.epochs_for(training.corpus.characters))
+        self.notice.say(
+            [
+                _(
+                    "If training is interrupted, start it again with the same name and "
+                    "records to resume."
+                )
+            ]
+        )
+        self.jobs.start(partial(in_child, training, grace=CHECKPOINT_GRACE), finished)
+
+    def _start_curves(self, epochs: int) -> None:
+        if self.curves is None:
+            # pyqtgraph is slow to import, and most users never train.
+            from bingli.gui.models.curve import Curves
+
+            self.curves = Curves()
+            self.jobs.plotted.connect(self.curves.add)
+            if layout := self._training.layout():
+                layout.addWidget(self.curves)
+        self.curves.restart(epochs)
+        self._training.show()
+
+    def _choose_file(self) -> None:
+        if path := dialogs.open_file(self, _("Bingli model"), packing.SUFFIX):
+            self.take([path])
+
+    def take(self, paths: list[Path]) -> None:
+        def unpack(progress: Progress) -> list[Card]:
+            return [
+                packing.unpack(path, library.free_folder(path.stem), progress) for path in paths
+            ]
+
+        self.jobs.start(unpack, lambda cards: self.refresh(cards[-1].name))
+
+    def _pack(self) -> None:
+        folder = self._folder
+        self.export(folder.name, {packing.SUFFIX: _("Bingli model")}, partial(packing.pack, folder))
+
+    def _delete(self) -> None:
+        question = _("Delete the model {name} from this computer?", name=self._folder.name)
+        if dialogs.confirm(self, question, _("Delete")):
+            library.remove(self._folder)
+            self.refresh()

@@ -1,0 +1,39 @@
+"""A strip that says how a piece of work turned out, without interrupting."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QFrame, QPlainTextEdit
+
+from bingli.annotation.language import _
+from bingli.gui.widgets.basics import button, row
+
+
+def open_outside(path: Path) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(path.resolve()))
+
+
+class Notice(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("notice")
+        self._file = Path()
+        self._text = QPlainTextEdit(readOnly=True)
+        self._open = button(_("Open"), lambda: open_outside(self._file))
+        close = button("", self.hide, "close", "quiet", _("Close"))
+        self.setLayout(row((self._text, 1), self._open, close, margin=4))
+        self.hide()
+
+    @property
+    def text(self) -> str:
+        return self._text.toPlainText()
+
+    def say(self, lines: Iterable[str], file: Path | None = None) -> None:
+        self._text.setPlainText("\n".join(lines))
+        shown = min(self._text.blockCount(), 4)
+        self._text.setFixedHeight(shown * (self.fontMetrics().lineSpacing() + 1) + 18)
+        self._file = file or Path()
+        self._open.setVisible(file is not None)
+        self.setVisible(bool(self.text))

@@ -1,0 +1,101 @@
+"""What every page has: a title, a job bar, a notice, and a way to take in files."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QDialog, QWidget
+
+from bingli.annotation.formats.inputs import SUFFIXES, Inputs, Options
+from bingli.annotation.formats.table import Table
+from bingli.annotation.language import _
+from bingli.core.progress import Progress
+from bingli.core.store.project import Project
+from bingli.gui.jobs import JobBar
+from bingli.gui.widgets import dialogs
+from bingli.gui.widgets.basics import Command, Part, column, label, row
+from bingli.gui.widgets.notice import Notice
+from bingli.gui.widgets.preview import READ_AGAIN, Preview
+
+Reader = Callable[[Progress], Inputs]
+"""Opens the chosen inputs. Listing a large folder takes time, so it is called in a job."""
+
+
+class Page(QWidget):
+    def __init__(self, project: Project, title: str, icon: str) -> None:
+        super().__init__()
+        self.project, self.title, self.icon = project, title, icon
+        self.jobs, self.notice = JobBar(), Notice()
+        self.setAcceptDrops(True)
+
+    def lay_out(self, tools: list[Part], body: QWidget) -> None:
+        top = row(label(self.title, "title"), *tools)
+        self.setLayout(column(top, self.jobs, self.notice, (body, 1), margin=12, spacing=10))
+
+    def refresh(self) -> None:
+        """Called when the page comes to the front: another page may have changed things."""
+
+    def take(self, paths: list[Path]) -> None:
+        """Called with files that were chosen or dropped."""
+        raise NotImplementedError
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(dialogs.dropped(event.mimeData())))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        # The program that the files came from is frozen until this returns.
+        paths = dialogs.dropped(event.mimeData())
+        QTimer.singleShot(0, self, lambda: self.take(paths))
+
+    def choosers(self) -> tuple[Command, Command]:
+        def files() -> None:
+            if paths := dialogs.open_files(self, _("Records"), SUFFIXES):
+                self.take(paths)
+
+        def folder() -> None:
+            if path := dialogs.open_folder(self, _("A folder of records")):
+                self.take([path])
+
+        return Command(_("Choose files…"), (), files), Command(_("Choose a folder…"), (), folder)
+
+    def preview(
+        self,
+        paths: list[Path],
+        verb: str,
+        then: Callable[[Reader], None],
+        encoding: str | None = None,
+    ) -> None:
+        """Let the user check any tables among the inputs, and then go on."""
+
+        def look(progress: Progress) -> list[Table]:
+            tables = Inputs(paths, Options(encoding), progress.note).tables()
+            return [
+                t for t in progress.each(_("Looking at the files"), tables) if any(map(any, t.head))
+            ]
+
+        def ask(tables: list[Table]) -> None:
+            options, answer = Options(encoding), int(QDialog.DialogCode.Accepted)
+            if tables:
+                dialog = Preview(self, tables, encoding, verb)
+                answer, options = dialog.exec(), dialog.options()
+                dialog.deleteLater()
+            if answer == READ_AGAIN:
+                self.preview(paths, verb, then, options.encoding)
+            elif answer == QDialog.DialogCode.Accepted:
+                then(lambda progress: Inputs(paths, options, progress.note))
+
+        self.notice.hide()
+        self.jobs.start(look, ask)
+
+    def export(
+        self, stem: str, kinds: dict[str, str], write: Callable[[Path, Progress], object]
+    ) -> None:
+        if path := dialogs.save_file(self, _("Export"), stem, kinds):
+            openable = path if path.suffix.lower() == ".xlsx" else None
+            self.jobs.start(
+                lambda progress: write(path, progress),
+                lambda _result: self.notice.say(
+                    [_("Wrote {path}", path=path), *self.jobs.notes], openable
+                ),
+            )

@@ -1,0 +1,194 @@
+"""The preview of a table, where the user checks or changes the proposed columns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QFormLayout,
+    QListWidget,
+    QListWidgetItem,
+    QSpinBox,
+    QWidget,
+)
+
+from bingli.annotation.formats.inputs import Options
+from bingli.annotation.formats.layout import Layout, column_names, propose
+from bingli.annotation.formats.table import Table as SourceTable
+from bingli.annotation.language import _
+from bingli.gui import theme
+from bingli.gui.widgets.basics import button, column, group, label, row
+from bingli.gui.widgets.tables import Cell, Table
+
+READ_AGAIN = 2
+"""The dialog's result when the user has named another encoding."""
+
+_ENCODINGS = ("utf-8", "gb18030", "utf-16", "big5")
+
+
+class Preview(QDialog):
+    def __init__(
+        self, parent: QWidget, tables: Sequence[SourceTable], encoding: str | None, verb: str
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(_("Check the columns"))
+        self._tables = tables
+        self._layouts = [
+            replace(propose(table.head), text_columns=()) if table.unwanted else propose(table.head)
+            for table in tables
+        ]
+        self.which, self.encoding = QComboBox(), QComboBox()
+        self.which.addItems([" › ".join(filter(None, (t.file.name, t.sheet))) for t in tables])
+        self.which.setCurrentIndex(
+            next((i for i, each in enumerate(self._layouts) if each.text_columns), 0)
+        )
+        self.encoding.addItem(_("Automatic"))
+        for name in _ENCODINGS:
+            self.encoding.addItem(name.upper(), name)
+        self.encoding.setCurrentIndex(max(0, self.encoding.findData(encoding)))
+        self.header = QSpinBox()
+        self.header.setSpecialValueText(_("None"))
+        self.roles = {title: QComboBox() for title in (_("Visit ID"), _("Patient ID"), _("Date"))}
+        self.texts = QListWidget()
+        self.texts.setProperty("role", "boxed")
+        self.grid = Table()
+        self.grid.setProperty("role", "boxed")
+        self.grid.setShowGrid(True)
+        self.grid.verticalHeader().show()
+        self.grid.setSelectionMode(Table.SelectionMode.NoSelection)
+        self._advice = label(role="muted", wrap=True)
+        self.go = button(verb, self.accept, role="primary")
+        self.go.setDefault(True)
+        self._build()
+        self._load()
+        self.which.activated.connect(self._load)
+        self.encoding.activated.connect(lambda: self.done(READ_AGAIN))
+        self.header.valueChanged.connect(self._move_header)
+        self.texts.itemChanged.connect(self._store)
+        for choice in self.roles.values():
+            choice.activated.connect(self._store)
+
+    def _build(self) -> None:
+        form = QFormLayout()
+        if any(table.sheet is None for table in self._tables):
+            form.addRow(_("Encoding"), self.encoding)
+        form.addRow(_("Header row"), self.header)
+        for title, choice in self.roles.items():
+            form.addRow(title, choice)
+        side = group(column(form, label(_("Columns that hold notes"), "heading"), (self.texts, 1)))
+        side.setFixedWidth(260)
+        many = len(self._tables) > 1
+        which = label(_("Tables: {count}", count=len(self._tables)) if many else _("File"))
+        self.setLayout(
+            column(
+                row(which, (self.which, 1)),
+                (row(side, (self.grid, 1), spacing=14), 1),
+                row((self._advice, 1), button(_("Cancel"), self.reject), self.go),
+                margin=16,
+                spacing=12,
+            )
+        )
+        self.resize(1120, 600)
+
+    def options(self) -> Options:
+        pairs = zip(self._tables, self._layouts, strict=True)
+        layouts = {(table.file.path, table.sheet): layout for table, layout in pairs}
+        return Options(self.encoding.currentData(), layouts=layouts)
+
+    def _names(self, index: int) -> list[str]:
+        return column_names(self._tables[index].head, self._layouts[index].header_row)
+
+    def _load(self) -> None:
+        index = self.which.currentIndex()
+        layout, names = self._layouts[index], self._names(index)
+        self.header.blockSignals(True)
+        self.header.setRange(0, len(self._tables[index].head))
+        self.header.setValue(layout.header_row)
+        self.header.blockSignals(False)
+        for choice, chosen in zip(self.roles.values(), layout.roles, strict=True):
+            choice.clear()
+            choice.addItem(_("None"))
+            for name in names:
+                choice.addItem(name[:40], name)
+            choice.setCurrentIndex(max(0, choice.findData(chosen)))
+        self.texts.clear()
+        for name in names:
+            item = QListWidgetItem(name)
+            item.setCheckState(
+                Qt.CheckState.Checked if name in layout.text_columns else Qt.CheckState.Unchecked
+            )
+            self.texts.addItem(item)
+        self._show()
+
+    def _move_header(self, number: int) -> None:
+        index = self.which.currentIndex()
+        self._layouts[index] = propose(self._tables[index].head, number)
+        self._load()
+
+    def _store(self) -> None:
+        """Twelve monthly exports with the same columns need choosing only once."""
+        index = self.which.currentIndex()
+        names = self._names(index)
+        texts = tuple(
+            name
+            for i, name in enumerate(names)
+            if self.texts.item(i).checkState() == Qt.CheckState.Checked
+        )
+        parts = [
+            None if choice.currentData() in texts else choice.currentData()
+            for choice in self.roles.values()
+        ]
+        for other, layout in enumerate(self._layouts):
+            alike = self._names(other) == names and not self._tables[other].unwanted
+            if other == index or (alike and texts):
+                self._layouts[other] = Layout(layout.header_row, texts, *parts)
+        self._show()
+
+    def _show(self) -> None:
+        index = self.which.currentIndex()
+        table, layout, names = self._tables[index], self._layouts[index], self._names(index)
+        parts = {
+            name: [
+                *(
+                    title
+                    for title, chosen in zip(self.roles, layout.roles, strict=True)
+                    if chosen == name
+                ),
+                *[_("Notes")] * (name in layout.text_columns),
+            ]
+            for name in names
+        }
+        shade = theme.tinted(theme.colour("accent"), 24)
+        rows = [
+            [
+                Cell(text, background=shade if name in layout.text_columns else None)
+                for name, text in zip(names, [*cells, *[""] * len(names)], strict=False)
+            ]
+            for cells in table.head[layout.header_row :]
+        ]
+        titles = [
+            f"{name[:40]}\n{'▸ ' * bool(parts[name])}{', '.join(parts[name])}" for name in names
+        ]
+        self.grid.fill(titles, rows, layout.header_row + 1)
+        self.go.setEnabled(any(each.text_columns for each in self._layouts))
+        if layout.text_columns:
+            self._advice.setText(
+                _(
+                    "Each filled cell in a ticked column becomes a record. The other columns "
+                    "go with it."
+                )
+            )
+        elif table.unwanted:
+            self._advice.setText(
+                _(
+                    "{name} was not read: {cause}.",
+                    name=self.which.currentText(),
+                    cause=table.unwanted,
+                )
+            )
+        else:
+            self._advice.setText(
+                _("Tick the columns that hold notes. With none ticked, this table is left out.")
+            )

@@ -1,0 +1,93 @@
+"""A read-only table over plain rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from bingli.gui.widgets.basics import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    swatch: str = ""
+    background: QColor | None = None
+
+
+class _Rows(QAbstractTableModel):
+    titles: Sequence[str] = ()
+    rows: Sequence[Sequence[str | Cell]] = ()
+    first_number = 1
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.titles)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if role != Qt.ItemDataRole.DisplayRole:
+            return None
+        across = orientation == Qt.Orientation.Horizontal
+        return self.titles[section] if across else str(section + self.first_number)
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        given = self.rows[index.row()][index.column()]
+        cell = given if isinstance(given, Cell) else Cell(given)
+        match role:
+            case Qt.ItemDataRole.DisplayRole:
+                return " ".join(cell.text[:200].splitlines())
+            case Qt.ItemDataRole.ToolTipRole:
+                return tooltip(cell.text[:600])
+            case Qt.ItemDataRole.DecorationRole:
+                return QColor(cell.swatch) if cell.swatch else None
+            case Qt.ItemDataRole.BackgroundRole:
+                return cell.background
+        return None
+
+
+class Table(QTableView):
+    def __init__(self, stretch: int | None = None) -> None:
+        """The column `stretch` takes the room that the others leave."""
+        super().__init__()
+        self._rows = _Rows(self)
+        self._stretch = stretch
+        self.setModel(self._rows)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setHighlightSections(False)
+        header.setResizeContentsPrecision(60)
+        if stretch is None:
+            header.setMaximumSectionSize(320)
+
+    @property
+    def rows(self) -> Sequence[Sequence[str | Cell]]:
+        return self._rows.rows
+
+    def fill(
+        self, titles: Sequence[str], rows: Sequence[Sequence[str | Cell]], first_number: int = 1
+    ) -> None:
+        model = self._rows
+        model.beginResetModel()
+        model.titles, model.rows, model.first_number = titles, rows, first_number
+        model.endResetModel()
+        self.resizeColumnsToContents()
+        for place in range(len(titles)):
+            modes = QHeaderView.ResizeMode
+            mode = modes.Stretch if place == self._stretch else modes.Interactive
+            self.horizontalHeader().setSectionResizeMode(place, mode)

@@ -1,0 +1,170 @@
+"""The main window: its menus, and which project is open."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QCoreApplication, QLibraryInfo, QSize, Qt, QTranslator
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QMainWindow, QMenuBar
+
+from bingli.annotation.language import Language, _, language, use_language
+from bingli.annotation.problems import Problem
+from bingli.annotation.schema import built_in
+from bingli.core.sample import create_sample
+from bingli.core.scratch import home
+from bingli.core.store.project import SUFFIX, Project
+from bingli.gui import preferences
+from bingli.gui.start import SchemaDialog, start_page
+from bingli.gui.widgets import dialogs
+from bingli.gui.widgets.basics import Command
+from bingli.gui.widgets.notice import open_outside
+from bingli.gui.workspace import Workspace
+
+_LANGUAGES = {Language.ZH: "中文", Language.EN: "English"}
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.workspace: Workspace | None = None
+        self._qt_words = QTranslator(self)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1366, 768)))
+        self._show(None)
+
+    def _show(self, project: Project | None) -> None:
+        """Build everything anew, in the current language."""
+        QCoreApplication.removeTranslator(self._qt_words)
+        translations = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
+        if language() is Language.ZH and self._qt_words.load("qtbase_zh_CN", translations):
+            QCoreApplication.installTranslator(self._qt_words)
+        choices = [
+            (
+                Command(_("Just extract"), (), self.just_extract),
+                "text-search",
+                _("From a hospital's export or a pasted note to Excel, with nothing to set up."),
+            ),
+            (
+                Command(_("Sample project"), (), self.open_sample),
+                "school-outline",
+                _("Try labelling on fictional, model-written notes."),
+            ),
+            (
+                Command(_("New project…"), ("Ctrl+N",), self._new),
+                "file-plus-outline",
+                _("Build a labelled corpus, and train a model on it."),
+            ),
+            (
+                Command(_("Open a project…"), ("Ctrl+O",), self._choose),
+                "folder-open-outline",
+                _("A project is one .bingli file."),
+            ),
+        ]
+        self._fill_menus([command for command, _icon, _about in choices], project)
+        self.workspace = Workspace(project) if project else None
+        self.setCentralWidget(self.workspace or start_page(choices, self.open_project))
+        self.setWindowTitle(f"{project.path.stem} – {_('Bingli')}" if project else _("Bingli"))
+        if self.workspace:
+            self.workspace.go_to(self.workspace.annotate)
+
+    def _fill_menus(self, commands: list[Command], project: Project | None) -> None:
+        bar = QMenuBar()
+        self.setMenuBar(bar)
+        if project:
+            commands.append(
+                Command(
+                    _("Show the project's folder"), (), partial(open_outside, project.path.parent)
+                )
+            )
+            commands.append(Command(_("Close the project"), ("Ctrl+W",), self.close_project))
+        files = bar.addMenu(_("File"))
+        for command in (*commands, Command(_("Quit"), ("Ctrl+Q",), self.close)):
+            action = command.on(bar)
+            bar.removeAction(action)
+            action.setShortcutContext(Qt.ShortcutContext.WindowShortcut)
+            files.addAction(action)
+        # In both languages, for someone who cannot read the current one.
+        languages = bar.addMenu("语言 / Language")
+        for each, name in _LANGUAGES.items():
+            action = languages.addAction(name, partial(self.switch_language, each))
+            action.setCheckable(True)
+            action.setChecked(each is language())
+
+    def _may_leave(self) -> bool:
+        """Stop any work in progress, if the user agrees."""
+        if self.workspace and self.workspace.busy:
+            if not dialogs.confirm(self, _("Work is still in progress. Stop it?"), _("Stop")):
+                return False
+            self.workspace.stop()
+        return True
+
+    def _open(self, path: Path, opener: Callable[[Path], Project]) -> Workspace | None:
+        """The project that was open stays open if this one cannot be."""
+        old = self.workspace
+        if (
+            old
+            and path.exists()
+            and old.project.path.resolve() == path.resolve()
+            and opener is Project
+        ):
+            return old
+        if not self._may_leave():
+            return None
+        try:
+            project = opener(path)
+        except Problem as problem:
+            dialogs.tell(self, str(problem))
+            return None
+        preferences.add_recent(path)
+        self._show(project)
+        if old:
+            old.project.close()
+        return self.workspace
+
+    def open_project(self, path: Path) -> None:
+        self._open(path, Project)
+
+    def open_sample(self) -> None:
+        path = home() / f"Sample{SUFFIX}"
+        self._open(path, Project if path.exists() else create_sample)
+
+    def just_extract(self) -> None:
+        path = home() / f"Extractions{SUFFIX}"
+        create = partial(Project.create, schema=built_in("cemr"))
+        if workspace := self._open(path, Project if path.exists() else create):
+            workspace.go_to(workspace.extract)
+
+    def _choose(self) -> None:
+        if path := dialogs.open_file(self, _("Bingli project"), SUFFIX):
+            self.open_project(path)
+
+    def _new(self) -> None:
+        dialog = SchemaDialog(self)
+        kinds = {SUFFIX: _("Bingli project")}
+        if dialog.exec() and (
+            path := dialogs.save_file(self, _("New project"), _("corpus"), kinds)
+        ):
+            self._open(path, partial(Project.create, schema=dialog.schema))
+        dialog.deleteLater()
+
+    def close_project(self) -> bool:
+        old = self.workspace
+        if not self._may_leave():
+            return False
+        if old:
+            self._show(None)
+            old.project.close()
+        return True
+
+    def switch_language(self, chosen: Language) -> None:
+        old = self.workspace
+        if not self._may_leave():
+            return
+        use_language(chosen)
+        preferences.remember("language", chosen.value)
+        self._show(old.project if old else None)
+        if old and self.workspace:
+            self.workspace.go_to(self.workspace.pages[old.stack.currentIndex()])
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.setAccepted(self.close_project())

@@ -1,0 +1,72 @@
+"""An open project: the rail and its pages."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QStackedWidget, QToolButton, QWidget
+
+from bingli.core.store.project import Project
+from bingli.gui import theme
+from bingli.gui.annotate.page import AnnotatePage
+from bingli.gui.extract.page import ExtractPage
+from bingli.gui.models.page import ModelsPage
+from bingli.gui.widgets.basics import Command, column, group, row
+from bingli.gui.widgets.page import Page
+
+
+class Workspace(QWidget):
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self.project = project
+        self.annotate = AnnotatePage(project)
+        self.models = ModelsPage(project)
+        self.extract = ExtractPage(project)
+        self.pages: list[Page] = [self.annotate, self.models, self.extract]
+        self.stack = QStackedWidget()
+        self._tabs = [self._tab(number, page) for number, page in enumerate(self.pages, 1)]
+        rail = group(column(*self._tabs, None, margin=6, spacing=4))
+        rail.setObjectName("rail")
+        self.setLayout(row(rail, (self.stack, 1), spacing=0))
+        self.models.used.connect(self._extract_with)
+        self.extract.jobs.changed.connect(self._records_changed)
+
+    def _tab(self, number: int, page: Page) -> QToolButton:
+        self.stack.addWidget(page)
+        tab = QToolButton()
+        tab.setText(page.title)
+        tab.setCheckable(True)
+        tab.setAutoExclusive(True)
+        tab.setIcon(theme.icon(page.icon, "#e4edf6"))
+        tab.setIconSize(QSize(26, 26))
+        tab.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        tab.setToolTip(f"Ctrl+{number}")
+        tab.setFixedWidth(72)
+        tab.clicked.connect(lambda: self.go_to(page))
+        Command(page.title, (f"Ctrl+{number}",), partial(self.go_to, page)).on(self)
+        return tab
+
+    @property
+    def busy(self) -> bool:
+        return any(page.jobs.busy for page in self.pages)
+
+    def go_to(self, page: Page) -> None:
+        self._tabs[self.pages.index(page)].setChecked(True)
+        self.stack.setCurrentWidget(page)
+        page.setFocus()
+        page.refresh()
+
+    def _extract_with(self, folder: Path) -> None:
+        self.extract.model.choose(folder)
+        self.go_to(self.extract)
+
+    def _records_changed(self) -> None:
+        """Extracting from files adds records, and deleting a run may remove them."""
+        if self.stack.currentWidget() is self.annotate:
+            self.annotate.refresh()
+
+    def stop(self) -> None:
+        for page in self.pages:
+            page.jobs.cancel()
+        for page in self.pages:
+            page.jobs.stop()
