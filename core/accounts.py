@@ -3,10 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from bingli.annotation.formats.file import Account
+from bingli.annotation.formats.inputs import Inputs
 from bingli.annotation.language import _
+from bingli.core.progress import Progress
 from bingli.core.store.values import Imported
 
 SHOWN = 30
+
+
+def count_records(inputs: Inputs, progress: Progress) -> int:
+    """Read everything once, so that a fault in the last row stops the work before it starts."""
+    return sum(1 for _record in progress.each(_("Checking the files"), inputs))
 
 
 def _totals(accounts: Sequence[Account], old: int) -> str:

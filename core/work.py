@@ -11,6 +11,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, model_schema
 from bingli.annotation.text import is_blank
+from bingli.core.accounts import count_records
 from bingli.core.batches import batched
 from bingli.core.exporting import export
 from bingli.core.models.extractor import Extractor, predict
@@ -28,9 +29,10 @@ def import_inputs(
     for_extraction: bool = False,
 ) -> Imported:
     rows = []
+    total = count_records(inputs, progress)
 
     def records() -> Iterator[Record]:
-        for record in progress.each(_("Reading records"), inputs):
+        for record in progress.each(_("Reading records"), inputs, total):
             if not is_blank(record.text):
                 rows.append((len(inputs.accounts), inputs.accounts[-1].read))
                 yield record

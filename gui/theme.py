@@ -55,9 +55,10 @@ def ink(base: str) -> QColor:
     return QColor(base).lighter(145) if is_dark() else QColor(base).darker(135)
 
 
-def icon(name: str, shade: str | QColor = "#74828f") -> QIcon:
+def icon(name: str, shade: str | QColor = "#74828f", scale: float = 1) -> QIcon:
+    faded = tinted("#74828f", 80)
     result: QIcon = qtawesome.icon(
-        f"mdi6.{name}", color=shade, color_disabled=tinted("#74828f", 80)
+        f"mdi6.{name}", color=shade, color_disabled=faded, scale_factor=scale
     )
     return result
 

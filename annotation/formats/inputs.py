@@ -86,6 +86,8 @@ class Inputs:
                 yield record
         if not any(account.read for account in self.accounts):
             raise self._nothing_read()
+        # Its warnings have been heard, so a second reading is silent.
+        self._warn = lambda _message: None
 
     def _find(self) -> Iterator[tuple[Path, tuple[Path, str]]]:
         """Each file with its name, keyed so that one given twice is read once."""

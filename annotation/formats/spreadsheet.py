@@ -39,9 +39,10 @@ def recognises(head: bytes) -> bool:
 
 
 def sheets(file: File) -> list[Sheet]:
+    merges = b"opendocument.spreadsheet" not in file.head[:100]
     try:
         with reading(file.path), file.path.open("rb") as stream:
-            book = CalamineWorkbook.from_filelike(stream)
+            book = CalamineWorkbook.from_filelike(stream, load_merged_cells=merges)
         found = {}
         for about in book.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet:

@@ -15,7 +15,7 @@ from bingli.annotation.language import Language, use_language
 from bingli.annotation.problems import Problem
 from bingli.core.cli.console import ConsoleProgress
 from bingli.core.models.extractor import Device
-from bingli.core.progress import SILENT, Progress
+from bingli.core.progress import Progress
 from bingli.core.scratch import private_temporary_files
 
 InputPaths = Annotated[
@@ -33,8 +33,8 @@ class Session:
     options: Options
     progress: Progress
 
-    def read(self, paths: Iterable[Path], *, quiet: bool = False) -> Inputs:
-        return Inputs(paths, self.options, (SILENT if quiet else self.progress).note)
+    def read(self, paths: Iterable[Path]) -> Inputs:
+        return Inputs(paths, self.options, self.progress.note)
 
 
 def _input_options(

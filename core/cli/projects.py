@@ -36,15 +36,14 @@ def import_(
 
     if not layer.strip():
         raise Problem(_("A layer needs a name."))
-    if path.exists():
-        project = Project(path)
-    else:
+    source = session.read(inputs)
+    if not path.exists():
         # Reading everything first also means that bad input leaves no empty project behind.
-        records = session.progress.each(_("Reading records"), session.read(inputs, quiet=True))
+        records = session.progress.each(_("Checking the files"), source)
         types = {span.type for r in records if r.is_labelled for span in r.spans or ()}
-        project = Project.create(path, built_in(schema) if schema else schema_for(types))
-    with project:
-        result = import_inputs(project, session.read(inputs), session.progress, layer)
+        Project.create(path, built_in(schema) if schema else schema_for(types)).close()
+    with Project(path) as project:
+        result = import_inputs(project, source, session.progress, layer)
     for line in import_lines(result):
         session.progress.note(line)
 

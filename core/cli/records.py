@@ -16,7 +16,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, model_schema
 from bingli.core import evaluation, exporting
-from bingli.core.accounts import account_lines
+from bingli.core.accounts import account_lines, count_records
 from bingli.core.cli.options import DeviceOption, FormatOption, InputPaths, Output, Session
 from bingli.core.files import replacing
 from bingli.core.models.extractor import Device, predict
@@ -33,8 +33,9 @@ def extract(
 ) -> None:
     """Find entities, and write them to OUT.xlsx or OUT.jsonl."""
     records = _checked(session, inputs, output, None)
+    total = count_records(records, session.progress)
     extractor = load_extractor(model, device, int8=int8)
-    found = session.progress.each(_("Extracting"), predict(extractor, records))
+    found = session.progress.each(_("Extracting"), predict(extractor, records), total)
     _write(session, records, found, output, None, model_schema(Schema(), extractor.types))
 
 

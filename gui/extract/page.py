@@ -72,6 +72,9 @@ class ExtractPage(Page):
         self.records = RecordList(self._entry)
         self._tally = label(role="muted", wrap=True)
         self.resume = button(_("Continue"), self._continue, "play", "primary")
+        self.again = button(
+            _("Extract again with the chosen model"), self._extract_again, "refresh"
+        )
         self.sources = QTabWidget()
 
         self.view = TextView()
@@ -87,6 +90,7 @@ class ExtractPage(Page):
         self.runs.activated.connect(self._open_run)
         self.records.chosen.connect(self._show)
         self.sources.currentChanged.connect(self._show)
+        self.model.activated.connect(self._show_tools)
         self.note.textChanged.connect(self._show_tools)
         self.jobs.changed.connect(self._job_changed)
         self.jobs.advanced.connect(self._show_progress)
@@ -98,10 +102,10 @@ class ExtractPage(Page):
         self.new_run = button(
             _("Extract from…"), menu(self, files, folder, self.whole_project), "plus"
         )
-        again = Command(_("Extract again with the chosen model"), (), self._extract_again)
-        delete = Command(_("Delete these results"), (), self.delete_run)
-        self.more = button("", menu(self, again, delete), "dots-vertical", "quiet", _("More"))
-        chosen = row((self.runs, 1), self.more, spacing=2)
+        self.delete = button(
+            "", self._delete_run, "trash-can-outline", "quiet", _("Delete these results")
+        )
+        chosen = row((self.runs, 1), self.delete, spacing=2)
         tabs = {
             _("Files"): column(self.new_run, chosen, (self.records, 1), self._tally, self.resume),
             _("Paste a note"): column((self.note, 1), self.extract_note),
@@ -131,7 +135,7 @@ class ExtractPage(Page):
         results.setStretchFactor(1, 0)
         self._body.addWidget(results)
         body = side_by_side((panel(self.sources), 270), (self._body, 980))
-        self.lay_out([None, label(_("Model")), self.model, self.export_button], body)
+        self.lay_out([None, label(_("Model")), self.model, self.again, self.export_button], body)
 
     def _ask_for_note(self) -> None:
         self.sources.setCurrentIndex(1)
@@ -220,10 +224,14 @@ class ExtractPage(Page):
         self._tally.setText(
             _("{done} of {total} records extracted", done=done, total=total) if total else ""
         )
+        other = self.run is not None and self.run.details.get("folder", "") != (
+            self.model.currentData() or None
+        )
+        self.again.setVisible(idle and other and not self._on_note)
         self.resume.setVisible(idle and done < total)
-        for widget in (self.runs, self.more):
+        for widget in (self.runs, self.delete):
             widget.setVisible(self.run is not None)
-        for tool in (self.runs, self.more, self.new_run, self.model):
+        for tool in (self.runs, self.delete, self.new_run, self.model):
             tool.setEnabled(idle)
         self.extract_note.setEnabled(idle and not is_blank(self.note.toPlainText()))
         ready = self._pasted is not None if self._on_note else 0 < done == total
@@ -302,7 +310,7 @@ class ExtractPage(Page):
                 lambda _result: None,
             )
 
-    def delete_run(self) -> None:
+    def _delete_run(self) -> None:
         question = _(
             "Delete these results? Records that were added only for them go too, unless they "
             "have labels."
@@ -324,7 +332,7 @@ class ExtractPage(Page):
             )
         elif run := self.run:
             self.export(
-                f"{Path(run.details['inputs'].split(', ')[0]).stem}-{_('entities')}",
+                Path(run.details["inputs"].split(", ")[0]).stem + "-" + _("entities"),
                 kinds,
                 lambda path, progress: work.export_layer(self.project, run, path, None, progress),
             )

@@ -42,6 +42,7 @@ class TrainDialog(QDialog):
         self.preset.addItem(_("Full: the most accurate"), Preset.DEFAULT)
         self.preset.addItem(_("Compact: for slow PCs"), Preset.COMPACT)
         self.start = QComboBox()
+        self.folder = button(_("Folder…"), self._choose_folder)
         self.mirror = QLineEdit(
             preferences.recall("mirror"),
             placeholderText=_("A mirror's address, or empty for huggingface.co"),
@@ -63,9 +64,7 @@ class TrainDialog(QDialog):
         form = QFormLayout(verticalSpacing=10)
         form.addRow(_("Name"), self.name)
         form.addRow(_("Size"), self.preset)
-        form.addRow(
-            _("Start from"), row((self.start, 1), button(_("Folder…"), self._choose_folder))
-        )
+        form.addRow(_("Start from"), row((self.start, 1), self.folder))
         counts = _(
             "Records to learn from: {train}. Records kept for the dev score: {dev}.",
             train=len(corpus.train),

@@ -61,7 +61,7 @@ def label(text: str = "", role: str = "", *, wrap: bool = False, elide: bool = F
 def button(
     text: str, act: Callable[[], object] | QMenu, icon: str = "", role: str = "", tip: str = ""
 ) -> QPushButton:
-    made = QPushButton(literal(text))
+    made = QPushButton(f" {literal(text)}" if icon and text else literal(text))
     made.setProperty("role", role)
     made.setAutoDefault(False)
     if icon:

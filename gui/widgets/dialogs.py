@@ -46,7 +46,7 @@ def _filter(kind: str, suffixes: Sequence[str]) -> str:
 
 
 def open_files(parent: QWidget, kind: str, suffixes: Sequence[str]) -> list[Path]:
-    filters = f"{_filter(kind, suffixes)};;{_filter(_('All files'), [''])}"
+    filters = ";;".join([_filter(kind, suffixes), _filter(_("All files"), [""])])
     return _chosen(QFileDialog.getOpenFileNames(parent, kind, str(_start()), filters)[0])
 
 

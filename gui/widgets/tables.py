@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from bingli.gui import theme
 from bingli.gui.widgets.basics import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -19,6 +21,11 @@ class Cell:
     text: str
     swatch: str = ""
     background: QColor | None = None
+
+
+@cache
+def _dot(colour: str) -> QIcon:
+    return theme.icon("circle", colour, scale=0.8)
 
 
 class _Rows(QAbstractTableModel):
@@ -47,7 +54,7 @@ class _Rows(QAbstractTableModel):
             case Qt.ItemDataRole.ToolTipRole:
                 return tooltip(cell.text[:600])
             case Qt.ItemDataRole.DecorationRole:
-                return QColor(cell.swatch) if cell.swatch else None
+                return _dot(cell.swatch) if cell.swatch else None
             case Qt.ItemDataRole.BackgroundRole:
                 return cell.background
         return None

@@ -1,0 +1,128 @@
+from dataclasses import replace
+
+import pytest
+
+from bingli.annotation.markup import marked
+from bingli.annotation.problems import Problem
+from bingli.annotation.records import Record, Span
+from bingli.annotation.schema import built_in
+from bingli.core import work
+from bingli.core.exporting import export
+from bingli.core.models.loading import load_extractor
+from bingli.core.progress import SILENT, Cancelled
+from bingli.core.store.project import Project
+from bingli.core.store.values import Status
+from tests.support import EXPORT, Listener, inputs, mentions, read, write, write_csv
+from tests.tiny import NOTES
+
+
+def add(project, *paths, layer="gold", for_extraction=False, **options):
+    source = inputs(*paths, **options)
+    return work.import_inputs(project, source, SILENT, layer, for_extraction=for_extraction)
+
+
+def test_rows_that_are_alike_are_all_kept_and_recognised_next_time(project, tmp_path):
+    path = write_csv(tmp_path / "a.csv", [*EXPORT, EXPORT[3]])
+    assert len(add(project, path).new_ids) == 5
+    again = add(project, write_csv(tmp_path / "renamed.csv", [*EXPORT, EXPORT[3]], "utf-8"))
+    assert (len(again.new_ids), again.old_rows) == (0, 3)
+
+
+def test_the_same_text_from_another_patient_is_a_new_record(project, tmp_path):
+    for name in ("1", "2"):
+        table = write(tmp_path / f"{name}.csv", f"住院号,既往史\n{name},无特殊")
+        assert len(add(project, table, write(tmp_path / f"{name}.txt", "无特殊")).new_ids) == 2
+
+
+def test_choosing_another_text_column_adds_only_that_column(project, tmp_path):
+    path = write_csv(tmp_path / "a.csv")
+    add(project, path, text_columns=["现病史"])
+    [new] = add(project, path).new_ids
+    assert project.entry(project.gold, new).record.source.column == "主诉"
+
+
+def test_an_export_comes_back_the_same_and_adds_nothing(project, tmp_path):
+    first = add(project, write_csv(tmp_path / "a.csv")).record_ids[0]
+    project.set_spans(project.gold, first, [Span(0, 2, "Sym", "present")])
+    project.set_done(project.gold, first, True)
+    work.export_layer(project, project.gold, tmp_path / "a.jsonl", None, SILENT)
+    again = add(project, tmp_path / "a.jsonl")
+    assert (again.new_ids, again.conflicts) == (set(), 0)
+    with Project.create(tmp_path / "other.bingli", built_in("cemr")) as other:
+        add(other, tmp_path / "a.jsonl")
+        assert list(other.finished(other.gold)) == list(project.finished(project.gold))
+
+
+def test_imported_labels_never_replace_a_persons(project):
+    ids = project.import_records([Record(note.text) for note in NOTES], "texts").record_ids
+    project.set_spans(project.gold, ids[0], [Span(0, 2, "Dis")])
+    project.set_spans(project.gold, ids[1], [Span(0, 2, "Dis")])
+    project.step(project.gold, "undo")
+    result = project.import_records(NOTES, "labels")
+    assert (result.labelled, result.conflicts) == (4, 1)
+    assert mentions(project.entry(project.gold, ids[0]).record) == [("患者", "Dis")]
+    assert project.entry(project.gold, ids[1]).record.spans == NOTES[1].spans
+    assert project.import_records(NOTES, "labels", "second").labelled == 5
+
+
+def test_predictions_become_one_run_and_never_labels(project, tmp_path):
+    table = write_csv(tmp_path / "a.csv")
+    add(project, table)
+    predicted = [replace(r, spans=(Span(0, 1, "部位"),), model="m") for r in read(table)]
+    export(predicted, tmp_path / "p.jsonl")
+    results = [add(project, tmp_path / "p.jsonl") for _ in range(2)]
+    assert [(result.new_ids, result.runs) for result in results] == [(set(), ["m"]), (set(), [])]
+    assert list(project.finished(project.gold)) == []
+    assert project.schema().names == built_in("cemr").names
+
+
+def test_a_new_type_in_labels_joins_the_schema(project):
+    assert project.import_records([marked("[肝|部位]")], "a").new_types == ["部位"]
+    assert project.schema()["部位"].key == "7"
+
+
+def test_an_import_shows_only_when_whole_and_a_failure_leaves_nothing(project):
+    [note] = project.import_records([Record("发热")], "first").record_ids
+
+    def failing():
+        yield from (marked(f"第{number}份[秘密|新类型]") for number in range(450))
+        assert project.find(project.gold) == [note]
+        project.set_done(project.gold, note, True)
+        raise Problem("line 451")
+
+    with pytest.raises(Problem, match="line 451"):
+        project.import_records(failing(), "second")
+    assert (
+        project.find(project.gold, statuses=[Status.DONE]) == project.find(project.gold) == [note]
+    )
+    assert project.schema(offered=False).names == built_in("cemr").names
+    assert "秘密".encode() not in project.path.read_bytes()
+
+
+def start(project, path):
+    extractor = load_extractor(None)
+    what = add(project, path, for_extraction=True)
+    return work.start_run(project, extractor, None, "a", what), extractor
+
+
+def test_a_cancelled_run_is_not_exported_and_goes_on_where_it_stopped(project, tmp_path):
+    rows = [["住院号", "主诉"], *([number, "发热"] for number in range(35))]
+    run, extractor = start(project, write_csv(tmp_path / "a.csv", rows))
+    with pytest.raises(Cancelled):
+        work.continue_run(project, run, extractor, Listener(cancel_at=3))
+    assert project.count(run, Status.DONE) == 20
+    with pytest.raises(Problem, match="not finished"):
+        work.export_layer(project, run, tmp_path / "a.xlsx", None, SILENT)
+    work.continue_run(project, run, extractor, SILENT)
+    assert [mentions(record) for record in project.finished(run)] == [[("发热", "Sym")]] * 35
+
+
+def test_deleting_a_run_removes_only_what_came_for_it(project, tmp_path):
+    run, _extractor = start(project, write_csv(tmp_path / "a.csv"))
+    labelled, unwanted, imported = project.members(run)
+    project.set_done(project.gold, labelled, True)
+    add(project, write_csv(tmp_path / "b.csv", [EXPORT[2], EXPORT[5]]))
+    text = project.entry(run, unwanted).record.text
+    project.delete_run(run)
+    assert project.find(project.gold) == [labelled, imported]
+    assert text.encode() not in project.path.read_bytes()

@@ -1,0 +1,134 @@
+import threading
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog
+
+from bingli.core.models.dictionary import Dictionary
+from bingli.core.store.values import Status
+from tests.support import sheet, write, write_csv
+from tests.tiny import NOTES
+
+
+@pytest.fixture
+def page(person):
+    person.window.just_extract()
+    return person.go_to("extract")
+
+
+def choose_folder(page, folder, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(folder))
+    page.model.setCurrentIndex(page.model.count() - 1)
+    page.model.activated.emit(page.model.count() - 1)
+
+
+def test_a_dropped_export_becomes_a_workbook(person, page, tmp_path):
+    person.drop(page, write_csv(tmp_path / "导出.csv"))
+    person.wait()
+    assert "Read: 2. Empty: 1." in page.notice.text
+    assert [row[0] for row in page.entities.rows] == ["胸痛"]
+    person.save_as(page.export_button, tmp_path / "结果")
+    rows = sheet(tmp_path / "结果.xlsx", "Entities")
+    assert [(row["住院号"], row["Entity"]) for row in rows] == [
+        ("0012", entity) for entity in ("胸痛", "高血压", "头晕", "发热", "阿莫西林")
+    ]
+
+
+def test_the_proposed_columns_can_be_changed(person, page, tmp_path):
+    def change(preview):
+        assert [choice.currentText() for choice in preview.roles.values()] == [
+            "住院号",
+            "病案号",
+            "入院日期",
+        ]
+        preview.roles["Patient ID"].setCurrentText("住院号")
+        preview.texts.item(5).setCheckState(Qt.CheckState.Unchecked)
+        preview.go.click()
+
+    person.in_dialog = change
+    person.drop(page, write_csv(tmp_path / "导出.csv"))
+    person.wait()
+    records = list(page.project.finished(page.run))
+    assert [(record.source.column, record.patient) for record in records] == [
+        ("现病史", "0012")
+    ] * 2
+    assert records[0].meta["主诉"] == "胸痛2天"
+
+
+def test_a_pasted_note_is_extracted_and_not_stored(person, page, tmp_path):
+    page.sources.setCurrentIndex(1)
+    page.note.setPlainText("咬𬌗可\xa0\n伴发热")
+    person.click(page.extract_note)
+    person.wait()
+    assert page.view.text == "咬𬌗可\xa0\n伴发热"
+    person.save_as(page.export_button, tmp_path / "a.xlsx")
+    assert [(row["Entity"], row["Start"]) for row in sheet(tmp_path / "a.xlsx", "Entities")] == [
+        ("发热", 6)
+    ]
+    assert page.project.find(page.project.gold) == []
+
+
+def test_the_same_files_with_a_trained_model(person, page, model, tmp_path, monkeypatch):
+    person.drop(page, write(tmp_path / "a.txt", NOTES[2].text))
+    person.wait()
+    choose_folder(page, model, monkeypatch)
+    person.click(page.again)
+    person.wait()
+    assert (page.run.model, page.view.spans) == ("tiny", NOTES[2].spans)
+    assert page.runs.count() == 2
+
+
+def test_the_window_answers_during_a_run_which_can_be_cancelled_and_continued(
+    person, page, tmp_path, monkeypatch
+):
+    reached, release, extract = threading.Event(), threading.Event(), Dictionary.extract
+
+    def slow(dictionary, texts):
+        for number, spans in enumerate(extract(dictionary, texts)):
+            if number == 15:
+                reached.set()
+                release.wait(60)
+            yield spans
+
+    monkeypatch.setattr(Dictionary, "extract", slow)
+    person.drop(page, write_csv(tmp_path / "a.csv", [["主诉"], *[["发热"]] * 50]))
+    person.qtbot.waitUntil(reached.is_set, timeout=60_000)
+    annotate = person.go_to("annotate")
+    person.click(annotate.finish)
+    assert page.project.count(page.project.gold, Status.DONE) == 1
+
+    person.go_to("extract")
+    person.click(page.jobs.cancel_button)
+    release.set()
+    person.wait()
+    assert page.project.count(page.run, Status.DONE) == 20
+    assert not page.export_button.isEnabled()
+    person.click(page.resume)
+    person.wait()
+    assert page.export_button.isEnabled()
+
+
+def test_bad_input_models_and_outputs_each_get_a_message(person, page, tmp_path, monkeypatch):
+    person.drop(page, write(tmp_path / "a.jsonl", '{"text": "可"}\n{'))
+    person.wait()
+    assert "a.jsonl, line 2" in person.told.pop()
+    assert page.project.find(page.project.gold) == []
+
+    choose_folder(page, tmp_path, monkeypatch)
+    assert "not a Bingli model" in person.told.pop()
+    assert page.model.folder is None
+
+    source = write_csv(tmp_path / "导出.csv")
+    person.drop(page, source)
+    person.wait()
+    person.save_as(page.export_button, tmp_path / "missing" / "a.xlsx")
+    assert "Cannot write" in person.told.pop()
+
+
+def test_deleting_results_forgets_their_notes(person, page, tmp_path):
+    person.drop(page, write(tmp_path / "a.txt", "发热"))
+    person.wait()
+    person.click(page.delete)
+    assert "Delete these results?" in person.told.pop()
+    person.wait()
+    assert (page.run, page.project.find(page.project.gold)) == (None, [])

@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+from PySide6.QtWidgets import QFileDialog
+
+from bingli.core.models import library, packing
+from bingli.core.models.bert.estimate import Pace
+from bingli.core.models.corpus import Corpus
+from bingli.core.models.jobs import Training
+from bingli.gui.models.train_dialog import TrainDialog
+from tests.tiny import NOTES, TINY
+
+
+def test_train_on_finished_records_then_carry_the_model_away(
+    person, project, base, tmp_path, monkeypatch
+):
+    def choose(dialog):
+        monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(base))
+        person.click(dialog.folder)
+        dialog.name.setText("心内科/一期")
+        assert "This will take about" in dialog.estimate.text()
+        person.click(dialog.go)
+
+    project.import_records(NOTES, "test")
+    page = person.open(project, "models")
+    person.in_dialog = choose
+    person.click(page.train_button)
+    person.wait()
+    [(folder, card)] = library.installed().items()
+    assert card.name == "心内科-一期"
+    assert card.training["records"] + card.scores["records"] == len(NOTES)
+    assert len(page.curves.points["loss"]) == card.settings["epochs"]
+
+    person.save_as(page.pack, tmp_path / "送出")
+    person.drop(page, tmp_path / "送出.bingli-model")
+    person.wait()
+    assert page.models.count() == 2
+    person.click(page.delete)
+    assert "Delete the model 送出" in person.told.pop()
+    person.click(page.use)
+    assert person.window.workspace.extract.model.folder == folder
+
+
+def test_cancelling_keeps_earlier_models_and_a_checkpoint(person, project, base, model, tmp_path):
+    packing.pack(model, tmp_path / "a.bingli-model")
+    packing.unpack(tmp_path / "a.bingli-model", library.free_folder("earlier"))
+    page = person.open(project, "models")
+    output = library.free_folder("endless")
+    with person.qtbot.waitSignal(page.jobs.plotted, timeout=180_000):
+        page.train(
+            Training(Corpus(NOTES, []), output, replace(TINY, epochs=10**6), str(base), None)
+        )
+    person.click(page.jobs.cancel_button)
+    person.wait()
+    assert [card.name for card in library.installed().values()] == ["earlier"]
+    assert len(list(output.parent.glob("endless.partial/checkpoint-*.pt"))) == 1
+
+
+def test_with_nothing_finished_the_page_says_so(person, project):
+    person.click(person.open(project, "models").train_button)
+    person.wait()
+    assert "no finished record has an entity" in person.told.pop()
+
+
+def test_a_missing_base_is_not_fetched_unless_the_user_asks(person, monkeypatch):
+    monkeypatch.setattr("bingli.gui.models.train_dialog.find_base", lambda _base: None)
+    dialog = TrainDialog(person.window, "m", Corpus(NOTES, []), [], Pace(False, 1e-4))
+    assert dialog.download.isVisibleTo(dialog)
+    assert not dialog.go.isEnabled()
+    assert not dialog.jobs.busy
