@@ -61,9 +61,8 @@ def rows(file: File) -> Iterator[list[str]]:
         if declared:
             stream.readline()
         separator = declared[1] if declared else _separator(head)
-        reader = csv.reader(
-            stream, delimiter=separator, strict=True, skipinitialspace=f'{separator} "' in head
-        )
+        spaced = head.count(f"{separator} ") > 0.9 * head.count(separator)
+        reader = csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=spaced)
         began = 1
         try:
             for row in reader:

@@ -14,7 +14,7 @@ from bingli.annotation.problems import Problem, reading
 
 Warn = Callable[[str], None]
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030")
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030")
 HEAD_BYTES = 1_000_000
 
 

@@ -1,6 +1,7 @@
 """Checks that every reader of offsets shares."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from bingli.annotation.formats.file import Warn
@@ -16,6 +17,9 @@ class Malformed(Exception):
 def need(item: Any, key: str, kind: type) -> Any:
     if not isinstance(item, dict) or key not in item:
         raise Malformed(_("“{key}” is missing", key=key))
+    # pandas writes whole numbers as 12.0.
+    if kind is int and isinstance(item[key], float) and item[key].is_integer():
+        return int(item[key])
     if type(item[key]) is not kind:
         expected = {
             str: _("text"),
@@ -60,7 +64,7 @@ def checked(text: str, span: Span, mention: str | None = None) -> Span:
         raise Malformed(
             _("the entity at {start}–{end} has no type", start=span.start, end=span.end)
         )
-    return span
+    return replace(span, type=" ".join(span.type.split()))
 
 
 def visible(text: str, spans: Iterable[Span], warn: Warn) -> tuple[Span, ...]:

@@ -42,11 +42,11 @@ def sheets(file: File) -> list[Sheet]:
     merges = b"opendocument.spreadsheet" not in file.head[:100]
     try:
         with reading(file.path), file.path.open("rb") as stream:
-            book = CalamineWorkbook.from_filelike(stream, load_merged_cells=merges)
+            book = CalamineWorkbook.from_filelike(stream)
         found = {}
         for about in book.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet:
-                sheet = book.get_sheet_by_name(about.name)
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=merges)
                 rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
                 hidden = about.visible != SheetVisibleEnum.Visible
                 found[about.name] = Sheet(about.name, rows, sheet.merged_cell_ranges or [], hidden)

@@ -10,6 +10,8 @@ import onnxruntime
 
 from bingli.core.models.bert.decoding import Scores
 
+MOST_THREADS = 16
+
 
 class OnnxRuntime:
     """One piece a call, and one call a core.
@@ -24,7 +26,7 @@ class OnnxRuntime:
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        self._cores = os.cpu_count() or 1
+        self._cores = min(os.cpu_count() or 1, MOST_THREADS)
         self.appetite = 16 * self._cores
 
     def run(self, pieces: Sequence[list[int]]) -> list[Scores]:

@@ -104,7 +104,7 @@ def entity(**changes):
         ("a.jsonl", '{"note": "发热"}', "line 1: “text” is missing"),
         ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.bio", "发\tB-Sym\n热\n", "line 2: expected a character and a tag"),
-        ("a.txt", "\x00\x01\x02\x89PNG" * 99, "not a text file"),
+        ("a.txt", "\x00" * 500, "not a text file"),
     ],
     ids=range(9),
 )

@@ -39,11 +39,8 @@ def test_text_stays_text_wherever_it_goes(book, text):
         "s",
         "n",
     }
-    header, row = (
-        CalamineWorkbook.from_path(book, load_merged_cells=False)
-        .get_sheet_by_name("Entities")
-        .to_python()
-    )
+    table = CalamineWorkbook.from_path(book).get_sheet_by_name("Entities", load_merged_cells=False)
+    header, row = table.to_python()
     assert [header[1], *row[1:4]] == [text] * 4
 
 

@@ -1,0 +1,152 @@
+"""Speed, memory and F1 of extraction, against transformers' own pipeline.
+
+    python -m tests.benchmarks.bert MODEL...          trained models, on yidu/test
+    python -m tests.benchmarks.bert --device cuda     random weights; needs only the ML stack
+
+The baseline is already loaded and warm. Our time is a whole process, start-up included.
+Without BINGLI_REFERENCE_DATA the text is the sample notes, and there is no F1.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bingli.annotation.markup import marked
+from bingli.assets import ASSETS
+
+COMMAND = "from bingli.gui.main import main; main()"
+# The same extractor without the command line and its file readers, which a GPU server may lack.
+BARE = """
+import json, sys
+from pathlib import Path
+from bingli.core.models.bert.folder import open_tagger
+from bingli.core.models.card import read_card
+folder, notes = map(Path, sys.argv[1:])
+texts = (json.loads(line)["text"] for line in notes.open(encoding="utf-8"))
+for spans in open_tagger(folder, read_card(folder), "cuda").extract(texts):
+    pass
+"""
+# A child's own peak: getrusage would give the larger one that it inherits from this process.
+PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))\n"
+
+
+def random_base(folder, texts):
+    """BERT-base's shape, with a vocabulary of the same size."""
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    characters = sorted(set("".join(texts).lower()))
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters]
+    tokens += [f"##{character}" for character in characters if character.isascii()]
+    BertTokenizer({token: id_ for id_, token in enumerate(tokens)}).save_pretrained(folder)
+    BertModel(BertConfig(vocab_size=21128)).save_pretrained(folder)
+    return str(folder)
+
+
+def barely_trained(folder, preset, base, device):
+    """Trained to find next to nothing, since untrained tags would make decoding the main cost."""
+    from bingli.core.models.bert.settings import PRESETS
+    from bingli.core.models.bert.training import train
+    from bingli.core.models.corpus import Corpus
+
+    notes = [marked("一般情况可，" * 15 + "".join(f"[热|{name}]" for name in "ABCDEF"))]
+    settings = replace(PRESETS[preset], epochs=10, min_steps=0)
+    train(Corpus(notes, []), folder, settings, base=base, device=device)
+    return folder
+
+
+def baseline_rate(base, texts, device):
+    import torch
+    from transformers import AutoModelForTokenClassification, AutoTokenizer, pipeline
+
+    labels = ["O", *(f"{place}-{name}" for name in "ABCDEF" for place in "BI")]
+    model = AutoModelForTokenClassification.from_pretrained(base, id2label=dict(enumerate(labels)))
+    # Its untrained head says O everywhere, which spares it any work on entities.
+    with torch.no_grad():
+        model.classifier.bias[0] = 100
+    tokenizer = AutoTokenizer.from_pretrained(base)
+    tagger = pipeline("token-classification", model=model, tokenizer=tokenizer, device=device)
+    pieces = [text[at : at + 500] for text in texts for at in range(0, len(text), 500)]
+    tagger(pieces[:5])
+    began = time.perf_counter()
+    tagger(pieces)
+    return sum(map(len, texts)) / (time.perf_counter() - began)
+
+
+def run(script, *arguments):
+    """The seconds that it takes, its peak megabytes on Linux, and what it prints."""
+    began = time.perf_counter()
+    prefix = PEAK if sys.platform == "linux" else ""
+    command = [sys.executable, "-c", prefix + script, *map(str, arguments)]
+    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    peak = re.search(r"VmHWM:\s*(\d+)", printed)
+    return time.perf_counter() - began, peak and round(int(peak[1]) / 1024), printed
+
+
+def f1(gold, predicted):
+    printed = run(COMMAND, "evaluate", gold, predicted, "--json")[2]
+    return json.loads(printed.splitlines()[0])["f1"]
+
+
+def measure(model, notes, gold, options):
+    if options.device == "cuda":
+        seconds, peak, _printed = run(BARE, model, notes)
+        return {"seconds": seconds, "peak_mb": peak}
+    output = notes.with_name("found.jsonl")
+    extract = (COMMAND, "extract", notes, "-o", output, "--model", model, "--device", "cpu")
+    seconds, peak, _printed = sorted(run(*extract) for _ in range(options.runs))[options.runs // 2]
+    figures = {"seconds": seconds, "peak_mb": peak}
+    if gold:
+        figures["f1_int8"] = f1(gold, output)
+        run(*extract, "--float32")
+        figures["f1_float32"] = f1(gold, output)
+    return figures
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", type=Path)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--copies", type=int, help="of the text for our run; 200 on a GPU")
+    parser.add_argument("--runs", type=int, default=3, help="on a CPU; the median is reported")
+    options = parser.parse_args()
+    copies = options.copies or (200 if options.device == "cuda" else 1)
+
+    gold = None
+    if reference := os.environ.get("BINGLI_REFERENCE_DATA"):
+        gold = Path(reference, "corpora/yidu/test.jsonl")
+        texts = [json.loads(line)["originalText"] for line in gold.read_bytes().splitlines()]
+    else:
+        sample = tomllib.loads((ASSETS / "sample.toml").read_text(encoding="utf-8"))
+        texts = [marked(note["text"]).text for note in sample["note"]] * 12
+
+    with TemporaryDirectory() as scratch:
+        notes = Path(scratch, "notes.jsonl")
+        notes.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts) * copies)
+        models = options.models
+        if models:
+            base = json.loads((models[0] / "card.json").read_bytes())["base"]
+        else:
+            base, gold = random_base(Path(scratch, "base"), [*texts, "一般情况可，热"]), None
+            models = [
+                barely_trained(Path(scratch, name), name, base, options.device)
+                for name in ("default", "compact")
+            ]
+        baseline = baseline_rate(base, texts, options.device)
+        print(json.dumps({"model": "pipeline", "characters_a_second": round(baseline)}))
+        for model in models:
+            figures = measure(model, notes, gold, options)
+            rate = copies * sum(map(len, texts)) / figures.pop("seconds")
+            speed = {"characters_a_second": round(rate), "times": round(rate / baseline, 2)}
+            print(json.dumps({"model": model.name, **speed, **figures}), flush=True)
+
+
+if __name__ == "__main__":
+    main()

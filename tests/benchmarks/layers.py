@@ -1,0 +1,39 @@
+"""The four ways of combining layers, at a size that two cores can train.
+
+    BINGLI_REFERENCE_DATA=... python -m tests.benchmarks.layers
+
+Each learns from the first records of yidu/train, and is scored on its last 200.
+"""
+
+import argparse
+import json
+import os
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bingli.core.models.bert.settings import Combine, Settings
+from bingli.core.models.bert.training import train
+from bingli.core.models.corpus import divide
+from tests.support import read
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--records", type=int, default=100)
+    parser.add_argument("--epochs", type=int, default=2)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1])
+    options = parser.parse_args()
+    records = read(Path(os.environ["BINGLI_REFERENCE_DATA"], "corpora/yidu/train.jsonl"))
+    corpus = divide(records[: options.records], records[-200:])
+    for seed in options.seeds:
+        for combine in Combine:
+            settings = replace(Settings(), combine=combine, epochs=options.epochs, seed=seed)
+            with TemporaryDirectory() as scratch:
+                card = train(corpus, Path(scratch, "model"), settings)
+            figures = {"f1": card.scores["f1"], "seconds": card.training["seconds"]}
+            print(json.dumps({"combine": combine, "seed": seed, **figures}), flush=True)
+
+
+if __name__ == "__main__":
+    main()
