@@ -5,7 +5,8 @@ import json
 
 from openpyxl import load_workbook
 
-from bingli.annotation.formats.inputs import Inputs, Options
+from bingli.annotation.formats.inputs import Inputs
+from bingli.annotation.formats.options import Options
 from bingli.core.progress import Cancelled, Progress
 
 EXPORT = [

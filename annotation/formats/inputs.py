@@ -1,16 +1,16 @@
 """Reading whatever the user points at: files and folders, each recognised by its content."""
 
-import codecs
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from bingli.annotation.formats import ccks, columns, delimited, json_records, notes, spreadsheet
 from bingli.annotation.formats.file import Account, File, Warn
-from bingli.annotation.formats.layout import Layout, column_names, plain, propose, roles
+from bingli.annotation.formats.options import Options, Unusable
 from bingli.annotation.formats.table import Table, sheet_tables, text_table
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading
@@ -25,36 +25,17 @@ SUFFIXES = (
 )
 
 
-@dataclass(frozen=True)
-class Options:
-    """What the user has said about the inputs. Whatever they have not is proposed."""
-
-    encoding: str | None = None
-    header_row: int | None = None
-    text_columns: Sequence[str] = ()
-    id_column: str | None = None
-    patient_column: str | None = None
-    date_column: str | None = None
-    layouts: Mapping[tuple[Path, str | None], Layout] = field(default_factory=dict)
-    """Choices for one file and sheet, as made in the preview. They override the rest."""
-
-    @property
-    def roles(self) -> tuple[str | None, str | None, str | None]:
-        return self.id_column, self.patient_column, self.date_column
-
-
 class Inputs:
     """Iterate for the records, in order. Afterwards `accounts` covers every file and row."""
 
     def __init__(self, paths: Iterable[Path], options: Options, warn: Warn) -> None:
         self._options = options
         self._warn = warn
-        self._paths = list(paths)
+        self._paths = dict.fromkeys(paths)
         self.accounts: list[Account] = []
-        self.name = ", ".join(_printable(path.resolve().name) for path in self._paths[:3])
+        self.name = ", ".join(_printable(path.resolve().name) for path in islice(self._paths, 3))
         self.name += ", …" * (len(self._paths) > 3)
         try:
-            codecs.lookup(options.encoding or "utf-8")
             "".encode(options.encoding or "utf-8")
         except LookupError as error:
             raise Problem(
@@ -107,11 +88,11 @@ class Inputs:
 
     def _read(self, file: File) -> Iterator[Record]:
         if tables := _tables(file):
-            yield from self._read_tables(tables)
+            yield from self._read_tables(file, tables)
             return
         head, suffix = file.text(4096), file.path.suffix.lower()
         if suffix in json_records.SUFFIXES or json_records.recognises(head):
-            yield from (self._with_roles(file, record) for record in json_records.read(file))
+            yield from self._read_json(file)
         elif labels := ccks.label_file(file.path):
             yield from ccks.read_pair(file, labels)
         elif suffix in columns.SUFFIXES or columns.recognises(head):
@@ -121,105 +102,41 @@ class Inputs:
         else:
             yield from notes.read(file)
 
-    def _read_tables(self, tables: list[Table]) -> Iterator[Record]:
-        """One sheet may be a cover or a code list, but some sheet must have the notes."""
-        problems = []
-        for table in tables:
+    def _read_json(self, file: File) -> Iterator[Record]:
+        for record in json_records.read(file):
             try:
-                layout = self._options.layouts.get((table.file.path, table.sheet)) or self._layout(
-                    table
-                )
-            except _Unusable as error:
-                problems.append(table.file.problem(str(error), table.place()))
-                table.file.account(table.sheet).skipped = str(error)
+                yield self._options.with_roles(record)
+            except Unusable as error:
+                place = _("record {number}", number=record.source.row)
+                raise file.problem(str(error), place) from error
+
+    def _read_tables(self, file: File, tables: list[Table]) -> Iterator[Record]:
+        """One sheet may be a cover or a code list, but some sheet must have the notes."""
+        filled = [table for table in tables if not table.is_empty]
+        problems = []
+        for table in filled:
+            try:
+                layout = self._options.layout_of(table)
+            except Unusable as error:
+                file.account(table.sheet).skipped = str(error)
+                problems.append(file.problem(str(error), table.place()))
                 continue
             if layout.text_columns:
                 yield from table.records(layout)
-            elif any(map(any, table.head)):
-                table.file.account(table.sheet).skipped = table.unwanted or _(
-                    "no text column was chosen"
-                )
             else:
-                table.file.account(table.sheet)
-        if len(problems) >= max(1, sum(any(map(any, table.head)) for table in tables)):
+                file.account(table.sheet).skipped = table.unwanted or _("no text column was chosen")
+        if not filled:
+            file.account()
+        elif len(problems) == len(filled) and file.path in self._paths:
             raise problems[0]
 
-    def _layout(self, table: Table) -> Layout:
-        options = self._options
-        if table.unwanted or not any(map(any, table.head)):
-            return Layout(0, ())
-        if (options.header_row or 0) > len(table.head):
-            raise _Unusable(_("there is no row {number}", number=options.header_row))
-        layout = propose(table.head, _named_header(table, options))
-        names = column_names(table.head, layout.header_row)
-        texts = tuple(dict.fromkeys(_column(name, names) for name in options.text_columns))
-        parts = _roles(options, names, layout.roles)
-        texts = texts or tuple(name for name in layout.text_columns if name not in parts)
-        if not texts:
-            raise _Unusable(
-                _(
-                    "no column looks like notes. Name the text column, one of: {names}",
-                    names=", ".join(names),
-                )
-            )
-        return Layout(layout.header_row, texts, *parts)
-
-    def _with_roles(self, file: File, record: Record) -> Record:
-        """Metadata in JSON has columns too."""
-        source, names = record.source, list(record.meta)
-        known = (source.id_column, source.patient_column, source.date_column)
-        if not names:
-            return record
-        try:
-            id_, patient, date = _roles(
-                self._options, names, known if source.column or any(known) else roles(names)
-            )
-        except _Unusable as error:
-            raise file.problem(str(error), _("record {number}", number=source.row)) from error
-        return replace(
-            record, source=replace(source, id_column=id_, patient_column=patient, date_column=date)
-        )
-
     def _nothing_read(self) -> Problem:
-        where = ", ".join(map(str, self._paths[:3]))
+        where = ", ".join(map(str, islice(self._paths, 3)))
         causes = [account.skipped for account in self.accounts if account.skipped]
         cause = (
             causes[0] if len(causes) == len(self.accounts) > 0 else _("it is empty, or has no text")
         )
         return Problem(_("No records in {path}: {cause}.", path=where, cause=cause))
-
-
-class _Unusable(Exception):
-    """Why a table cannot be read with these options."""
-
-
-def _column(wanted: str, names: Sequence[str]) -> str:
-    for name in (
-        *(n for n in names if n == wanted),
-        *(n for n in names if plain(n) == plain(wanted)),
-    ):
-        return name
-    raise _Unusable(
-        _("there is no column “{name}”. There are: {names}", name=wanted, names=", ".join(names))
-    )
-
-
-def _roles(
-    options: Options, names: Sequence[str], proposed: Sequence[str | None]
-) -> list[str | None]:
-    pairs = zip(options.roles, proposed, strict=True)
-    return [_column(chosen, names) if chosen else default for chosen, default in pairs]
-
-
-def _named_header(table: Table, options: Options) -> int | None:
-    """The row that the user gave, or that holds the text columns they named."""
-    wanted = set(map(plain, options.text_columns))
-    if options.header_row is not None or not wanted:
-        return options.header_row
-    rows = enumerate(table.head[:30], 1)
-    return next(
-        (number for number, row in rows if len(row) > 1 and wanted <= set(map(plain, row))), None
-    )
 
 
 def _tables(file: File) -> list[Table]:

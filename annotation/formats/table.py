@@ -8,7 +8,7 @@ from itertools import islice
 
 from bingli.annotation.formats import delimited, spreadsheet
 from bingli.annotation.formats.file import File
-from bingli.annotation.formats.layout import Layout, column_names, letter
+from bingli.annotation.formats.layout import Layout, column_names, known_names, letter, propose
 from bingli.annotation.language import N_, Language, _, translate
 from bingli.annotation.records import Record, Source
 from bingli.annotation.text import is_blank
@@ -32,6 +32,10 @@ class Table:
     @cached_property
     def head(self) -> list[list[str]]:
         return list(islice(self.rows(), HEAD_ROWS))
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(map(any, self.head))
 
     def place(self, row: int | None = None) -> str:
         parts = [_("sheet “{name}”", name=self.sheet)] if self.sheet else []
@@ -118,16 +122,23 @@ def sheet_tables(file: File) -> list[Table]:
     names = {sheet.name for sheet in sheets}
     # Read again, a sheet of sentences and one of notes would count everything twice.
     ours = any({translate(name, each) for name in RESULT_SHEETS} <= names for each in Language)
-    reason = (
-        _("it holds Bingli's results. Use the original file, or a JSONL export") if ours else None
-    )
+    headed = [sheet.name for sheet in sheets if _has_notes_header(sheet)]
+
+    def unwanted(sheet: spreadsheet.Sheet) -> str | None:
+        if ours:
+            return _("it holds Bingli's results. Use the original file, or a JSONL export")
+        if sheet.hidden:
+            return _("it is hidden")
+        if headed and sheet.name not in headed:
+            return _("it looks like a cover or a list, with no column of notes")
+        return None
+
     return [
-        Table(
-            file,
-            sheet.name,
-            sheet.rows.__iter__,
-            sheet.merged,
-            reason or (_("it is hidden") if sheet.hidden else None),
-        )
-        for sheet in sheets
+        Table(file, each.name, each.rows.__iter__, each.merged, unwanted(each)) for each in sheets
     ]
+
+
+def _has_notes_header(sheet: spreadsheet.Sheet) -> bool:
+    layout = propose(sheet.rows[:HEAD_ROWS])
+    header = sheet.rows[layout.header_row - 1] if layout.header_row else []
+    return bool(layout.text_columns and known_names(header)) and not sheet.hidden

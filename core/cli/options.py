@@ -10,7 +10,8 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from bingli.annotation.formats.inputs import Inputs, Options
+from bingli.annotation.formats.inputs import Inputs
+from bingli.annotation.formats.options import Options
 from bingli.annotation.language import Language, use_language
 from bingli.annotation.problems import Problem
 from bingli.core.cli.console import ConsoleProgress

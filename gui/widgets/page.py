@@ -7,7 +7,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
-from bingli.annotation.formats.inputs import SUFFIXES, Inputs, Options
+from bingli.annotation.formats.inputs import SUFFIXES, Inputs
+from bingli.annotation.formats.options import Options
 from bingli.annotation.formats.table import Table
 from bingli.annotation.language import _
 from bingli.core.progress import Progress
@@ -70,9 +71,7 @@ class Page(QWidget):
 
         def look(progress: Progress) -> list[Table]:
             tables = Inputs(paths, Options(encoding), progress.note).tables()
-            return [
-                t for t in progress.each(_("Looking at the files"), tables) if any(map(any, t.head))
-            ]
+            return [t for t in progress.each(_("Looking at the files"), tables) if not t.is_empty]
 
         def ask(tables: list[Table]) -> None:
             options, answer = Options(encoding), int(QDialog.DialogCode.Accepted)

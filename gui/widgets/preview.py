@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bingli.annotation.formats.inputs import Options
 from bingli.annotation.formats.layout import Layout, column_names, propose
+from bingli.annotation.formats.options import Options
 from bingli.annotation.formats.table import Table as SourceTable
 from bingli.annotation.language import _
 from bingli.gui import theme

@@ -107,7 +107,11 @@ def test_a_broken_table_is_refused_with_the_cause(tmp_path, content, message):
 
 def test_a_workbook_with_a_cover_and_two_sheets_of_notes(tmp_path):
     write_book(
-        tmp_path / "a.xlsx", 封面=[["科室", "人数"], ["儿科", 3]], 三月=EXPORT, 空=[], 四月=EXPORT
+        tmp_path / "a.xlsx",
+        封面=[["本表由病案室导出，共两个月。"]],
+        三月=EXPORT,
+        空=[],
+        四月=EXPORT,
     )
     source = inputs(tmp_path / "a.xlsx")
     assert summary(source) == EXPECTED * 2
