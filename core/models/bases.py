@@ -28,7 +28,12 @@ def download_base(base: str, mirror: str | None = None) -> Path:
     try:
         for patterns in (["*.json", "*.txt", "*.model"], *([name] for name in _WEIGHTS)):
             snapshot_download(
-                base, allow_patterns=patterns, ignore_patterns="*/*", endpoint=mirror or None
+                base,
+                allow_patterns=patterns,
+                ignore_patterns="*/*",
+                endpoint=mirror or None,
+                # The user's token for the hub is none of a mirror's business.
+                token=False if mirror else None,
             )
             if folder := find_base(base):
                 return folder

@@ -108,7 +108,7 @@ def test_a_broken_table_is_refused_with_the_cause(tmp_path, content, message):
 def test_a_workbook_with_a_cover_and_two_sheets_of_notes(tmp_path):
     write_book(
         tmp_path / "a.xlsx",
-        封面=[["本表由病案室导出，共两个月。"]],
+        封面=[["由病案室导出，共两月。"]],
         三月=EXPORT,
         空=[],
         四月=EXPORT,
