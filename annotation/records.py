@@ -47,6 +47,10 @@ class Source:
     patient_column: str | None = None
     date_column: str | None = None
 
+    @property
+    def roles(self) -> tuple[str | None, str | None, str | None]:
+        return self.id_column, self.patient_column, self.date_column
+
 
 @dataclass(frozen=True, slots=True)
 class Record:

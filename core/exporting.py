@@ -6,7 +6,7 @@ from pathlib import Path
 from bingli.annotation.formats.file import Account
 from bingli.annotation.formats.outputs import WRITERS
 from bingli.annotation.language import _
-from bingli.annotation.problems import Problem
+from bingli.annotation.problems import Problem, writing
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.core.files import replacing
@@ -31,6 +31,12 @@ def format_of(path: Path, chosen: str | None = None) -> str:
             )
         )
     return name
+
+
+def refuse_overwriting(path: Path, inputs: Iterable[Path]) -> None:
+    with writing(path):
+        if path.exists() and any(each.exists() and each.samefile(path) for each in inputs):
+            raise Problem(_("Cannot write {path}: it is one of the inputs.", path=path))
 
 
 def export(

@@ -13,7 +13,7 @@ from bingli.annotation.schema import Schema, model_schema
 from bingli.annotation.text import is_blank
 from bingli.core.accounts import count_records
 from bingli.core.batches import batched
-from bingli.core.exporting import export
+from bingli.core.exporting import export, refuse_overwriting
 from bingli.core.models.extractor import Extractor, predict
 from bingli.core.progress import Progress
 from bingli.core.store.project import Project
@@ -53,7 +53,7 @@ def start_run(
         "version": extractor.version,
         "types": list(extractor.types),
     }
-    return project.start_run(extractor.name, what.record_ids, details)
+    return project.start_run(extractor.name, what, details)
 
 
 def continue_run(project: Project, run: Layer, extractor: Extractor, progress: Progress) -> None:
@@ -90,6 +90,8 @@ def export_layer(
     everything: bool = False,
 ) -> int:
     """Write the finished records, and with `everything` the rest as unlabelled. Gives the count."""
+    accounts = [Account(**account) for account in layer.details.get("accounts", ())]
+    refuse_overwriting(path, (Path(account.path) for account in accounts if account.read))
     total = project.count(layer, Status.DONE)
     is_run = layer.kind == LayerKind.RUN
     records: Iterable[Record] = project.finished(layer)
@@ -118,7 +120,7 @@ def export_layer(
         path,
         to,
         schema=layer_schema(project, layer),
-        accounts=lambda: [Account(**account) for account in layer.details.get("accounts", ())],
+        accounts=lambda: accounts,
         progress=progress,
     )
     return total

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QCoreApplication, QLibraryInfo, QSize, Qt, QTranslator
+from PySide6.QtCore import QCoreApplication, QLibraryInfo, Qt, QTranslator
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QMenuBar
 
@@ -29,7 +29,9 @@ class Window(QMainWindow):
         super().__init__()
         self.workspace: Workspace | None = None
         self._qt_words = QTranslator(self)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1366, 768)))
+        self.resize(1366, 768)
+        if self.screen().availableSize().height() < 820:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         self._show(None)
 
     def _show(self, project: Project | None) -> None:
@@ -164,7 +166,7 @@ class Window(QMainWindow):
         preferences.remember("language", chosen.value)
         self._show(old.project if old else None)
         if old and self.workspace:
-            self.workspace.go_to(self.workspace.pages[old.stack.currentIndex()])
+            self.workspace.take_over(old)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self.close_project())

@@ -56,6 +56,17 @@ class Workspace(QWidget):
         page.setFocus()
         page.refresh()
 
+    def take_over(self, old: "Workspace") -> None:
+        """Go on where the same project's workspace in the other language left off."""
+        if (
+            record_id := old.annotate.records.current_id
+        ) in self.annotate.records.ids and record_id:
+            self.annotate.records.go_to(record_id)
+        self.extract.run = old.extract.run
+        self.extract.note.setPlainText(old.extract.note.document().toRawText())
+        self.extract.sources.setCurrentIndex(old.extract.sources.currentIndex())
+        self.go_to(self.pages[old.stack.currentIndex()])
+
     def _extract_with(self, folder: Path) -> None:
         self.extract.model.choose(folder)
         self.go_to(self.extract)

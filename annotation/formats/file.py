@@ -1,7 +1,7 @@
 """One input file: how to open it, and the account of what was in it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -18,12 +18,19 @@ ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030"
 HEAD_BYTES = 1_000_000
 
 
+class Undecodable(Problem):
+    """Naming another encoding may help."""
+
+
 @dataclass
 class Account:
     """What became of every row of a file or sheet. A note's file is one row."""
 
     file: str
+    path: str
     sheet: str | None = None
+    columns: list[str] = field(default_factory=list)
+    """Those that were read as notes."""
     read: int = 0
     empty: list[int] = field(default_factory=list)
     """The numbers of the rows that had no text."""
@@ -61,27 +68,34 @@ class File:
     def open(self) -> Iterator[TextIO]:
         """The text, with its line ends as they are."""
         if self._encoding is None:
-            raise self.problem(_("it is damaged, or not a text file or a workbook"))
+            cause = _("it is damaged, is not a text file, or needs its encoding named")
+            raise Undecodable(self.describe(cause))
         try:
             with reading(self.path), self.path.open(encoding=self._encoding, newline="") as stream:
                 if stream.read(1) != "\ufeff":
                     stream.seek(0)
                 yield stream
         except UnicodeError as error:
-            raise self.problem(
-                _(
-                    "it is not valid {encoding} text. It is damaged, or you need to name its "
-                    "encoding",
-                    encoding=self._encoding,
-                )
-            ) from error
+            cause = _(
+                "it is damaged here, or is not {encoding} text and needs its encoding named",
+                encoding=self._encoding,
+            )
+            raise Undecodable(self.describe(cause, line(self._first_bad_line()))) from error
+
+    def _first_bad_line(self) -> int:
+        with (
+            self.path.open(encoding=self._encoding, errors="replace") as stream,
+            suppress(UnicodeError),
+        ):
+            return next((number for number, text in enumerate(stream, 1) if "\ufffd" in text), 1)
+        return 1
 
     def text(self, most: int = -1) -> str:
         with self.open() as stream:
             return stream.read(most)
 
     def account(self, sheet: str | None = None) -> Account:
-        self.accounts.append(Account(self.name, sheet))
+        self.accounts.append(Account(self.name, printable(str(self.path.absolute())), sheet))
         return self.accounts[-1]
 
     def describe(self, cause: str, place: str | None = None) -> str:
@@ -95,3 +109,8 @@ class File:
 
 def line(number: int) -> str:
     return _("line {number}", number=number)
+
+
+def printable(name: str) -> str:
+    """A name from a GBK archive unpacked on Linux is not Unicode, and could not be stored."""
+    return name.encode(errors="backslashreplace").decode()

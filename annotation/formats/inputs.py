@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from bingli.annotation.formats import ccks, columns, delimited, json_records, notes, spreadsheet
-from bingli.annotation.formats.file import Account, File, Warn
+from bingli.annotation.formats.file import Account, File, Warn, printable
 from bingli.annotation.formats.options import Options, Unusable
 from bingli.annotation.formats.table import Table, sheet_tables, text_table
 from bingli.annotation.language import _
@@ -33,7 +33,7 @@ class Inputs:
         self._warn = warn
         self._paths = dict.fromkeys(paths)
         self.accounts: list[Account] = []
-        self.name = ", ".join(_printable(path.resolve().name) for path in islice(self._paths, 3))
+        self.name = ", ".join(printable(path.resolve().name) for path in islice(self._paths, 3))
         self.name += ", …" * (len(self._paths) > 3)
         try:
             "".encode(options.encoding or "utf-8")
@@ -43,13 +43,11 @@ class Inputs:
             ) from error
         self._files = dict(self._find())
 
-    def includes(self, path: Path) -> bool:
-        return path.exists() and any(path.samefile(file) for file, _name in self._wanted())
-
     def tables(self) -> Iterator[Table]:
         """The tables among the inputs, for a preview."""
-        for path, name in self._wanted():
-            yield from _tables(File(path, name, self._options.encoding, self._warn))
+        for path, name in self._files.values():
+            if self._is_wanted(path):
+                yield from _tables(File(path, name, self._options.encoding, self._warn))
 
     def __iter__(self) -> Iterator[Record]:
         self.accounts = []
@@ -78,13 +76,10 @@ class Inputs:
                 found = _walk(given) if given.is_dir() else [given]
                 for path in map(ccks.text_file, found):
                     name = path.relative_to(given).as_posix() if given.is_dir() else path.name
-                    yield path.resolve(), (path, _printable(name))
+                    yield path.resolve(), (path, printable(name))
 
     def _is_wanted(self, path: Path) -> bool:
         return path.suffix.lower() in SUFFIXES or path in self._paths
-
-    def _wanted(self) -> Iterator[tuple[Path, str]]:
-        return (entry for entry in self._files.values() if self._is_wanted(entry[0]))
 
     def _read(self, file: File) -> Iterator[Record]:
         if tables := _tables(file):
@@ -181,8 +176,3 @@ def _walk(folder: Path) -> list[Path]:
     return sorted(
         found, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
     )
-
-
-def _printable(name: str) -> str:
-    """A name from a GBK archive unpacked on Linux is not Unicode, and could not be stored."""
-    return name.encode(errors="backslashreplace").decode()

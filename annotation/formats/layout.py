@@ -29,7 +29,7 @@ _DATE = (
 )
 _TEXT = re.compile(
     r"主诉|病史|(既往|个人|家族|婚育|月经|过敏)史|查体|(体格|辅助|专科)检查|(入院|出院|专科)情况"
-    r"|病程|经过|小结|所见|描述|内容|文本|正文|原文|(记录|病历|医嘱|印象|结论|摘要)$"
+    r"|病程|经过|小结|所见|描述|内容|文本|正文|原文|(记录|病历|医嘱|印象|结论|摘要|意见)$"
     r"|text|notes?$|content|history|complaint|narrative|findings|impression"
 )
 _NOT_TEXT = re.compile(
@@ -83,13 +83,27 @@ def known_names(row: Sequence[str]) -> int:
     )
 
 
+def _header_cells(head: Rows, number: int) -> list[str]:
+    """The row's cells. In a header of two rows, a name that spans both is in the upper one."""
+    lower = [cell.strip() for cell in head[number - 1]]
+    upper = [cell.strip() for cell in head[number - 2]] if number > 1 else []
+    pairs = list(zip(upper + [""] * len(lower), lower, strict=False))
+    under_group = any(below and not above for above, below in pairs)
+    if under_group and sum(map(bool, upper)) > 1 and known_names(upper) and known_names(lower):
+        names = [below or above for above, below in pairs]
+        if all(_could_be_name(name) and not re.search("[:：]", name) for name in names):
+            return names
+    return lower
+
+
 def propose_header(head: Rows) -> int:
     """The row that looks most like names of columns, and fills most of the table's width."""
     filled = [[cell.strip() for cell in row if cell.strip()] for row in head[:30]]
     widths = sorted(len(cells) for cells in filled if cells) or [0]
     usual = widths[len(widths) // 2]
     candidates = []
-    for number, cells in enumerate(filled, 1):
+    for number in range(1, len(filled) + 1):
+        cells = [cell for cell in _header_cells(head, number) if cell]
         names = sum(map(_could_be_name, cells))
         if cells and 2 * len(cells) > usual and not any(map(_PROSE.search, cells)):
             known = known_names(cells)
@@ -108,7 +122,7 @@ def letter(index: int) -> str:
 def column_names(head: Rows, header_row: int) -> list[str]:
     """A distinct name for each column. One with no name goes by its letter."""
     given = (
-        head[header_row - 1]
+        _header_cells(head, header_row)
         if 0 < header_row <= len(head)
         else [""] * max(map(len, head), default=0)
     )
@@ -131,6 +145,8 @@ def propose(head: Rows, header_row: int | None = None) -> Layout:
         if name not in parts
         and _is_text(name, [row[index].strip() for row in head[header_row:] if index < len(row)])
     ]
+    # Diagnoses are long in one month's export and short in the next. They stay metadata.
+    texts = [name for name in texts if not name.endswith("诊断")] or texts
     return Layout(header_row, tuple(names if len(names) == 1 else texts), *parts)
 
 

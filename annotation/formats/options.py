@@ -61,7 +61,7 @@ class Options:
         source, names = record.source, list(record.meta)
         if not names:
             return record
-        known = (source.id_column, source.patient_column, source.date_column)
+        known = source.roles
         id_, patient, date = self._roles(
             names, known if source.column or any(known) else roles(names)
         )

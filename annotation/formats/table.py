@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
 
@@ -18,6 +18,9 @@ HEAD_ROWS = 200
 
 # How exports keep Excel from dropping an id's leading zeros.
 _GUARDED = re.compile(r"""="([^"]*)"|'(\d+[Xx]?)""")
+# What is left of a long id once Excel has saved it as a number.
+_ROUNDED = re.compile(r"\d(\.\d+)?[Ee]\+\d+")
+_FOOTER = re.compile(r"(制表|审核|打印|导出|统计)(人|者|时间|日期)[:：].{0,20}|(合计|总计)[:：]?")
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Table:
 
     def records(self, layout: Layout) -> Iterator[Record]:
         account = self.file.account(self.sheet)
+        account.columns = list(layout.text_columns)
+        rounded = 0
         for number, cells in self._body(layout):
             texts = {name: cells.pop(name, "") for name in layout.text_columns}
             filled = {name: text for name, text in texts.items() if not is_blank(text)}
@@ -51,9 +56,19 @@ class Table:
                 continue
             account.read += 1
             meta = {name: _value(cell) for name, cell in cells.items()}
+            source = Source(self.file.name, self.sheet, number, None, *layout.roles)
+            if _ROUNDED.fullmatch(meta.get(layout.patient_column or "", "")):
+                source = replace(source, patient_column=None)
+                rounded += 1
             for name, text in filled.items():
-                source = Source(self.file.name, self.sheet, number, name, *layout.roles)
-                yield Record(text, meta=meta, source=source)
+                yield Record(text, meta=meta, source=replace(source, column=name))
+        if rounded:
+            cause = _(
+                "Excel has rounded the patient numbers in {count} rows to the form 2.02E+11, so "
+                "they count as unknown. Export the file again, and do not save it from Excel",
+                count=rounded,
+            )
+            self.file.warn(self.file.describe(cause, self.place()))
 
     def _body(self, layout: Layout) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row below the header with its number, up to the last that has anything in it."""
@@ -78,6 +93,9 @@ class Table:
                 continue
             yield from ((earlier, {}) for earlier in blank)
             blank.clear()
+            if _FOOTER.fullmatch(next(filter(str.strip, row)).strip()):
+                yield number, {}
+                continue
             self._check_width(number, row, named, len(names))
             above = [
                 above[i] if (number, i) in inherited and above else cell
@@ -130,7 +148,7 @@ def sheet_tables(file: File) -> list[Table]:
         if sheet.hidden:
             return _("it is hidden")
         if headed and sheet.name not in headed:
-            return _("it looks like a cover or a list, with no column of notes")
+            return _("it has no header that names a column of notes")
         return None
 
     return [
@@ -140,5 +158,5 @@ def sheet_tables(file: File) -> list[Table]:
 
 def _has_notes_header(sheet: spreadsheet.Sheet) -> bool:
     layout = propose(sheet.rows[:HEAD_ROWS])
-    header = sheet.rows[layout.header_row - 1] if layout.header_row else []
+    header = column_names(sheet.rows[:HEAD_ROWS], layout.header_row)
     return bool(layout.text_columns and known_names(header)) and not sheet.hidden

@@ -12,7 +12,6 @@ from typer import Argument, Option
 
 from bingli.annotation.formats.inputs import Inputs
 from bingli.annotation.language import _
-from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, model_schema
 from bingli.core import evaluation, exporting
@@ -32,7 +31,8 @@ def extract(
     int8: Annotated[bool, Option("--int8/--float32", help="The precision on a CPU.")] = True,
 ) -> None:
     """Find entities, and write them to OUT.xlsx or OUT.jsonl."""
-    records = _checked(session, inputs, output, None)
+    exporting.format_of(output)
+    records = session.read(inputs)
     total = count_records(records, session.progress)
     extractor = load_extractor(model, device, int8=int8)
     found = session.progress.each(_("Extracting"), predict(extractor, records), total)
@@ -41,22 +41,17 @@ def extract(
 
 def convert(session: Session, inputs: InputPaths, output: Output, to: FormatOption = None) -> None:
     """Write records and their labels in another format."""
-    records = _checked(session, inputs, output, to)
-    _write(
-        session, records, session.progress.each(_("Reading records"), records), output, to, Schema()
-    )
-
-
-def _checked(session: Session, paths: list[Path], output: Path, to: str | None) -> Inputs:
     exporting.format_of(output, to)
-    inputs = session.read(paths)
-    _refuse_overwriting(inputs, output)
-    return inputs
-
-
-def _refuse_overwriting(inputs: Inputs, output: Path) -> None:
-    if inputs.includes(output):
-        raise Problem(_("Cannot write {path}: it is one of the inputs.", path=output))
+    records = session.read(inputs)
+    total = count_records(records, session.progress)
+    _write(
+        session,
+        records,
+        session.progress.each(_("Reading records"), records, total),
+        output,
+        to,
+        Schema(),
+    )
 
 
 def _write(
@@ -68,6 +63,7 @@ def _write(
     schema: Schema,
 ) -> None:
     progress = session.progress
+    exporting.refuse_overwriting(output, (Path(each.path) for each in inputs.accounts if each.read))
     exporting.export(
         records, output, to, schema=schema, accounts=lambda: inputs.accounts, progress=progress
     )
@@ -88,7 +84,7 @@ def evaluate(
 
     result = evaluation.evaluate(session.read([gold]), session.read([predicted]))
     if output:
-        _refuse_overwriting(session.read([gold, predicted]), output)
+        exporting.refuse_overwriting(output, [gold, predicted])
         exporting.format_of(output, "xlsx")
         with replacing(output) as file:
             write_scores(file, result)

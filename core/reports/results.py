@@ -48,7 +48,13 @@ def write_results(
         entities, notes, summary = map(_, RESULT_SHEETS)
         book.table(entities, results.entity_columns(), results.entity_rows)
         book.table(notes, results.record_columns(), results.record_rows)
-        titles = (_("Entity type"), _("Mentions"), _("Distinct texts"), _("Records"), _("Patients"))
+        titles = (
+            _("Entity type"),
+            _("Mentions"),
+            _("Distinct texts"),
+            _("In records"),
+            _("In patients"),
+        )
         columns = [Column(title) for title in titles[: 5 if results.patients else 4]]
         book.table(summary, columns, results.type_rows, results.about(accounts()))
 
@@ -177,8 +183,8 @@ class _Results:
         authors = ", ".join(model_label(model) if model else _("Labels") for model in self._models)
         return [
             [],
-            [_("Records"), self._count],
-            *([[_("Patients"), len(self.patients)]] if self.patients else []),  # type: ignore[list-item]
+            [_("All records"), self._count],
+            *([[_("All patients"), len(self.patients)]] if self.patients else []),  # type: ignore[list-item]
             [_("Entities from"), authors],
             [_("Written"), f"{datetime.now():%Y-%m-%d %H:%M}"],
             [],

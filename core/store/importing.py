@@ -1,13 +1,14 @@
 """An import: written in short batches that nothing shows, then published in one step."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import Record
+from bingli.annotation.records import Record, Source
 from bingli.core.batches import batched
 from bingli.core.store import history, identity, layers, schemas, tables
 from bingli.core.store.database import Database
@@ -18,7 +19,7 @@ BATCH = 200
 
 Placed = list[tuple[int, Record]]
 
-_KNOWN = select(records.c.id, records.c.uuid, records.c.fingerprint, records.c.text).where(
+_KNOWN = select(records).where(
     (records.c.uuid == bindparam("uuid")) | (records.c.fingerprint == bindparam("fingerprint"))
 )
 _PATIENT = select(patients.c.id).where(patients.c.number == bindparam("number"))
@@ -32,6 +33,7 @@ class Import:
         self._for_extraction = for_extraction
         self._result = Imported()
         self._types: set[str] = set()
+        self._corrected: dict[int, Record] = {}
         self._met: set[int] = set()
         # Hidden layers: one for the labels, under None, and one for each model's predictions.
         self._staged: dict[str | None, int] = {}
@@ -71,7 +73,9 @@ class Import:
         known = connection.execute(_KNOWN, keys).all()
         same = [row for row in known if row.text == arrival.record.text and row.id not in self._met]
         if same:
-            id_ = int(max(same, key=lambda row: row.uuid == arrival.uuid).id)
+            row = max(same, key=lambda row: row.uuid == arrival.uuid)
+            id_ = int(row.id)
+            self._compare(row, arrival.record)
         else:
             # Whichever of its keys another record has taken is replaced.
             fresh = {
@@ -86,22 +90,26 @@ class Import:
         self._result.record_ids.append(id_)
         return id_
 
+    def _compare(self, row: Row[Any], record: Record) -> None:
+        """The same row may be read again with other columns chosen, to mend a wrong choice."""
+        reading = {"meta": dict(record.meta), "source": asdict(record.source)}
+        if reading == {"meta": row.meta, "source": row.source}:
+            return
+        if self._for_extraction:
+            self._result.readings[row.id] = reading
+        elif record.source.column and record.source.roles != Source(**row.source).roles:
+            self._corrected[row.id] = replace(record, text="", meta=row.meta | reading["meta"])
+
     def _insert(
         self, connection: Connection, arrival: identity.Arrival, keys: dict[str, str]
     ) -> int:
-        record, patient_id = arrival.record, None
-        if record.patient:
-            number = {"number": record.patient}
-            patient_id = connection.execute(_PATIENT, number).scalar()
-            patient_id = patient_id or connection.execute(insert(patients), number).lastrowid
+        record = arrival.record
         values = {
             **keys,
             "import_id": self._id,
-            "patient_id": patient_id,
+            **_description(connection, record),
             "for_extraction": self._for_extraction,
             "key": arrival.key,
-            "source": asdict(record.source),
-            "meta": dict(record.meta),
             "extra": dict(record.extra),
             "text": record.text,
         }
@@ -151,6 +159,9 @@ class Import:
 
     def _publish(self, connection: Connection) -> None:
         result = self._result
+        for id_, record in self._corrected.items():
+            corrected = update(records).where(records.c.id == id_)
+            connection.execute(corrected.values(_description(connection, record)))
         for model, staged in self._staged.items():
             if model is None:
                 self._publish_labels(connection, staged)
@@ -189,6 +200,15 @@ class Import:
         result.conflicts += result.labelled - moved - len(undone)
         result.labelled = moved + len(undone)
         history.forget_redo(connection, target)
+
+
+def _description(connection: Connection, record: Record) -> dict[str, Any]:
+    patient_id = None
+    if record.patient:
+        number = {"number": record.patient}
+        patient_id = connection.execute(_PATIENT, number).scalar()
+        patient_id = patient_id or connection.execute(insert(patients), number).lastrowid
+    return {"patient_id": patient_id, "source": asdict(record.source), "meta": dict(record.meta)}
 
 
 def _agree(ours: Record, theirs: Record) -> bool:

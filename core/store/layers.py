@@ -1,7 +1,7 @@
 """Layers, and what each says about a record."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -98,7 +98,7 @@ def read(connection: Connection, layer_id: int, record_ids: Sequence[int]) -> li
                 Origin(row.origin),
             )
         )
-    columns = select(records, annotations.c.status, annotations.c.revision, annotations.c.learned)
+    columns = select(records, annotations.c.status, annotations.c["revision", "learned", "reading"])
     rows = connection.execute(_with_layer(columns, layer_id).where(records.c.id.in_(record_ids)))
     entries = {row.id: _entry(row, found[row.id], model) for row in rows}
     return [entries[record_id] for record_id in record_ids]
@@ -107,17 +107,34 @@ def read(connection: Connection, layer_id: int, record_ids: Sequence[int]) -> li
 def _entry(row: Row[Any], found: list[Span], model: str | None) -> Entry:
     status = Status(row.status or Status.NEW)
     seen = status != Status.NEW
+    reading = row.reading or {"meta": row.meta, "source": row.source}
     record = Record(
         row.text,
         tuple(sorted(found)) if seen else None,
         id=row.key or row.uuid,
-        meta=row.meta,
-        source=Source(**row.source),
+        meta=reading["meta"],
+        source=Source(**reading["source"]),
         model=model if seen else None,
         learned=bool(row.learned),
         extra=row.extra,
     )
     return Entry(row.id, record, status, row.revision or 0)
+
+
+def enrol(
+    connection: Connection, layer_id: int, record_ids: Sequence[int], readings: Mapping[int, Any]
+) -> None:
+    """Add records that a run has yet to look at."""
+    waiting = insert(annotations).values(layer_id=layer_id, status=Status.NEW, revision=0)
+    connection.execute(
+        waiting, [{"record_id": id_, "reading": readings.get(id_)} for id_ in record_ids]
+    )
+
+
+def readings(connection: Connection, layer_id: int) -> dict[int, dict[str, Any]]:
+    chosen = (annotations.c.layer_id == layer_id) & annotations.c.reading.is_not(None)
+    rows = connection.execute(select(annotations.c["record_id", "reading"]).where(chosen))
+    return {row.record_id: row.reading for row in rows}
 
 
 def write(

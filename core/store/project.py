@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
+from bingli.annotation.formats.file import Account
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading, writing
 from bingli.annotation.records import Record, Span
@@ -124,6 +125,13 @@ class Project:
         in_order = ids if layer.kind == LayerKind.RUN else sorted(ids)
         return (entry.record for entry in self.entries(layer, in_order))
 
+    def inputs_of(self, run: Layer) -> Imported:
+        """What the run was started on, to start another on."""
+        accounts = [Account(**account) for account in run.details.get("accounts", ())]
+        with self._database.transaction() as connection:
+            ids = layers.members(connection, run.id, ())
+            return Imported(accounts, ids, readings=layers.readings(connection, run.id))
+
     def can(self, layer: Layer, stack: history.Stack) -> bool:
         with self._database.transaction() as connection:
             return history.top(connection, layer.id, stack) is not None
@@ -170,14 +178,14 @@ class Project:
                 with suppress(Problem):
                     sweeping.sweep(self._database)
 
-    def start_run(self, model: str, record_ids: Iterable[int], details: Mapping[str, Any]) -> Layer:
+    def start_run(self, model: str, what: Imported, details: Mapping[str, Any]) -> Layer:
         """A layer in which these records wait for the model's predictions."""
         with self._bulk:
             with self._database.transaction() as connection:
                 run = layers.create(connection, LayerKind.RUN, model=model, details=details)
-            for ids in batched(record_ids, 5 * BATCH):
+            for ids in batched(what.record_ids, 5 * BATCH):
                 with self._database.transaction() as connection:
-                    layers.write(connection, run, [(id_, Status.NEW, Record("")) for id_ in ids])
+                    layers.enrol(connection, run, ids, what.readings)
             with self._database.transaction() as connection:
                 name = layers.free_name(connection, model)
                 layers.publish(connection, run, name)

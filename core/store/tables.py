@@ -120,6 +120,8 @@ annotations = Table(
     Column("status", Text, nullable=False),
     Column("revision", Integer, nullable=False),
     Column("learned", Boolean, nullable=False, default=False),
+    # For a run over a row that was already there: its meta and source as read for this run.
+    Column("reading", JSON(none_as_null=True)),
     UniqueConstraint("layer_id", "record_id"),
 )
 

@@ -53,6 +53,8 @@ class Imported:
     record_ids: list[int] = field(default_factory=list)
     """Every record in the input, in its order, new or not."""
     new_ids: set[int] = field(default_factory=set)
+    readings: dict[int, dict[str, Any]] = field(default_factory=dict)
+    """The meta and source of records that were already there, where this reading differs."""
     old_rows: int = 0
     """Rows whose every record was already there."""
     labelled: int = 0

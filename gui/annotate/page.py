@@ -130,6 +130,7 @@ class AnnotatePage(Page):
 
     def _connect(self) -> None:
         self.search.textChanged.connect(lambda: self._typing.start())
+        self.search.returnPressed.connect(self.view.setFocus)
         self._typing.timeout.connect(self._list)
         self.filter.currentIndexChanged.connect(self._list)
         self.records.chosen.connect(self._open)
@@ -159,7 +160,9 @@ class AnnotatePage(Page):
             Command(_("Previous span"), ("Shift+Tab",), partial(self.view.pick_next, -1)).on(
                 self.view
             ),
-            Command(_("Done, next"), ("Ctrl+Return", "Ctrl+Enter"), self._finish).on(self),
+            Command(_("Done, next"), ("Ctrl+Return", "Ctrl+Enter"), self._finish, repeats=False).on(
+                self
+            ),
             Command(_("Next record"), ("Ctrl+Down",), partial(self.records.move_by, 1)).on(self),
             Command(_("Previous record"), ("Ctrl+Up",), partial(self.records.move_by, -1)).on(self),
             Command(_("Search"), ("Ctrl+F",), self.search.setFocus).on(self),

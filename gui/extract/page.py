@@ -6,7 +6,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStackedWidget, QTabWidget
 
-from bingli.annotation.formats.file import Account
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, text_key
@@ -91,7 +90,7 @@ class ExtractPage(Page):
         self.records.chosen.connect(self._show)
         self.sources.currentChanged.connect(self._show)
         self.model.activated.connect(self._show_tools)
-        self.note.textChanged.connect(self._show_tools)
+        self.note.textChanged.connect(self._note_changed)
         self.jobs.changed.connect(self._job_changed)
         self.jobs.advanced.connect(self._show_progress)
         Command(_("Extract"), ("Ctrl+Return", "Ctrl+Enter"), self.extract_note.click).on(self.note)
@@ -150,6 +149,11 @@ class ExtractPage(Page):
     def refresh(self) -> None:
         self.model.refresh()
         self._list_runs(self.run)
+
+    def _note_changed(self) -> None:
+        """What was found in the text before must not pass for this one's."""
+        self._pasted = None
+        self._show()
 
     def _job_changed(self) -> None:
         if self.jobs.busy:
@@ -233,6 +237,7 @@ class ExtractPage(Page):
             widget.setVisible(self.run is not None)
         for tool in (self.runs, self.delete, self.new_run, self.model):
             tool.setEnabled(idle)
+        self.note.setReadOnly(self._on_note and not idle)
         self.extract_note.setEnabled(idle and not is_blank(self.note.toPlainText()))
         ready = self._pasted is not None if self._on_note else 0 < done == total
         self.export_button.setEnabled(idle and ready)
@@ -278,9 +283,7 @@ class ExtractPage(Page):
 
     def _extract_again(self) -> None:
         if run := self.run:
-            accounts = [Account(**account) for account in run.details.get("accounts", ())]
-            what = Imported(accounts, list(self.records.ids))
-            self._start(lambda _progress: (run.details["inputs"], what))
+            self._start(lambda _progress: (run.details["inputs"], self.project.inputs_of(run)))
 
     def _start(self, source: Source) -> None:
         folder = self.model.folder
@@ -293,7 +296,9 @@ class ExtractPage(Page):
 
         def go_on(prepared: tuple[Layer, Imported]) -> None:
             run, what = prepared
-            self.notice.say([*account_lines(what.accounts, what.old_rows), *self.jobs.notes])
+            again = _("Already there, and extracted again: {count}.", count=what.old_rows)
+            lines = [*account_lines(what.accounts), *[again] * bool(what.old_rows)]
+            self.notice.say([*lines, *self.jobs.notes])
             self.sources.setCurrentIndex(0)
             self._list_runs(run)
             self._continue()

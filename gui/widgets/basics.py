@@ -81,12 +81,15 @@ class Command:
     text: str
     keys: tuple[str, ...]
     act: Callable[[], object]
+    repeats: bool = True
+    """Whether holding its key down does it again."""
 
     def on(self, owner: QWidget) -> QAction:
         """As an action whose keys work while the focus is anywhere inside `owner`."""
         action = QAction(literal(self.text), owner)
         action.setShortcuts([QKeySequence(key) for key in self.keys])
         action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        action.setAutoRepeat(self.repeats)
         action.triggered.connect(lambda: self.act())
         owner.addAction(action)
         return action

@@ -7,6 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
+from bingli.annotation.formats.file import Undecodable
 from bingli.annotation.formats.inputs import SUFFIXES, Inputs
 from bingli.annotation.formats.options import Options
 from bingli.annotation.formats.table import Table
@@ -17,7 +18,7 @@ from bingli.gui.jobs import JobBar
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import Command, Part, column, label, row
 from bingli.gui.widgets.notice import Notice
-from bingli.gui.widgets.preview import READ_AGAIN, Preview
+from bingli.gui.widgets.preview import READ_AGAIN, EncodingDialog, Preview
 
 Reader = Callable[[Progress], Inputs]
 """Opens the chosen inputs. Listing a large folder takes time, so it is called in a job."""
@@ -69,16 +70,27 @@ class Page(QWidget):
     ) -> None:
         """Let the user check any tables among the inputs, and then go on."""
 
-        def look(progress: Progress) -> list[Table]:
+        def look(progress: Progress) -> list[Table] | Undecodable:
             tables = Inputs(paths, Options(encoding), progress.note).tables()
-            return [t for t in progress.each(_("Looking at the files"), tables) if not t.is_empty]
+            try:
+                return [
+                    t for t in progress.each(_("Looking at the files"), tables) if not t.is_empty
+                ]
+            except Undecodable as problem:
+                return problem
 
-        def ask(tables: list[Table]) -> None:
+        def ask(tables: list[Table] | Undecodable) -> None:
+            if isinstance(tables, Undecodable):
+                dialog = EncodingDialog(self, str(tables))
+                if dialog.exec():
+                    self.preview(paths, verb, then, dialog.choice.currentData())
+                dialog.deleteLater()
+                return
             options, answer = Options(encoding), int(QDialog.DialogCode.Accepted)
             if tables:
-                dialog = Preview(self, tables, encoding, verb)
-                answer, options = dialog.exec(), dialog.options()
-                dialog.deleteLater()
+                preview = Preview(self, tables, encoding, verb)
+                answer, options = preview.exec(), preview.options()
+                preview.deleteLater()
             if answer == READ_AGAIN:
                 self.preview(paths, verb, then, options.encoding)
             elif answer == QDialog.DialogCode.Accepted:

@@ -25,7 +25,28 @@ from bingli.gui.widgets.tables import Cell, Table
 READ_AGAIN = 2
 """The dialog's result when the user has named another encoding."""
 
-_ENCODINGS = ("utf-8", "gb18030", "utf-16", "big5")
+
+def _encodings(chosen: str | None) -> QComboBox:
+    choice = QComboBox()
+    choice.addItem(_("Automatic"))
+    for name in ("gb18030", "utf-8", "utf-16", "big5"):
+        choice.addItem(name.upper(), name)
+    choice.setCurrentIndex(max(0, choice.findData(chosen)))
+    return choice
+
+
+class EncodingDialog(QDialog):
+    """Says that a file could not be decoded, and offers to try another encoding."""
+
+    def __init__(self, parent: QWidget, problem: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(_("Encoding"))
+        self.choice = _encodings("gb18030")
+        self.go = button(_("Try again"), self.accept, role="primary")
+        buttons = row(
+            label(_("Encoding")), self.choice, None, button(_("Cancel"), self.reject), self.go
+        )
+        self.setLayout(column(label(problem, wrap=True), buttons, margin=18, spacing=14))
 
 
 class Preview(QDialog):
@@ -39,15 +60,11 @@ class Preview(QDialog):
             replace(propose(table.head), text_columns=()) if table.unwanted else propose(table.head)
             for table in tables
         ]
-        self.which, self.encoding = QComboBox(), QComboBox()
+        self.which, self.encoding = QComboBox(), _encodings(encoding)
         self.which.addItems([" › ".join(filter(None, (t.file.name, t.sheet))) for t in tables])
         self.which.setCurrentIndex(
             next((i for i, each in enumerate(self._layouts) if each.text_columns), 0)
         )
-        self.encoding.addItem(_("Automatic"))
-        for name in _ENCODINGS:
-            self.encoding.addItem(name.upper(), name)
-        self.encoding.setCurrentIndex(max(0, self.encoding.findData(encoding)))
         self.header = QSpinBox()
         self.header.setSpecialValueText(_("None"))
         self.roles = {title: QComboBox() for title in (_("Visit ID"), _("Patient ID"), _("Date"))}

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
 from bingli.core.models.dictionary import Dictionary
+from bingli.core.progress import SILENT
 from bingli.core.store.values import Status
 from tests.support import sheet, write, write_csv
 from tests.tiny import NOTES
@@ -66,6 +67,20 @@ def test_a_pasted_note_is_extracted_and_not_stored(person, page, tmp_path):
         ("发热", 6)
     ]
     assert page.project.find(page.project.gold) == []
+    page.note.setPlainText("糖尿病")
+    assert not page.export_button.isEnabled()
+
+
+def test_a_file_in_another_encoding_is_read_once_it_is_named(person, page, tmp_path):
+    def name_it(dialog):
+        dialog.choice.setCurrentText("BIG5")
+        dialog.go.click()
+
+    person.in_dialog = name_it
+    readers = []
+    page.preview([write(tmp_path / "a.txt", "發熱", "big5")], "", readers.append, "utf-8")
+    person.wait()
+    assert [record.text for record in readers[0](SILENT)] == ["發熱"]
 
 
 def test_the_same_files_with_a_trained_model(person, page, model, tmp_path, monkeypatch):

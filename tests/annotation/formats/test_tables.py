@@ -141,3 +141,30 @@ def test_a_truncated_workbook_is_called_damaged(tmp_path):
     path.write_bytes(path.read_bytes()[:900])
     with pytest.raises(Problem, match=r"a\.xlsx: it is damaged"):
         read(path)
+
+
+def test_a_header_of_two_rows_and_a_footer(tmp_path):
+    rows = [
+        ["出院病历"],
+        ["住院号", "基本信息", "", "病历内容", "", "入院日期"],
+        ["", "姓名", "性别", "主诉", "现病史", ""],
+        ["0012", "甲", "男", "发热", "", "2025-03-04"],
+        ["制表人：乙", "", "", "审核人：丙"],
+    ]
+    [record] = read(write_csv(tmp_path / "a.csv", rows))
+    assert (record.source.column, record.text) == ("主诉", "发热")
+    assert record.meta == {"住院号": "0012", "姓名": "甲", "性别": "男", "入院日期": "2025-03-04"}
+
+
+def test_numbers_that_excel_rounded_do_not_make_two_patients_one(tmp_path):
+    warnings = []
+    path = write(tmp_path / "a.csv", "住院号,主诉\n2.02401E+11,发热\n2.02401E+11,咳嗽")
+    assert [record.patient for record in read(path, warn=warnings.append)] == ["", ""]
+    assert "rounded the patient numbers in 2 rows" in warnings[0]
+
+
+def test_half_a_character_is_located_once_the_encoding_is_named(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_bytes("住院号,主诉\n1,发热\n2,咳嗽".encode("gbk")[:-1] + b"\n3,\n")
+    with pytest.raises(Problem, match="line 3: it is damaged here"):
+        read(path, encoding="gb18030")

@@ -31,7 +31,7 @@ def bingli(*arguments, status=0):
 
 def test_a_hospital_export_becomes_a_workbook(tmp_path):
     result = bingli("extract", "导出.csv", "-o", "out.xlsx", "--lang", "zh")
-    assert "共 3 行（篇）：读入 2，空白 1。" in result.stderr
+    assert "共 3 条：读入 2 条，空白 1 条。" in result.stderr
     assert result.stdout == ""
     assert sheet(tmp_path / "out.xlsx", "实体")[-1] == {
         "记录序号": 3,
@@ -122,7 +122,10 @@ def test_import_and_export(tmp_path):
         ("extract empty.txt -o out.xlsx", "empty.txt: it is empty"),
         ("extract folder -o out.xlsx", "folder: it is empty"),
         ("extract gold.jsonl broken.jsonl -o out.xlsx", "broken.jsonl, line 2"),
-        ("extract 导出.csv -o out.xlsx --encoding utf-8", "not valid utf-8 text"),
+        (
+            "extract 导出.csv -o out.xlsx --encoding utf-8",
+            "line 1: it is damaged here, or is not utf-8 text",
+        ),
         ("extract 导出.csv -o out.xlsx --encoding nope", "no encoding called nope"),
         ("extract 导出.csv -o out.xlsx --model folder", "folder is not a Bingli model"),
         ("extract 导出.csv -o nowhere/out.xlsx", "Cannot write nowhere"),

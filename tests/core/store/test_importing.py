@@ -126,3 +126,26 @@ def test_deleting_a_run_removes_only_what_came_for_it(project, tmp_path):
     project.delete_run(run)
     assert project.find(project.gold) == [labelled, imported]
     assert text.encode() not in project.path.read_bytes()
+
+
+def test_each_run_keeps_the_columns_that_were_chosen_for_it(project, tmp_path):
+    path = write_csv(tmp_path / "a.csv")
+    first, extractor = start(project, path)
+    what = add(project, path, for_extraction=True, text_columns=["现病史"], patient_column="科室")
+    second = work.start_run(project, extractor, None, "a", what)
+    third = work.start_run(project, extractor, None, "a", project.inputs_of(second))
+    records = [project.entry(run, what.record_ids[0]).record for run in (first, second, third)]
+    assert [(r.patient, r.value("主诉")) for r in records] == [
+        ("A01", ""),
+        *[("心内科", "胸痛2天")] * 2,
+    ]
+    with pytest.raises(Problem, match="one of the inputs"):
+        work.export_layer(project, first, path, "jsonl", SILENT)
+
+
+def test_importing_again_mends_a_wrong_patient_column(project, tmp_path):
+    path = write_csv(tmp_path / "a.csv")
+    add(project, path, patient_column="科室")
+    again = add(project, path)
+    assert again.new_ids == set()
+    assert {e.record.patient for e in project.entries(project.gold, again.record_ids)} == {"A01"}
