@@ -64,7 +64,7 @@ class Settings:
 PRESETS = {
     Preset.DEFAULT: Settings(min_steps=300),
     Preset.COMPACT: Settings(
-        depth=4, epochs=6, min_steps=600, learning_rate=2e-4, layer_decay=0.9, swap_mentions=0.3
+        depth=4, epochs=5, min_steps=600, learning_rate=2e-4, layer_decay=0.9, swap_mentions=0.3
     ),
     Preset.PAPER: Settings(
         head=Head.TAGS,

@@ -13,6 +13,9 @@ from bingli.core.models.bert.settings import Head, Settings
 from bingli.core.models.bert.vocabulary import Vocabulary
 from bingli.core.models.card import Card
 
+LEAST_CONFIDENCE = 0.3
+"""Below this, a span is mostly a scrap that the search for valid tags has left."""
+
 
 class Runtime(Protocol):
     @property
@@ -60,5 +63,6 @@ class Tagger:
         decode = decode_spans if self.settings.head == Head.SPANS else decode_tags
         for text, pieces in notes:
             found = decode(pieces, list(islice(scores, len(pieces))), self.types) if pieces else ()
-            trimmed = ((span, *trim(text, span.start, span.end)) for span in found)
+            likely = (span for span in found if (span.confidence or 0) >= LEAST_CONFIDENCE)
+            trimmed = ((span, *trim(text, span.start, span.end)) for span in likely)
             yield sorted({replace(span, start=a, end=b) for span, a, b in trimmed if a < b})

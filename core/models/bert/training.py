@@ -61,7 +61,7 @@ def train(
             corpus = _for_student(corpus, taught)
             settings = replace(settings, head=settings_of(taught).head)
             base, types, salt, learned = taught.base, taught.types, taught.salt, {*taught.learned}
-            mentor = place(load_network(teacher, taught), where)
+            mentor = place(load_network(teacher, taught), where).to(fast_precision(where))
             encoder = load_network(teacher, taught).encoder
             vocabulary = Vocabulary.read(taught.checked(teacher, VOCABULARY))
         else:

@@ -1,6 +1,7 @@
 """Saving the network into a model folder, and loading it back under torch."""
 
 import json
+import shutil
 from pathlib import Path
 
 import torch
@@ -17,6 +18,8 @@ def save_network(network: MultiLevelBert, folder: Path) -> None:
     config.pop("_name_or_path", None)
     (folder / ENCODER).write_text(json.dumps(config, indent=1), encoding="utf-8")
     save_model(network, str(folder / WEIGHTS))
+    # safetensors leaves its file readable by its owner alone.
+    shutil.copymode(folder / ENCODER, folder / WEIGHTS)
 
 
 def load_network(folder: Path, card: Card) -> MultiLevelBert:
