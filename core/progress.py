@@ -48,11 +48,11 @@ class Stopwatch:
     def describe(self, stage: str, done: float, total: float) -> str:
         if not total:
             self._first = None
-            return f"{stage}: {done:,.0f}" if done else f"{stage}…"
+            return f"{stage}  {done:,.0f}" if done else f"{stage}…"
         if not self._first or self._first[2] != total or done < self._first[1]:
             self._first = (time.monotonic(), done, total)
         elapsed, gained = time.monotonic() - self._first[0], done - self._first[1]
-        words = f"{stage}: {done / total:.0%}"
+        words = f"{stage}  {done / total:.0%}"
         if elapsed < 3 or not gained:
             return words
         return _(

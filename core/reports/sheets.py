@@ -21,6 +21,8 @@ from bingli.annotation.problems import Problem
 MOST_ROWS = 1_048_576
 MOST_COLUMNS = 16_384
 MOST_UNITS = 32_767
+MOST_POINTS = 409
+LINE_POINTS = 16
 
 # What XML cannot hold goes in Excel's own escape, and so does text that looks like that escape.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -67,8 +69,18 @@ def _width(value: Value) -> int:
     if isinstance(value, Styled):
         is_date = isinstance(value.value, datetime)
         return len(value.number_format) if is_date else _width(str(value.value))
-    text = "" if value is None else str(value)[:120]
+    text = "" if value is None else str(value)
     return 2 * len(text) - len(text.encode("ascii", "ignore"))
+
+
+def _height(row: Row, columns: Sequence[Column]) -> int:
+    """In points. LibreOffice does not fit rows to their wrapped text as it opens a file."""
+    lines = (
+        sum(1 + _width(line) // (column.widest - 1) for line in value.splitlines())
+        for value, column in zip(row, columns, strict=True)
+        if column.wrap and isinstance(value, str)
+    )
+    return min(LINE_POINTS * max([1, *lines]) + 2, MOST_POINTS)
 
 
 class _Sheet:
@@ -76,6 +88,7 @@ class _Sheet:
 
     def __init__(self, book: Workbook, title: str) -> None:
         self.sheet: Any = book.create_sheet(title)
+        self.rows = 0
         self._cells: dict[tuple[object, ...], Cell] = {}
 
     def cell(self, place: int, value: Value, *, wrap: bool = False, bold: bool = False) -> Cell:
@@ -83,7 +96,7 @@ class _Sheet:
         key = (place, wrap, bold, styled.number_format, styled.fill)
         if (cell := self._cells.get(key)) is None:
             cell = self._cells[key] = WriteOnlyCell(self.sheet)
-            cell.alignment = Alignment(vertical="top", wrap_text=wrap)
+            cell.alignment = Alignment("left", "top", wrap_text=wrap)
             cell.number_format = styled.number_format
             if bold:
                 cell.font = Font(name="Calibri", size=11, bold=True)
@@ -97,9 +110,15 @@ class _Sheet:
             cell.value = styled.value
         return cell
 
+    def append(self, cells: list[Cell], height: int = LINE_POINTS + 2) -> None:
+        self.rows += 1
+        self.sheet.row_dimensions[self.rows].height = height
+        self.sheet.append(cells)
+        del self.sheet.row_dimensions[self.rows]
+
     def heading(self, titles: Iterable[str]) -> None:
         fills = (Styled(title, fill="DDE6F0") for title in titles)
-        self.sheet.append([self.cell(place, title, bold=True) for place, title in enumerate(fills)])
+        self.append([self.cell(place, title, bold=True) for place, title in enumerate(fills)])
 
 
 class Book:
@@ -161,16 +180,13 @@ class Book:
         sheet.page_setup.fitToHeight = 0
         sheet.sheet_properties.pageSetUpPr.fitToPage = True
         writer.heading(column.title for column in columns)
-        written = 1
         for row in rows:
-            sheet.append(
-                [writer.cell(i, value, wrap=columns[i].wrap) for i, value in enumerate(row)]
-            )
-            written += 1
-        sheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{written}"
+            cells = [writer.cell(i, value, wrap=columns[i].wrap) for i, value in enumerate(row)]
+            writer.append(cells, _height(row, columns))
+        sheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{writer.rows}"
         for row in below:
             labelled = len(row) > 1
-            sheet.append(
+            writer.append(
                 [writer.cell(i, value, bold=labelled and not i) for i, value in enumerate(row)]
             )
 
