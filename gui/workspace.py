@@ -29,6 +29,7 @@ class Workspace(QWidget):
         rail.setObjectName("rail")
         self.setLayout(row(rail, (self.stack, 1), spacing=0))
         self.models.used.connect(self._extract_with)
+        self.extract.removing.connect(lambda: self.setEnabled(False))
         self.extract.jobs.changed.connect(self._records_changed)
 
     def _tab(self, number: int, page: Page) -> QToolButton:
@@ -53,8 +54,8 @@ class Workspace(QWidget):
     def go_to(self, page: Page) -> None:
         self._tabs[self.pages.index(page)].setChecked(True)
         self.stack.setCurrentWidget(page)
-        page.setFocus()
         page.refresh()
+        page.setFocus()
 
     def take_over(self, old: "Workspace") -> None:
         """Go on where the same project's workspace in the other language left off."""
@@ -73,6 +74,8 @@ class Workspace(QWidget):
 
     def _records_changed(self) -> None:
         """Extracting from files adds records, and deleting a run may remove them."""
+        if not self.extract.jobs.busy:
+            self.setEnabled(True)
         if self.stack.currentWidget() is self.annotate:
             self.annotate.refresh()
 

@@ -85,6 +85,7 @@ class AnnotatePage(Page):
         self._guideline = QPlainTextEdit(readOnly=True)
         self.tabs = QTabWidget()
         self._body = QStackedWidget()
+        self.setFocusProxy(self.view)
         self._build()
         self._connect()
 
@@ -177,7 +178,6 @@ class AnnotatePage(Page):
         self._guideline.setPlainText(self._schema.guideline)
         self._body.setCurrentIndex(bool(self._total))
         self._list()
-        self.view.setFocus()
 
     def _list(self) -> None:
         self._typing.stop()
@@ -186,7 +186,12 @@ class AnnotatePage(Page):
 
     def _open(self) -> None:
         record_id = self.records.current_id
-        self.entry = None if record_id is None else self.project.entry(self._layer, record_id)
+        entry = None if record_id is None else self.project.entry(self._layer, record_id)
+        # When the list is refilled, the record under the user's hands keeps its selection.
+        if entry and entry == self.entry and self.view.schema == self._schema:
+            self._show_state()
+            return
+        self.entry = entry
         record = self._record
         self._details.setText(details_of(record))
         self._details.setToolTip(tooltip(details_of(record)))
@@ -207,7 +212,7 @@ class AnnotatePage(Page):
         self.reopen.setVisible(entry is not None and entry.status == Status.DONE)
         self.undo.setEnabled(self.project.can(self._layer, "undo"))
         self.redo.setEnabled(self.project.can(self._layer, "redo"))
-        self.entities.refresh(self._schema)
+        self.entities.refresh()
         self._show_tags()
 
     def _show_tags(self) -> None:
@@ -329,6 +334,8 @@ class AnnotatePage(Page):
 
         def report(result: Imported) -> None:
             self.refresh()
+            if self.isVisible():
+                self.view.setFocus()
             self.notice.say([*import_lines(result), *self.jobs.notes])
 
         self.preview(paths, _("Import"), read)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStackedWidget, QTabWidget
 
 from bingli.annotation.language import _
@@ -45,6 +46,9 @@ Source = Callable[[Progress], tuple[str, Imported]]
 
 class ExtractPage(Page):
     """Files become a run in the project. A pasted note is stored nowhere unless it is exported."""
+
+    removing = Signal()
+    """Records are about to go, so nothing may show them until the job ends."""
 
     def __init__(self, project: Project) -> None:
         super().__init__(project, _("Extract"), "text-search")
@@ -210,7 +214,7 @@ class ExtractPage(Page):
             )
         )
         self.view.show_note(record.text, record.spans or (), schema)
-        self.entities.refresh(schema)
+        self.entities.refresh()
         self._show_tools()
 
     def _show_progress(self) -> None:
@@ -323,6 +327,7 @@ class ExtractPage(Page):
         if (run := self.run) and dialogs.confirm(self, question, _("Delete")):
             self.run = None
             self.records.fill([])
+            self.removing.emit()
             self.notice.hide()
             self.jobs.start(lambda _progress: self.project.delete_run(run), lambda _result: None)
 

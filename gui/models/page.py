@@ -122,7 +122,7 @@ class ModelsPage(Page):
     def train(self, training: Training) -> None:
         def finished(card: Card) -> None:
             self.refresh(card.name)
-            self.notice.say([_("{name} is ready to use.", name=card.name)])
+            self.notice.say([_("{name} is ready to use.", name=card.name), *self.jobs.notes[-1:]])
 
         library.drop_interrupted(training.output)
         self._start_curves(training.settings.epochs_for(training.corpus.characters))

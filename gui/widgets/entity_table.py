@@ -1,7 +1,6 @@
 """A note's entities as a table, whose selection follows the text's and leads it."""
 
 from bingli.annotation.language import _
-from bingli.annotation.schema import Schema
 from bingli.gui.widgets.tables import Cell, Table
 from bingli.gui.widgets.text_view import TextView
 
@@ -14,8 +13,8 @@ class EntityTable(Table):
         view.picked.connect(self._follow)
         self.selectionModel().selectionChanged.connect(self._lead)
 
-    def refresh(self, schema: Schema) -> None:
-        text, spans = self._view.text, self._view.spans
+    def refresh(self) -> None:
+        text, spans, schema = self._view.text, self._view.spans, self._view.schema
         sure = any(span.confidence is not None for span in spans)
         rows: list[list[str | Cell]] = []
         for span in spans:

@@ -42,7 +42,7 @@ class TextView(QAbstractScrollArea):
         self.spans: Sequence[Span] = ()
         self.current: Span | None = None
         self._was_current: Span | None = None
-        self._schema = Schema()
+        self.schema = Schema()
         self._anchor = self._cursor = 0
         self._font, self._tag_font = QFont(self.font()), QFont(self.font())
         self._font.setPointSizeF(self.font().pointSizeF() * 1.35)
@@ -59,7 +59,7 @@ class TextView(QAbstractScrollArea):
         self.viewport().setCursor(Qt.CursorShape.IBeamCursor)
 
     def show_note(self, text: str, spans: Sequence[Span], schema: Schema) -> None:
-        self.text, self.spans, self._schema, self.current = text, spans, schema, None
+        self.text, self.spans, self.schema, self.current = text, spans, schema, None
         self._anchor = self._cursor = 0
         self._lay_out()
         self.verticalScrollBar().setValue(0)
@@ -117,7 +117,7 @@ class TextView(QAbstractScrollArea):
         self._arrange()
 
     def _arrange(self) -> None:
-        tags = {kind.name: _tag(kind) for kind in self._schema.types}
+        tags = {kind.name: _tag(kind) for kind in self.schema.types}
         self._layout.arrange(self.spans, tags, self._tag_font)
         visible, bar = self.viewport().height(), self.verticalScrollBar()
         bar.setRange(0, max(0, round(self._layout.height) + 2 * MARGIN - visible))
@@ -148,7 +148,7 @@ class TextView(QAbstractScrollArea):
                 )
 
     def _paint_mark(self, painter: QPainter, mark: Mark) -> None:
-        colour, is_current = self._schema[mark.span.type].colour, mark.span == self.current
+        colour, is_current = self.schema[mark.span.type].colour, mark.span == self.current
         box = mark.box.adjusted(0.75, 1, -0.75, 0)
         painter.setPen(QPen(theme.ink(colour), 2) if is_current else QPen(Qt.PenStyle.NoPen))
         painter.setBrush(theme.tinted(colour, 70 if is_current else 40))

@@ -4,17 +4,40 @@ import logging
 import warnings
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from bingli.core.models.bert.network import MultiLevelBert
+from bingli.core.models.bert.onnx_runtime import OnnxRuntime
 from bingli.core.models.bert.torch_runtime import place
+from bingli.core.models.bert.vocabulary import Vocabulary
 
 
-def export_int8(network: MultiLevelBert, example: list[int], path: Path) -> None:
-    """The graph takes one unpadded piece of any length."""
+def export_int8(network: MultiLevelBert, vocabulary: Vocabulary, path: Path) -> bool:
+    """Whether it worked. An encoder that cannot be exported must not cost hours of training."""
     network = place(network, torch.device("cpu")).eval()
+    # Tracing may fix a length into the graph, so it is checked on a piece of another length.
+    traced, tried = vocabulary.encode("发热3天"), vocabulary.encode("有高血压，咳嗽。")
+    try:
+        _trace(network, traced, path)
+        _quantize(path)
+        [scores] = OnnxRuntime(path).run([tried])
+        with torch.no_grad():
+            expected = network(torch.tensor([tried]))[0].numpy()
+        if np.linalg.norm(scores - expected) < 0.5 * np.linalg.norm(expected):
+            return True
+    except OSError:
+        raise
+    except Exception:  # torch, onnx and ONNX Runtime share no narrower class.
+        pass
+    path.unlink(missing_ok=True)
+    return False
+
+
+def _trace(network: MultiLevelBert, example: list[int], path: Path) -> None:
+    """The graph takes one unpadded piece."""
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         torch.onnx.export(
             network,
@@ -26,6 +49,9 @@ def export_int8(network: MultiLevelBert, example: list[int], path: Path) -> None
             opset_version=17,
             dynamo=False,
         )
+
+
+def _quantize(path: Path) -> None:
     model = onnx.load(path)
     large = {
         weight.name

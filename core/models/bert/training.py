@@ -87,7 +87,8 @@ def train(
         with workshop.building() as folder:
             vocabulary.write(folder / VOCABULARY)
             save_network(network, folder)
-            export_int8(network, vocabulary.encode("发热伴咳嗽3天"), folder / INT8)
+            if not export_int8(network, vocabulary, folder / INT8):
+                progress.note(_("This encoder cannot run as int8, so it will be slower on a CPU."))
         learned.update(text_hashes(salt, (record.text for record in corpus.train)))
         at = trainer.position
         return workshop.publish(

@@ -87,8 +87,20 @@ def test_the_other_ways_of_combining_layers_learn(base, tmp_path, combine):
 )
 def test_other_encoders_work_as_the_base(tmp_path, family, shape):
     other = tiny_base(tmp_path / "base", family, **shape)
-    train(Corpus(NOTES, []), tmp_path / "m", TINY, base=str(other))
+    card = train(Corpus(NOTES, []), tmp_path / "m", TINY, base=str(other))
+    assert "model.onnx" in card.files
     assert found(tmp_path / "m") == found(tmp_path / "m", int8=False) == LABELS
+
+
+def test_an_encoder_that_cannot_be_exported_still_gives_a_model(base, tmp_path, monkeypatch):
+    def refuse(*_arguments, **_options):
+        raise RuntimeError("unsupported operator")
+
+    monkeypatch.setattr(torch.onnx, "export", refuse)
+    listener = Listener()
+    train(Corpus(NOTES, []), tmp_path / "m", TINY, base=str(base), progress=listener)
+    assert "cannot run as int8" in listener.notes[-1]
+    assert found(tmp_path / "m") == LABELS
 
 
 def test_nested_entities_get_a_span_head(base, tmp_path):
@@ -100,6 +112,7 @@ def test_nested_entities_get_a_span_head(base, tmp_path):
     ]
     card = train(Corpus(nested, []), tmp_path / "m", TINY, base=str(base))
     assert card.settings["head"] == "spans"
+    assert "model.onnx" in card.files
     assert found(tmp_path / "m", nested) == [list(nested[0].spans)]
 
 
