@@ -98,7 +98,9 @@ def read(connection: Connection, layer_id: int, record_ids: Sequence[int]) -> li
                 Origin(row.origin),
             )
         )
-    columns = select(records, annotations.c.status, annotations.c["revision", "learned", "reading"])
+    columns = select(
+        records, annotations.c.status, *annotations.c["revision", "learned", "reading"]
+    )
     rows = connection.execute(_with_layer(columns, layer_id).where(records.c.id.in_(record_ids)))
     entries = {row.id: _entry(row, found[row.id], model) for row in rows}
     return [entries[record_id] for record_id in record_ids]
@@ -133,7 +135,7 @@ def enrol(
 
 def readings(connection: Connection, layer_id: int) -> dict[int, dict[str, Any]]:
     chosen = (annotations.c.layer_id == layer_id) & annotations.c.reading.is_not(None)
-    rows = connection.execute(select(annotations.c["record_id", "reading"]).where(chosen))
+    rows = connection.execute(select(*annotations.c["record_id", "reading"]).where(chosen))
     return {row.record_id: row.reading for row in rows}
 
 
