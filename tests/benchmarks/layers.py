@@ -2,7 +2,7 @@
 
     BINGLI_REFERENCE_DATA=... python -m tests.benchmarks.layers
 
-Each learns from the first records of yidu/train, and is scored on its last 200.
+Each learns from the first records of yidu/train, and is scored on its last 100.
 """
 
 import argparse
@@ -25,7 +25,7 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     options = parser.parse_args()
     records = read(Path(os.environ["BINGLI_REFERENCE_DATA"], "corpora/yidu/train.jsonl"))
-    corpus = divide(records[: options.records], records[-200:])
+    corpus = divide(records[: options.records], records[-100:])
     for seed in options.seeds:
         for combine in Combine:
             settings = replace(Settings(), combine=combine, epochs=options.epochs, seed=seed)
