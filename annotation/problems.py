@@ -49,6 +49,8 @@ def explain(error: BaseException) -> str:
     """What to tell the user. A fault's own message is left out: it may quote a patient's note."""
     if isinstance(error, Problem):
         return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return _("{path}: {cause}.", path=error.filename, cause=cause(error))
     if isinstance(error, MemoryError):
         return _("There is not enough memory. Close other programs and try again.")
     frames = traceback.extract_tb(error.__traceback__)[-4:]

@@ -34,7 +34,7 @@ class Job(QThread):
             self.succeeded = True
         except Cancelled:
             pass
-        except Exception as error:
+        except BaseException as error:  # A panic in a Rust library is no `Exception`.
             self.failure = explain(error)
 
 

@@ -13,7 +13,7 @@ from typer import Argument, Option
 from bingli.annotation.formats.inputs import Inputs
 from bingli.annotation.formats.options import Options
 from bingli.annotation.language import Language, use_language
-from bingli.annotation.problems import Problem
+from bingli.annotation.problems import explain
 from bingli.core.cli.console import ConsoleProgress
 from bingli.core.models.extractor import Device
 from bingli.core.progress import Progress
@@ -61,7 +61,7 @@ def _parameters(function: Callable[..., object]) -> list[inspect.Parameter]:
 
 
 def command(function: Callable[..., None], *, reads: bool = True) -> Callable[..., None]:
-    """Give a command the shared options and a `Session`, and turn a `Problem` into an exit."""
+    """Give a command the shared options and a `Session`, and turn a failure into an exit."""
     shared = _parameters(_input_options) if reads else []
 
     @wraps(function)
@@ -71,9 +71,9 @@ def command(function: Callable[..., None], *, reads: bool = True) -> Callable[..
         try:
             with private_temporary_files(), ConsoleProgress() as progress:
                 function(Session(options, progress), **given)
-        except Problem as problem:
-            typer.echo(str(problem), err=True)
-            raise typer.Exit(1) from problem
+        except Exception as error:
+            typer.echo(explain(error), err=True)
+            raise typer.Exit(1) from error
 
     parameters = [*_parameters(function)[1:], *shared, *_parameters(_language_option)]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, count, islice
 from typing import Any, BinaryIO
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from lxml.etree import SerialisationError
 from openpyxl import Workbook
 from openpyxl.cell import Cell, WriteOnlyCell
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
+from openpyxl.writer.excel import ExcelWriter
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
@@ -204,7 +206,9 @@ def workbook(file: BinaryIO) -> Iterator[Book]:
     book.properties.creator = "Bingli"
     try:
         yield Book(book)
-        book.save(file)
+        # Workbook.save leaves its archive open when the disk is full.
+        with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+            ExcelWriter(book, archive).save()
     except SerialisationError as error:
         # lxml's word for any failure to write, which here can only be for want of room.
         raise OSError(errno.ENOSPC, str(error)) from error

@@ -33,8 +33,9 @@ _ENVIRONMENT = {
 class Database:
     """One connection, which threads take in turn. Every transaction must therefore be short."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, shown_as: Path | None = None) -> None:
         self.path = path
+        self._shown = shown_as or path
         self._turn = threading.Lock()
         self._queue = threading.Lock()
         self._engine = create_engine(
@@ -77,7 +78,7 @@ class Database:
             self._turn.release()
 
     def _unusable(self, cause: str) -> Problem:
-        return Problem(_("Cannot use the project {path}: {cause}.", path=self.path, cause=cause))
+        return Problem(_("Cannot use the project {path}: {cause}.", path=self._shown, cause=cause))
 
     def revision(self) -> str:
         with self.transaction() as connection:

@@ -51,7 +51,7 @@ class Project:
         if path.exists():
             raise Problem(_("{path} exists already. Choose another name.", path=path))
         partial = path.with_name(f".{path.name}.partial")
-        database = Database(partial)
+        database = Database(partial, shown_as=path)
         with writing(path):
             partial.write_bytes(b"")
             try:
