@@ -85,7 +85,7 @@ class TrainDialog(QDialog):
                 spacing=14,
             )
         )
-        self.resize(600, 380)
+        self.setMinimumWidth(600)
         self.preset.currentIndexChanged.connect(self._list_starts)
         self.start.currentIndexChanged.connect(self._show)
         self.jobs.changed.connect(self._show)

@@ -1,16 +1,15 @@
 """Turning the network into int8 ONNX."""
 
-import logging
 import warnings
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
-from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from bingli.core.models.bert.network import MultiLevelBert
 from bingli.core.models.bert.onnx_runtime import OnnxRuntime
+from bingli.core.models.bert.quantization import quantize
 from bingli.core.models.bert.torch_runtime import place
 from bingli.core.models.bert.vocabulary import Vocabulary
 
@@ -22,11 +21,13 @@ def export_int8(network: MultiLevelBert, vocabulary: Vocabulary, path: Path) -> 
     traced, tried = vocabulary.encode("发热3天"), vocabulary.encode("有高血压，咳嗽。")
     try:
         _trace(network, traced, path)
-        _quantize(path)
+        model = onnx.load(path)
+        quantize(model)
+        onnx.save(model, path)
         [scores] = OnnxRuntime(path).run([tried])
         with torch.no_grad():
             expected = network(torch.tensor([tried]))[0].numpy()
-        if np.linalg.norm(scores - expected) < 0.5 * np.linalg.norm(expected):
+        if np.linalg.norm(scores - expected) < 0.2 * np.linalg.norm(expected):
             return True
     except OSError:
         raise
@@ -49,32 +50,3 @@ def _trace(network: MultiLevelBert, example: list[int], path: Path) -> None:
             opset_version=17,
             dynamo=False,
         )
-
-
-def _quantize(path: Path) -> None:
-    model = onnx.load(path)
-    large = {
-        weight.name
-        for weight in model.graph.initializer
-        if len(weight.dims) == 2 and min(weight.dims) > 2
-    }
-    # The head is small and decides the answer, so it keeps its precision.
-    chosen = [
-        node.name
-        for node in model.graph.node
-        if large.intersection(node.input) and not node.name.startswith("/head")
-    ]
-    logging.disable(logging.WARNING)
-    try:
-        quantize_dynamic(
-            model,
-            path,
-            op_types_to_quantize=["MatMul", "Gather"],
-            nodes_to_quantize=chosen,
-            per_channel=True,
-            # Full-range weights saturate on CPUs without VNNI.
-            reduce_range=True,
-            weight_type=QuantType.QInt8,
-        )
-    finally:
-        logging.disable(logging.NOTSET)

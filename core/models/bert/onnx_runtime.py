@@ -16,8 +16,8 @@ MOST_THREADS = 16
 class OnnxRuntime:
     """One piece a call, and one call a core.
 
-    int8 activations are scaled over the whole input, so in a batch a note's result would depend
-    on its neighbours. Cores that each have a piece of their own also never wait for one another.
+    With no batches there is no padding, a note's result cannot depend on its neighbours, and
+    cores never wait for one another.
     """
 
     def __init__(self, path: Path) -> None:

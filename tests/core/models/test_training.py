@@ -39,6 +39,14 @@ def test_a_model_finds_what_it_learned(model, int8):
     assert found(model, int8=int8) == LABELS
 
 
+def test_int8_is_smaller_and_all_but_as_sure_as_float32(model):
+    assert (model / "model.onnx").stat().st_size < (model / "model.safetensors").stat().st_size
+    note = [Record("查肺炎伴胸痛，口服头孢，既往糖尿病。")]
+    [ours], [exact] = found(model, note), found(model, note, int8=False)
+    assert ours == exact != []
+    assert [s.confidence for s in ours] == pytest.approx([s.confidence for s in exact], abs=0.03)
+
+
 def test_offsets_are_true_in_a_long_note_and_an_empty_one(model):
     sentence = "既往有[高血压|Dis]，口服[氨氯地平|Med]。"
     long = marked(sentence * 200)
