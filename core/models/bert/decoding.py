@@ -12,6 +12,9 @@ from bingli.core.models.bert.pieces import Piece
 
 Scores: TypeAlias = NDArray[np.float32]
 
+SPAN_FLOOR = 0.4
+"""The span head errs towards missing entities, so its floor lies below a half."""
+
 
 def tag_names(types: Sequence[str]) -> list[str]:
     return ["O", *(f"{place}-{name}" for name in types for place in "BI")]
@@ -68,12 +71,13 @@ def _best_valid_path(logits: Scores) -> list[int]:
 def decode_spans(
     pieces: Sequence[Piece], scores: Sequence[Scores], types: Sequence[str]
 ) -> Iterator[Span]:
-    """Every span that is likelier than not, from the piece that owns its middle.
+    """Every span that is likely enough, from the piece that owns its middle.
 
     Each piece's scores are first character × last character × types.
     """
+    floor = np.log(SPAN_FLOOR / (1 - SPAN_FLOOR))
     for piece, grid in zip(pieces, scores, strict=True):
-        for first, last, kind in np.argwhere(grid > 0).tolist():
+        for first, last, kind in np.argwhere(grid > floor).tolist():
             start, end = piece.start + first, piece.start + last + 1
             if first <= last and piece.own_start <= (start + end - 1) // 2 < piece.own_end:
                 confidence = 1 / (1 + np.exp(-grid[first, last, kind]))
