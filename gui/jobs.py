@@ -27,6 +27,8 @@ class Job(QThread):
         self.result: Any = None
         self.failure: str | None = None
         self.succeeded = False
+        # Not Qt's own flag: asking that for every record would starve the window of the GIL.
+        self.cancelled = False
 
     def run(self) -> None:
         try:
@@ -44,7 +46,7 @@ class _Reporter(Progress):
         self._last = ("", 0.0)
 
     def check(self) -> None:
-        if self._job.isInterruptionRequested():
+        if self._job.cancelled:
             raise Cancelled
 
     def step(self, stage: str, done: float = 0, total: float = 0) -> None:
@@ -103,7 +105,7 @@ class JobBar(QFrame):
 
     def cancel(self) -> None:
         if self._job:
-            self._job.requestInterruption()
+            self._job.cancelled = True
             self._show(_("Stopping"), 0, 0)
             self.cancel_button.setEnabled(False)
 

@@ -43,7 +43,8 @@ def write_results(
     progress: Progress,
 ) -> None:
     """`accounts` is asked once the records have been read."""
-    with TemporaryFile() as spool, workbook(file) as book:
+    # Many small reads would drop and retake the GIL so fast that the window never got it.
+    with TemporaryFile(buffering=2**22) as spool, workbook(file) as book:
         results = _Results(records, schema, spool, progress)
         entities, notes, summary = map(_, RESULT_SHEETS)
         book.table(entities, results.entity_columns(), results.entity_rows)
@@ -68,7 +69,8 @@ class _Results:
         self._spool = spool
         self._progress = progress
         self._metadata = Metadata()
-        self._count = self._passes = 0
+        self._sizes: list[int] = []
+        self._passes = 0
         self._present: set[str] = set()
         self._models: dict[str | None, None] = {}
         self._mentions: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -76,13 +78,12 @@ class _Results:
         self._patients: defaultdict[str, set[str]] = defaultdict(set)
         self.patients: set[str] = set()
         for record in records:
-            pickle.dump(record, spool)
+            self._sizes.append(spool.write(pickle.dumps(record)))
             self._observe(record)
         self._types = {kind.name: kind for kind in schema.with_types(sorted(self._mentions)).types}
         self._places = [name for name in _PLACES if name in self._present]
 
     def _observe(self, record: Record) -> None:
-        self._count += 1
         self._metadata.observe(record)
         self._present.update(name for name in _PLACES if getattr(record.source, name))
         patient = {record.patient} - {""}
@@ -103,11 +104,11 @@ class _Results:
         # Each of two sheets is measured and then written, and writing entities is the slow part.
         before, share = ((0, 10), (10, 75), (85, 3), (88, 12))[self._passes]
         self._passes += 1
-        for number in range(1, self._count + 1):
+        for number, size in enumerate(self._sizes, 1):
             self._progress.step(
-                _("Writing the workbook"), before + share * number / self._count, 100
+                _("Writing the workbook"), before + share * number / len(self._sizes), 100
             )
-            yield number, pickle.load(self._spool)
+            yield number, pickle.loads(self._spool.read(size))
 
     def _columns(self, middle: Sequence[Column]) -> list[Column]:
         """The record's number and the source's columns, these, and where the record came from."""
@@ -183,7 +184,7 @@ class _Results:
         authors = ", ".join(model_label(model) if model else _("Labels") for model in self._models)
         return [
             [],
-            [_("All records"), self._count],
+            [_("All records"), len(self._sizes)],
             *([[_("All patients"), len(self.patients)]] if self.patients else []),  # type: ignore[list-item]
             [_("Entities from"), authors],
             [_("Written"), f"{datetime.now():%Y-%m-%d %H:%M}"],
