@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from bingli.annotation.formats.file import Account
 from bingli.annotation.formats.inputs import Inputs
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
@@ -90,7 +89,7 @@ def export_layer(
     everything: bool = False,
 ) -> int:
     """Write the finished records, and with `everything` the rest as unlabelled. Gives the count."""
-    accounts = [Account(**account) for account in layer.details.get("accounts", ())]
+    accounts = layer.accounts
     refuse_overwriting(path, (Path(account.path) for account in accounts if account.read))
     total = project.count(layer, Status.DONE)
     is_run = layer.kind == LayerKind.RUN

@@ -9,7 +9,6 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from bingli.annotation.formats.file import Account
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading, writing
 from bingli.annotation.records import Record, Span
@@ -127,10 +126,9 @@ class Project:
 
     def inputs_of(self, run: Layer) -> Imported:
         """What the run was started on, to start another on."""
-        accounts = [Account(**account) for account in run.details.get("accounts", ())]
         with self._database.transaction() as connection:
             ids = layers.members(connection, run.id, ())
-            return Imported(accounts, ids, readings=layers.readings(connection, run.id))
+            return Imported(run.accounts, ids, readings=layers.readings(connection, run.id))
 
     def can(self, layer: Layer, stack: history.Stack) -> bool:
         with self._database.transaction() as connection:

@@ -34,6 +34,11 @@ class Layer:
     model: str | None
     details: Mapping[str, Any]
 
+    @property
+    def accounts(self) -> list[Account]:
+        """What became of the rows that a run was started on."""
+        return [Account(**account) for account in self.details.get("accounts", ())]
+
 
 @dataclass(frozen=True)
 class Entry:
