@@ -1,8 +1,9 @@
-"""The four ways of combining layers, at a size that two cores can train.
+"""The four ways of combining layers, and the two flat heads, at a size that two cores can train.
 
     BINGLI_REFERENCE_DATA=... python -m tests.benchmarks.layers
 
-Each learns from the first records of yidu/train, and is scored on its last 100.
+Each is a compact model that learns from the first records of yidu/train, and is scored on its
+last 100.
 """
 
 import argparse
@@ -12,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bingli.core.models.bert.settings import Combine, Settings
+from bingli.core.models.bert.settings import PRESETS, Combine, Head, Preset
 from bingli.core.models.bert.training import train
 from bingli.core.models.corpus import divide
 from tests.support import read
@@ -20,19 +21,23 @@ from tests.support import read
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--records", type=int, default=100)
+    parser.add_argument("--records", type=int, default=80)
     parser.add_argument("--epochs", type=int, default=2)
+    parser.add_argument("--depth", type=int, default=4)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     options = parser.parse_args()
     records = read(Path(os.environ["BINGLI_REFERENCE_DATA"], "corpora/yidu/train.jsonl"))
     corpus = divide(records[: options.records], records[-100:])
+    size = replace(PRESETS[Preset.COMPACT], depth=options.depth, epochs=options.epochs, min_steps=0)
+    rivals = [(Combine.ATTENTION, Head.TAGS), *((combine, Head.CRF) for combine in Combine)]
     for seed in options.seeds:
-        for combine in Combine:
-            settings = replace(Settings(), combine=combine, epochs=options.epochs, seed=seed)
+        for combine, head in rivals:
+            settings = replace(size, combine=combine, head=head, seed=seed)
             with TemporaryDirectory() as scratch:
                 card = train(corpus, Path(scratch, "model"), settings)
             figures = {"f1": card.scores["f1"], "seconds": card.training["seconds"]}
-            print(json.dumps({"combine": combine, "seed": seed, **figures}), flush=True)
+            names = {"combine": combine, "head": head, "seed": seed}
+            print(json.dumps(names | figures), flush=True)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from pickle import UnpicklingError
+from typing import cast
 
 import torch
 from safetensors import SafetensorError
@@ -41,7 +42,18 @@ def load_base(base: str, folder: Path) -> tuple[PreTrainedModel, Vocabulary]:
     if None in special or encoder.config.is_encoder_decoder:
         raise Problem(_("{base} is not a BERT-like encoder.", base=base))
     ids = {token: id_ for token, id_ in tokenizer.get_vocab().items() if len(token) == 1}
-    return encoder, Vocabulary(dict(sorted(ids.items())), *special)
+    # Longer tokens are never looked up. RoBERTa counts positions from the padding's id.
+    kept = sorted({*ids.values(), *special, *range(tokenizer.pad_token_id)})
+    _keep_embeddings(encoder, kept)
+    new = {old: id_ for id_, old in enumerate(kept)}
+    renumbered = {token: new[old] for token, old in sorted(ids.items())}
+    return encoder, Vocabulary(renumbered, *(new[old] for old in special))
+
+
+def _keep_embeddings(encoder: PreTrainedModel, rows: list[int]) -> None:
+    table = cast(nn.Embedding, encoder.get_input_embeddings())
+    table.weight = nn.Parameter(table.weight.detach()[rows])
+    table.num_embeddings = encoder.config.vocab_size = len(rows)
 
 
 def layer_list(encoder: PreTrainedModel) -> nn.ModuleList:

@@ -8,16 +8,34 @@ from numpy.typing import NDArray
 
 from bingli.annotation.records import Span
 from bingli.annotation.tags import from_tags
+from bingli.core.models.bert.crf import likely_spans
 from bingli.core.models.bert.pieces import Piece
 
 Scores: TypeAlias = NDArray[np.float32]
 
 SPAN_FLOOR = 0.4
-"""The span head errs towards missing entities, so its floor lies below a half."""
+"""F1 gains from any span whose probability is above half of F1 (Lipton et al., 2014)."""
 
 
 def tag_names(types: Sequence[str]) -> list[str]:
     return ["O", *(f"{place}-{name}" for name in types for place in "BI")]
+
+
+def _joined(pieces: Sequence[Piece], scores: Sequence[Scores]) -> Scores:
+    """One row for each character of the note, from the piece that owns it."""
+    return np.concatenate(
+        [
+            rows[piece.own_start - piece.start : piece.own_end - piece.start]
+            for piece, rows in zip(pieces, scores, strict=True)
+        ]
+    )
+
+
+def decode_crf(
+    pieces: Sequence[Piece], chances: Sequence[Scores], types: Sequence[str]
+) -> Iterator[Span]:
+    """From the tags' probabilities over the whole note, so a span may cross pieces."""
+    yield from likely_spans(_joined(pieces, chances), types, SPAN_FLOOR)
 
 
 def decode_tags(
@@ -28,12 +46,7 @@ def decode_tags(
     Each piece's scores are characters × tags. A span's confidence is that of its weakest
     decision: one of its tags, or that it stops where it does.
     """
-    logits = np.concatenate(
-        [
-            rows[piece.own_start - piece.start : piece.own_end - piece.start]
-            for piece, rows in zip(pieces, scores, strict=True)
-        ]
-    )
+    logits = _joined(pieces, scores)
     chances = np.exp(logits - logits.max(axis=1, keepdims=True))
     chances /= chances.sum(axis=1, keepdims=True)
     path = np.zeros(len(logits), dtype=np.int64)

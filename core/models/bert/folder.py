@@ -4,6 +4,8 @@ import ctypes
 import sys
 from pathlib import Path
 
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
 from bingli.core.models.bert.settings import Settings
 from bingli.core.models.bert.tagger import Runtime, Tagger
 from bingli.core.models.bert.vocabulary import Vocabulary
@@ -23,6 +25,12 @@ def settings_of(card: Card) -> Settings:
 def open_tagger(folder: Path, card: Card, device: Device, *, int8: bool = True) -> Tagger:
     vocabulary = Vocabulary.read(card.checked(folder, VOCABULARY))
     runtime: Runtime
+    if WEIGHTS not in card.files:
+        if device == Device.CUDA or not int8:
+            raise Problem(
+                _("The model {name} has only int8 weights, which run on the CPU.", name=card.name)
+            )
+        device = Device.CPU
     if int8 and INT8 in card.files and not _on_gpu(device):
         from bingli.core.models.bert.onnx_runtime import OnnxRuntime
 

@@ -20,6 +20,7 @@ class Combine(StrEnum):
 class Head(StrEnum):
     AUTO = "auto"
     TAGS = "tags"
+    CRF = "crf"
     SPANS = "spans"
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Protocol
 
 from bingli.annotation.records import Span
 from bingli.annotation.text import trim
-from bingli.core.models.bert.decoding import Scores, decode_spans, decode_tags
+from bingli.core.batches import batched
+from bingli.core.models.bert.crf import forward_backward
+from bingli.core.models.bert.decoding import Scores, decode_crf, decode_spans, decode_tags
 from bingli.core.models.bert.pieces import Piece, cut
 from bingli.core.models.bert.settings import Head, Settings
 from bingli.core.models.bert.vocabulary import Vocabulary
@@ -15,6 +17,7 @@ from bingli.core.models.card import Card
 
 LEAST_CONFIDENCE = 0.3
 """Below this, a span is mostly a scrap that the search for valid tags has left."""
+_DECODERS = {Head.TAGS: decode_tags, Head.CRF: decode_crf, Head.SPANS: decode_spans}
 
 
 class Runtime(Protocol):
@@ -60,7 +63,9 @@ class Tagger:
             for piece in pieces
         )
         scores = iter(self.runtime.run(list(encoded)))
-        decode = decode_spans if self.settings.head == Head.SPANS else decode_tags
+        if self.settings.head == Head.CRF:
+            scores = chain.from_iterable(forward_backward(some)[0] for some in batched(scores, 256))
+        decode = _DECODERS[self.settings.head]
         for text, pieces in notes:
             found = decode(pieces, list(islice(scores, len(pieces))), self.types) if pieces else ()
             likely = (span for span in found if (span.confidence or 0) >= LEAST_CONFIDENCE)

@@ -9,7 +9,8 @@ from torch import Tensor
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.core.models.bert.decoding import Scores
-from bingli.core.models.bert.network import MultiLevelBert, SpanHead
+from bingli.core.models.bert.heads import SpanHead
+from bingli.core.models.bert.network import MultiLevelBert
 from bingli.core.models.extractor import Device
 
 

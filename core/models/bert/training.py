@@ -123,7 +123,7 @@ def _suited(settings: Settings, corpus: Corpus) -> Settings:
     """With the head and the number of epochs that this corpus needs."""
     if settings.head == Head.AUTO:
         nests = _nested(corpus) > NESTED_SHARE * corpus.entities
-        settings = replace(settings, head=Head.SPANS if nests else Head.TAGS)
+        settings = replace(settings, head=Head.SPANS if nests else Head.CRF)
     return replace(settings, epochs=settings.epochs_for(corpus.characters))
 
 

@@ -95,12 +95,12 @@ def test_a_swapped_mention_brings_its_nested_spans_and_moves_the_rest():
 
 def runtime(base, **settings):
     encoder, vocabulary = load_base("tiny", base)
-    network = MultiLevelBert(encoder, ["A"], Settings(**settings))
+    network = MultiLevelBert(encoder, ["A"], Settings(**{"head": Head.CRF} | settings))
     pieces = [vocabulary.encode("发热咳嗽胸痛"[:length]) for length in (2, 6, 1, 4)]
     return network, TorchRuntime(network, vocabulary.pad, torch.float32), pieces
 
 
-@pytest.mark.parametrize("head", [Head.TAGS, Head.SPANS])
+@pytest.mark.parametrize("head", [Head.TAGS, Head.CRF, Head.SPANS])
 @pytest.mark.parametrize("combine", Combine)
 def test_padding_changes_no_score(base, combine, head):
     _network, scorer, pieces = runtime(base, combine=combine, head=head)

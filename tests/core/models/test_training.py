@@ -13,7 +13,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Span
 from bingli.core.models import packing
 from bingli.core.models.bert.network import MultiLevelBert
-from bingli.core.models.bert.settings import Combine
+from bingli.core.models.bert.settings import Combine, Head
 from bingli.core.models.bert.training import train
 from bingli.core.models.card import read_card
 from bingli.core.models.corpus import Corpus
@@ -109,6 +109,13 @@ def test_an_encoder_that_cannot_be_exported_still_gives_a_model(base, tmp_path, 
     train(Corpus(NOTES, []), tmp_path / "m", TINY, base=str(base), progress=listener)
     assert "cannot run as int8" in listener.notes[-1]
     assert found(tmp_path / "m") == LABELS
+
+
+def test_the_papers_head_learns_and_teaches(base, tmp_path):
+    train(Corpus(NOTES, []), tmp_path / "m", replace(TINY, head=Head.TAGS), base=str(base))
+    card = train(Corpus(NOTES, []), tmp_path / "s", replace(TINY, depth=1), teacher=tmp_path / "m")
+    assert card.settings["head"] == "tags"
+    assert found(tmp_path / "m") == found(tmp_path / "s") == LABELS
 
 
 def test_nested_entities_get_a_span_head(base, tmp_path):
