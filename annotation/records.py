@@ -6,7 +6,18 @@ from enum import StrEnum
 from hashlib import sha256
 from typing import Any
 
+from bingli.annotation.language import N_
+
 ASSERTIONS = ("family", "absent", "planned", "possible", "past", "present")
+"""The first that applies is the one."""
+ASSERTION_NAMES = {
+    "family": N_("family"),
+    "absent": N_("absent"),
+    "planned": N_("planned"),
+    "possible": N_("possible"),
+    "past": N_("past"),
+    "present": N_("present"),
+}
 
 
 class Origin(StrEnum):

@@ -52,8 +52,14 @@ class Sentences:
         self._text = text
         self._edges = sentence_edges(text)
 
+    def _whole(self, start: int, end: int) -> tuple[int, int]:
+        edges = self._edges
+        return edges[bisect_right(edges, start) - 1], edges[bisect_right(edges, end - 1)]
+
+    def extent(self, start: int, end: int, reach: int = REACH) -> tuple[int, int]:
+        first, last = self._whole(start, end)
+        return max(first, start - reach), min(last, end + reach)
+
     def around(self, start: int, end: int) -> str:
-        first = self._edges[bisect_right(self._edges, start) - 1]
-        last = self._edges[bisect_right(self._edges, end - 1)]
-        left, right = max(first, start - self.REACH), min(last, end + self.REACH)
+        (first, last), (left, right) = self._whole(start, end), self.extent(start, end)
         return "…" * (left > first) + self._text[left:right].strip() + "…" * (right < last)

@@ -9,6 +9,7 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, writing
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
+from bingli.core.clinical.table import Study
 from bingli.core.files import replacing
 from bingli.core.progress import SILENT, Progress
 
@@ -46,15 +47,19 @@ def export(
     *,
     schema: Schema = Schema(),  # noqa: B008
     accounts: Callable[[], Sequence[Account]] = tuple,
+    study: Study | None = None,
     progress: Progress = SILENT,
 ) -> None:
-    """If it fails or is cancelled, whatever was at `path` is still there."""
+    """If it fails or is cancelled, whatever was at `path` is still there.
+
+    With a `study`, a workbook has the findings table and the measurements too.
+    """
     name = format_of(path, to)
     with replacing(path) as file:
         if name == "xlsx":
             from bingli.core.reports.results import write_results
 
-            write_results(file, records, schema, accounts, progress)
+            write_results(file, records, schema, accounts, study, progress)
         else:
             file.writelines(line.encode() for line in WRITERS[name](records, progress.note))
             if not file.tell():

@@ -12,8 +12,11 @@ from bingli.annotation.schema import Schema, model_schema
 from bingli.annotation.text import is_blank
 from bingli.core.accounts import count_records
 from bingli.core.batches import batched
+from bingli.core.clinical.survey import Survey
 from bingli.core.exporting import export, refuse_overwriting
-from bingli.core.models.extractor import Extractor, predict
+from bingli.core.models.extractor import Extractor
+from bingli.core.models.loading import Model
+from bingli.core.models.prediction import predict
 from bingli.core.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import GOLD, Imported, Layer, LayerKind, Status
@@ -42,13 +45,13 @@ def import_inputs(
 
 
 def start_run(
-    project: Project, extractor: Extractor, folder: Path | None, name: str, what: Imported
+    project: Project, extractor: Extractor, model: Model, name: str, what: Imported
 ) -> Layer:
     """A run over these records, which remembers enough to be continued and exported later."""
     details = {
         "inputs": name,
         "accounts": [asdict(account) for account in what.accounts],
-        "folder": folder and str(folder),
+        "model": str(model),
         "version": extractor.version,
         "types": list(extractor.types),
     }
@@ -70,6 +73,13 @@ def continue_run(project: Project, run: Layer, extractor: Extractor, progress: P
         project.add_predictions(run, batch)
         done += len(batch)
         progress.step(_("Extracting"), done, total)
+
+
+def survey_run(project: Project, run: Layer, progress: Progress) -> Survey:
+    survey, ids = Survey(), project.members(run, [Status.DONE])
+    for entry in progress.each(_("Building the table"), project.entries(run, ids), len(ids)):
+        survey.add(entry.id, entry.record)
+    return survey
 
 
 def layer_schema(project: Project, layer: Layer) -> Schema:
@@ -120,6 +130,7 @@ def export_layer(
         to,
         schema=layer_schema(project, layer),
         accounts=lambda: accounts,
+        study=project.study.read() if is_run else None,
         progress=progress,
     )
     return total

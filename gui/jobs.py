@@ -115,6 +115,7 @@ class JobBar(QFrame):
         job, self._job = self._job, None
         if job:
             job.wait()
+            self.hide()
 
     def _show(self, stage: str, done: float, total: float) -> None:
         if self._job and self.cancel_button.isEnabled():
@@ -124,9 +125,11 @@ class JobBar(QFrame):
             self.advanced.emit()
 
     def _finish(self) -> None:
-        job, then, self._job = self._job, self._then, None
-        if job is None or then is None:
+        job, then = self._job, self._then
+        # The signal of a job that was stopped may arrive after the next has begun.
+        if job is None or then is None or self.sender() is not job:
             return
+        self._job = None
         job.wait()
         job.deleteLater()
         self.notes = job.notes

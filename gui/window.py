@@ -94,8 +94,9 @@ class Window(QMainWindow):
 
     def _may_leave(self) -> bool:
         """Stop any work in progress, if the user agrees."""
-        if self.workspace and self.workspace.busy:
-            if not dialogs.confirm(self, _("Work is still in progress. Stop it?"), _("Stop")):
+        if self.workspace:
+            question = _("Work is still in progress. Stop it?")
+            if self.workspace.busy and not dialogs.confirm(self, question, _("Stop")):
                 return False
             self.workspace.stop()
         return True

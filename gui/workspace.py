@@ -1,15 +1,16 @@
 """An open project: the rail and its pages."""
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QStackedWidget, QToolButton, QWidget
 
+from bingli.core.models.loading import Model
 from bingli.core.store.project import Project
 from bingli.gui import theme
 from bingli.gui.annotate.page import AnnotatePage
 from bingli.gui.extract.page import ExtractPage
+from bingli.gui.jobs import JobBar
 from bingli.gui.models.page import ModelsPage
 from bingli.gui.widgets.basics import Command, column, group, row
 from bingli.gui.widgets.page import Page
@@ -49,6 +50,7 @@ class Workspace(QWidget):
 
     @property
     def busy(self) -> bool:
+        """With work that would be lost. What only prepares a view does not count."""
         return any(page.jobs.busy for page in self.pages)
 
     def go_to(self, page: Page) -> None:
@@ -68,8 +70,8 @@ class Workspace(QWidget):
         self.extract.sources.setCurrentIndex(old.extract.sources.currentIndex())
         self.go_to(self.pages[old.stack.currentIndex()])
 
-    def _extract_with(self, folder: Path) -> None:
-        self.extract.model.choose(folder)
+    def _extract_with(self, model: Model) -> None:
+        self.extract.model.choose(model)
         self.go_to(self.extract)
 
     def _records_changed(self) -> None:
@@ -80,7 +82,8 @@ class Workspace(QWidget):
             self.annotate.refresh()
 
     def stop(self) -> None:
-        for page in self.pages:
-            page.jobs.cancel()
-        for page in self.pages:
-            page.jobs.stop()
+        bars = self.findChildren(JobBar)
+        for bar in bars:
+            bar.cancel()
+        for bar in bars:
+            bar.stop()

@@ -9,6 +9,7 @@ from bingli.core.cli.options import command
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "extract": command(records.extract),
+    "assertions": command(records.assertions),
     "train": command(models.train),
     "evaluate": command(records.evaluate),
     "convert": command(records.convert),

@@ -1,17 +1,16 @@
 """An extractor that looks terms up, and so needs no download and no training."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from hashlib import sha256
 
 from ahocorasick_rs import AhoCorasick
 
-from bingli.annotation.language import _
 from bingli.annotation.records import Span
 from bingli.annotation.schema import built_in
 from bingli.annotation.text import fold
 from bingli.assets import ASSETS
 
-DICTIONARY = "dictionary"
 IGNORE = "ignore"
 """The type of strings, such as 发热门诊, that hold a term but are no entity."""
 
@@ -19,7 +18,7 @@ IGNORE = "ignore"
 class Dictionary:
     """Leftmost, longest matches, whatever the letter case or width."""
 
-    name = DICTIONARY
+    name = "dictionary"
 
     def __init__(self, terms: Mapping[str, str]) -> None:
         folded = {fold(term): kind for term, kind in terms.items()}
@@ -61,5 +60,6 @@ def built_in_terms() -> dict[str, str]:
     }
 
 
-def model_label(name: str) -> str:
-    return _("Built-in dictionary") if name == DICTIONARY else name
+@cache
+def built_in_dictionary() -> Dictionary:
+    return Dictionary(built_in_terms())

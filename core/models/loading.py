@@ -1,20 +1,47 @@
 """Opening any kind of model as an extractor."""
 
+from enum import StrEnum
 from pathlib import Path
 
-from bingli.annotation.language import _
+from bingli.annotation.language import N_, _
 from bingli.annotation.problems import Problem
+from bingli.assets import ASSETS
 from bingli.core.models.card import read_card
-from bingli.core.models.dictionary import Dictionary, built_in_terms
+from bingli.core.models.dictionary import built_in_dictionary
 from bingli.core.models.extractor import Device, Extractor
+from bingli.core.models.filling import Filled
+
+STARTER_FOLDER = ASSETS / "starter"
 
 
-def load_extractor(
-    folder: Path | None, device: Device = Device.AUTO, *, int8: bool = True
-) -> Extractor:
-    """The model in `folder`, or with None the one that ships."""
-    if folder is None:
-        return Dictionary(built_in_terms())
+class Shipped(StrEnum):
+    STARTER = "starter"
+    DICTIONARY = "dictionary"
+
+
+Model = Path | Shipped
+
+_LABELS: dict[str, str] = {
+    Shipped.STARTER: N_("Starter model"),
+    Shipped.DICTIONARY: N_("Built-in dictionary"),
+}
+
+
+def model_label(name: str) -> str:
+    return _(_LABELS[name]) if name in _LABELS else name
+
+
+def model_named(name: str) -> Model:
+    """A folder with one of the shipped names is given as ./NAME."""
+    return Shipped(name) if name in _LABELS else Path(name).absolute()
+
+
+def load_extractor(model: Model, device: Device = Device.AUTO, *, int8: bool = True) -> Extractor:
+    if model is Shipped.DICTIONARY:
+        return built_in_dictionary()
+    if model is Shipped.STARTER:
+        return Filled(load_extractor(STARTER_FOLDER, device, int8=int8), built_in_dictionary())
+    folder = Path(model)
     card = read_card(folder)
     if card.kind != "bert":
         raise Problem(

@@ -1,38 +1,27 @@
-"""The workbook of results: a sheet of entities, one of records, and a summary."""
+"""The workbook of results: a study's sheets, then entities, records and a summary."""
 
-import pickle
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from tempfile import TemporaryFile
-from typing import IO, BinaryIO
+from typing import BinaryIO
 
 from bingli.annotation.formats.file import Account
 from bingli.annotation.formats.table import RESULT_SHEETS
-from bingli.annotation.language import N_, _
-from bingli.annotation.records import Record
+from bingli.annotation.language import _
+from bingli.annotation.records import ASSERTION_NAMES, Record, Span, outermost
 from bingli.annotation.schema import Schema
 from bingli.annotation.text import Sentences
 from bingli.core.accounts import account_lines
-from bingli.core.models.dictionary import model_label
+from bingli.core.clinical.names import Names
+from bingli.core.clinical.survey import Survey
+from bingli.core.clinical.table import FindingsTable, Study
+from bingli.core.models.loading import model_label
 from bingli.core.progress import Progress
-from bingli.core.reports.metadata import Metadata
-from bingli.core.reports.sheets import Column, Row, Styled, Value, tint, workbook
-
-_PLACES = {
-    "file": N_("File"),
-    "sheet": N_("Sheet"),
-    "row": N_("Source row"),
-    "column": N_("Text column"),
-}
-_ASSERTIONS = {
-    "family": N_("about someone else"),
-    "absent": N_("absent"),
-    "planned": N_("planned"),
-    "possible": N_("possible"),
-    "past": N_("past"),
-    "present": N_("present"),
-}
+from bingli.core.reports.coloured import Coloured
+from bingli.core.reports.findings import write_findings, write_measurements
+from bingli.core.reports.sheets import Book, Column, Row, Styled, Value, tint, workbook
+from bingli.core.reports.spool import Spool
 
 
 def write_results(
@@ -40,15 +29,129 @@ def write_results(
     records: Iterable[Record],
     schema: Schema,
     accounts: Callable[[], Sequence[Account]],
+    study: Study | None,
     progress: Progress,
 ) -> None:
     """`accounts` is asked once the records have been read."""
+    counts, survey = _Counts(), Survey()
+
+    def observed() -> Iterator[Record]:
+        for number, record in enumerate(records):
+            counts.add(record)
+            if study:
+                survey.add(number, record)
+            yield record
+
     # Many small reads would drop and retake the GIL so fast that the window never got it.
-    with TemporaryFile(buffering=2**22) as spool, workbook(file) as book:
-        results = _Results(records, schema, spool, progress)
+    with TemporaryFile(buffering=2**22) as temporary, workbook(file) as book:
+        spool, names = Spool(observed(), temporary, progress), None
+        if study:
+            table = FindingsTable(survey, study)
+            names = table.names
+            write_findings(book, table, spool, progress)
+            write_measurements(book, spool, names)
+        sheets = _Sheets(book, spool, counts, schema)
         entities, notes, summary = map(_, RESULT_SHEETS)
-        book.table(entities, results.entity_columns(), results.entity_rows)
-        book.table(notes, results.record_columns(), results.record_rows)
+        sheets.entities(entities, names, coded=bool(study and any(t.code for t in study.terms)))
+        sheets.records(notes)
+        sheets.summary(summary, accounts())
+
+
+class _Counts:
+    """What must be known of all the records before a row is written."""
+
+    def __init__(self) -> None:
+        self.present: set[str] = set()
+        self.models: dict[str | None, None] = {}
+        self.mentions: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.records: Counter[str] = Counter()
+        self.patients_with: defaultdict[str, set[str]] = defaultdict(set)
+        self.patients: set[str] = set()
+
+    def add(self, record: Record) -> None:
+        patient = {record.patient} - {""}
+        self.patients |= patient
+        if record.spans is not None:
+            self.models[record.model] = None
+        for span in record.spans or ():
+            self.mentions[span.type][record.mention(span)] += 1
+            self.present.update(
+                n for n in ("assertion", "confidence") if getattr(span, n) is not None
+            )
+        for name in {span.type for span in record.spans or ()}:
+            self.records[name] += 1
+            self.patients_with[name] |= patient
+
+
+class _Sheets:
+    def __init__(self, book: Book, spool: Spool, counts: _Counts, schema: Schema) -> None:
+        self._book, self._spool, self._counts = book, spool, counts
+        self._types = {kind.name: kind for kind in schema.with_types(sorted(counts.mentions)).types}
+        self._type_cells = {
+            name: Styled(kind.label, fill=tint(kind.colour)) for name, kind in self._types.items()
+        }
+
+    def entities(self, title: str, names: Names | None, *, coded: bool) -> None:
+        asserted, sure = (name in self._counts.present for name in ("assertion", "confidence"))
+        columns = [
+            Column(_("Entity type")),
+            Column(_("Entity"), 36, wrap=True),
+            *[Column(_("Standard name"), 36, wrap=True)] * bool(names),
+            *[Column(_("Code"))] * coded,
+            *[Column(_("Assertion")), Column(_("Cue"))] * asserted,
+            Column(_("Start")),
+            Column(_("End")),
+            Column(_("Sentence"), 90, wrap=True),
+            *[Column(_("Confidence"))] * sure,
+        ]
+
+        def cells(record: Record, span: Span, sentences: Sentences) -> Iterator[Value]:
+            yield from (self._type_cells[span.type], record.mention(span))
+            if names:
+                term = names.standard(record.mention(span), span.type)
+                yield from (term.name, term.code)[: 1 + coded]
+            if asserted:
+                yield span.assertion and _(ASSERTION_NAMES[span.assertion])
+                yield str(span.extra.get("cue") or "")
+            yield from (span.start, span.end, sentences.around(span.start, span.end))
+            if sure:
+                yield None if span.confidence is None else Styled(span.confidence, "0.00")
+
+        def rows() -> Iterator[Row]:
+            for number, record in self._spool.replay(title):
+                before, after = self._spool.around(number, record)
+                sentences = Sentences(record.text)
+                for span in record.spans or ():
+                    yield [*before, *cells(record, span, sentences), *after]
+
+        self._book.table(title, self._spool.columns(columns), rows)
+
+    def records(self, title: str) -> None:
+        def rows() -> Iterator[Row]:
+            for number, record in self._spool.replay(title):
+                before, after = self._spool.around(number, record)
+                found = Counter(span.type for span in record.spans or ())
+                counts = [found.total(), *(found[name] for name in self._types)]
+                # Nobody looked at an unlabelled record, which is not the same as finding nothing.
+                shown = [None if record.spans is None else count for count in counts]
+                marks = [
+                    (
+                        span.start,
+                        span.end,
+                        self._types[span.type].colour,
+                        span.assertion == "absent",
+                    )
+                    for span in outermost(record.spans or ())
+                ]
+                yield [*before, Coloured(record.text, marks), *shown, *after]
+
+        counts = [Column(_("{type} mentions", type=kind.label)) for kind in self._types.values()]
+        columns = [Column(_("Text"), 100, wrap=True), Column(_("Mentions")), *counts]
+        self._book.table(title, self._spool.columns(columns), rows)
+
+    def summary(self, title: str, accounts: Sequence[Account]) -> None:
+        counts = self._counts
+        width = 5 if counts.patients else 4
         titles = (
             _("Entity type"),
             _("Mentions"),
@@ -56,146 +159,35 @@ def write_results(
             _("In records"),
             _("In patients"),
         )
-        columns = [Column(title) for title in titles[: 5 if results.patients else 4]]
-        book.table(summary, columns, results.type_rows, results.about(accounts()))
-
-
-class _Results:
-    """The records, kept on disk, and what must be known of them all before a row is written."""
-
-    def __init__(
-        self, records: Iterable[Record], schema: Schema, spool: IO[bytes], progress: Progress
-    ) -> None:
-        self._spool = spool
-        self._progress = progress
-        self._metadata = Metadata()
-        self._sizes: list[int] = []
-        self._passes = 0
-        self._present: set[str] = set()
-        self._models: dict[str | None, None] = {}
-        self._mentions: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self._records: Counter[str] = Counter()
-        self._patients: defaultdict[str, set[str]] = defaultdict(set)
-        self.patients: set[str] = set()
-        for record in records:
-            self._sizes.append(spool.write(pickle.dumps(record)))
-            self._observe(record)
-        self._types = {kind.name: kind for kind in schema.with_types(sorted(self._mentions)).types}
-        self._places = [name for name in _PLACES if name in self._present]
-
-    def _observe(self, record: Record) -> None:
-        self._metadata.observe(record)
-        self._present.update(name for name in _PLACES if getattr(record.source, name))
-        patient = {record.patient} - {""}
-        self.patients |= patient
-        if record.spans is not None:
-            self._models[record.model] = None
-        for span in record.spans or ():
-            self._mentions[span.type][record.mention(span)] += 1
-            self._present.update(
-                n for n in ("assertion", "confidence") if getattr(span, n) is not None
-            )
-        for name in {span.type for span in record.spans or ()}:
-            self._records[name] += 1
-            self._patients[name] |= patient
-
-    def _replay(self) -> Iterator[tuple[int, Record]]:
-        self._spool.seek(0)
-        # Each of two sheets is measured and then written, and writing entities is the slow part.
-        before, share = ((0, 10), (10, 75), (85, 3), (88, 12))[self._passes]
-        self._passes += 1
-        for number, size in enumerate(self._sizes, 1):
-            self._progress.step(
-                _("Writing the workbook"), before + share * number / len(self._sizes), 100
-            )
-            yield number, pickle.loads(self._spool.read(size))
-
-    def _columns(self, middle: Sequence[Column]) -> list[Column]:
-        """The record's number and the source's columns, these, and where the record came from."""
-        number = Column(_("Record"))
-        places = [Column(_(_PLACES[name])) for name in self._places]
-        ours = {column.title for column in (number, *middle, *places)}
-        theirs = [
-            Column(_("{title} (source)", title=name) if name in ours else name)
-            for name in self._metadata.names
-        ]
-        return [number, *theirs, *middle, *places]
-
-    def _around(self, number: int, record: Record) -> tuple[Row, Row]:
-        places = [getattr(record.source, name) for name in self._places]
-        return [number, *self._metadata.cells(record)], places
-
-    def _type_cell(self, name: str) -> Styled:
-        return Styled(self._types[name].label, fill=tint(self._types[name].colour))
-
-    def entity_columns(self) -> list[Column]:
-        return self._columns(
+        rows: list[Row] = [
             [
-                Column(_("Entity type")),
-                Column(_("Entity"), 36, wrap=True),
-                *([Column(_("Assertion"))] if "assertion" in self._present else []),
-                Column(_("Start")),
-                Column(_("End")),
-                Column(_("Sentence"), 90, wrap=True),
-                *([Column(_("Confidence"))] if "confidence" in self._present else []),
+                cell,
+                counts.mentions[name].total(),
+                len(counts.mentions[name]),
+                counts.records[name],
+                len(counts.patients_with[name]),
             ]
-        )
-
-    def entity_rows(self) -> Iterator[Row]:
-        for number, record in self._replay():
-            before, after = self._around(number, record)
-            sentences = Sentences(record.text)
-            for span in record.spans or ():
-                cells: list[Value] = [self._type_cell(span.type), record.mention(span)]
-                if "assertion" in self._present:
-                    cells.append(span.assertion and _(_ASSERTIONS[span.assertion]))
-                cells += [span.start, span.end, sentences.around(span.start, span.end)]
-                if "confidence" in self._present:
-                    cells.append(
-                        None if span.confidence is None else Styled(span.confidence, "0.00")
-                    )
-                yield [*before, *cells, *after]
-
-    def record_columns(self) -> list[Column]:
-        counts = [Column(_("{type} mentions", type=kind.label)) for kind in self._types.values()]
-        return self._columns([Column(_("Text"), 100, wrap=True), Column(_("Mentions")), *counts])
-
-    def record_rows(self) -> Iterator[Row]:
-        for number, record in self._replay():
-            before, after = self._around(number, record)
-            found = Counter(span.type for span in record.spans or ())
-            counts = [found.total(), *(found[name] for name in self._types)]
-            # Nobody looked at an unlabelled record, which is not the same as finding nothing.
-            shown = [None if record.spans is None else count for count in counts]
-            yield [*before, record.text, *shown, *after]
-
-    def type_rows(self) -> Iterator[Row]:
-        for name in self._types:
-            mentions = self._mentions[name]
-            row: list[Value] = [
-                self._type_cell(name),
-                mentions.total(),
-                len(mentions),
-                self._records[name],
-            ]
-            yield [*row, len(self._patients[name])] if self.patients else row
-
-    def about(self, accounts: Sequence[Account]) -> list[Row]:
-        authors = ", ".join(model_label(model) if model else _("Labels") for model in self._models)
-        return [
+            for name, cell in self._type_cells.items()
+        ]
+        authors = ", ".join(model_label(model) if model else _("Labels") for model in counts.models)
+        patients: list[Row] = [[_("All patients"), len(counts.patients)]]
+        below: list[Row] = [
             [],
-            [_("All records"), len(self._sizes)],
-            *([[_("All patients"), len(self.patients)]] if self.patients else []),  # type: ignore[list-item]
+            [_("All records"), len(self._spool)],
+            *patients * bool(counts.patients),
             [_("Entities from"), authors],
             [_("Written"), f"{datetime.now():%Y-%m-%d %H:%M}"],
             [],
+            [_("These count mentions, denied ones too: “否认高血压” mentions 高血压.")],
             [
                 _(
-                    "These are mentions, not findings: “否认高血压” mentions 高血压. Read the "
-                    "sentence."
+                    "In the Records sheet, an entity has its type's colour. Denied ones are "
+                    "struck out."
                 )
             ],
             [_("Start and End count characters from 0, and End is just past the entity.")],
             [],
             *([line] for line in account_lines(accounts)),
         ]
+        columns = [*map(Column, titles[:width])]
+        self._book.table(title, columns, lambda: (row[:width] for row in rows), below)

@@ -19,6 +19,7 @@ from openpyxl.writer.excel import ExcelWriter
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
+from bingli.core.reports.coloured import Coloured
 
 MOST_ROWS = 1_048_576
 MOST_COLUMNS = 16_384
@@ -37,7 +38,7 @@ class Styled:
     fill: str = ""
 
 
-Value = str | float | Styled | None
+Value = str | float | Styled | Coloured | None
 Row = Sequence[Value]
 
 
@@ -59,28 +60,33 @@ def _escaped(text: str) -> str:
 
 def _parts(value: Value) -> list[Value]:
     """A text too long for one cell, in as many as it needs."""
-    if not isinstance(value, str) or len(value) < MOST_UNITS // 7:
+    text = _text(value)
+    if len(text) < MOST_UNITS // 7 or len(_escaped(text).encode("utf-16-le")) <= 2 * MOST_UNITS:
         return [value]
-    if len(_escaped(value).encode("utf-16-le")) <= 2 * MOST_UNITS:
-        return [value]
-    middle = len(value) // 2
-    return [*_parts(value[:middle]), *_parts(value[middle:])]
+    middle = len(text) // 2
+    if isinstance(value, Coloured):
+        return [*_parts(value.part(0, middle)), *_parts(value.part(middle, len(text)))]
+    return [*_parts(text[:middle]), *_parts(text[middle:])]
+
+
+def _text(value: Value) -> str:
+    return value if isinstance(value, str) else value.text if isinstance(value, Coloured) else ""
 
 
 def _width(value: Value) -> int:
     if isinstance(value, Styled):
         is_date = isinstance(value.value, datetime)
         return len(value.number_format) if is_date else _width(str(value.value))
-    text = "" if value is None else str(value)
+    text = str(value) if isinstance(value, int | float) else _text(value)
     return 2 * len(text) - len(text.encode("ascii", "ignore"))
 
 
 def _height(row: Row, columns: Sequence[Column]) -> int:
     """In points. LibreOffice does not fit rows to their wrapped text as it opens a file."""
     lines = (
-        sum(1 + _width(line) // (column.widest - 1) for line in value.splitlines())
+        sum(1 + _width(line) // (column.widest - 1) for line in _text(value).splitlines())
         for value, column in zip(row, columns, strict=True)
-        if column.wrap and isinstance(value, str)
+        if column.wrap
     )
     return min(LINE_POINTS * max([1, *lines]) + 2, MOST_POINTS)
 
@@ -94,7 +100,8 @@ class _Sheet:
         self._cells: dict[tuple[object, ...], Cell] = {}
 
     def cell(self, place: int, value: Value, *, wrap: bool = False, bold: bool = False) -> Cell:
-        styled = value if isinstance(value, Styled) else Styled("" if value is None else value)
+        plain = "" if value is None or isinstance(value, Coloured) else value
+        styled = plain if isinstance(plain, Styled) else Styled(plain)
         key = (place, wrap, bold, styled.number_format, styled.fill)
         if (cell := self._cells.get(key)) is None:
             cell = self._cells[key] = WriteOnlyCell(self.sheet)
@@ -104,7 +111,10 @@ class _Sheet:
                 cell.font = Font(name="Calibri", size=11, bold=True)
             if styled.fill:
                 cell.fill = PatternFill("solid", fgColor=styled.fill)
-        if isinstance(styled.value, str):
+        if isinstance(value, Coloured):
+            cell.value = value.rich(_escaped)
+            cell.data_type = "s"
+        elif isinstance(styled.value, str):
             cell.value = _escaped(styled.value) or None
             # openpyxl would make a formula of =1+1 and an error of #N/A.
             cell.data_type = "s" if styled.value else "n"
@@ -146,8 +156,7 @@ class Book:
                 if widths[index] < columns[index].widest:
                     widths[index] = max(widths[index], _width(value))
                 spreads[index] = max(spreads[index], len(_parts(value)))
-        if below:
-            widths[0] = max(widths[0], *(_width(row[0]) for row in below if len(row) > 1))
+        widths[0] = max([widths[0], *(_width(row[0]) for row in below if len(row) > 1)])
         laid_out = [
             Column(
                 _("{title} (continued {number})", title=column.title, number=part)

@@ -17,6 +17,7 @@ from bingli.core.batches import batched
 from bingli.core.store import history, layers, schemas, sweeping
 from bingli.core.store.database import REVISION, Database
 from bingli.core.store.importing import Import
+from bingli.core.store.studies import Studies
 from bingli.core.store.values import GOLD, Entry, Imported, Layer, LayerKind, Status
 
 SUFFIX = ".bingli"
@@ -34,6 +35,7 @@ class Project:
         # A sweep removes whatever is hidden, so only one operation at a time may hide things.
         self._bulk = threading.Lock()
         self._database = Database(path)
+        self.study = Studies(self._database)
         with ExitStack() as held:
             held.callback(self._database.close)
             outdated = self._database.revision() != REVISION

@@ -139,6 +139,26 @@ spans = Table(
     Column("extra", JSON(none_as_null=True)),
 )
 
+settings = Table(
+    "settings",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("value", JSON, nullable=False),
+)
+
+verdicts = Table(
+    "verdicts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Text, nullable=False, default=now),
+    Column("finding", Text, nullable=False),
+    # Hashes of the notes that were read, so that it needs neither a run nor a record.
+    Column("notes", JSON, nullable=False),
+    Column("code", Integer, nullable=False),
+    Column("sampled", Boolean, nullable=False),
+)
+
 history = Table(
     "history",
     metadata,

@@ -9,23 +9,22 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.core.models import library
 from bingli.core.models.card import read_card
-from bingli.core.models.dictionary import DICTIONARY, model_label
 from bingli.core.models.extractor import Extractor
-from bingli.core.models.loading import load_extractor
+from bingli.core.models.loading import Model, Shipped, load_extractor, model_label, model_named
 from bingli.core.progress import Progress
 from bingli.gui import preferences
 from bingli.gui.widgets import dialogs
 
 
-def extractor_in(folder: Path | None, progress: Progress) -> Extractor:
+def extractor_in(model: Model, progress: Progress) -> Extractor:
     """The last one stays loaded, so that a second pasted note is quick."""
     progress.step(_("Loading the model"))
-    return _loaded(folder, folder and read_card(folder).created)
+    return _loaded(model, isinstance(model, Path) and read_card(model).created)
 
 
 @lru_cache(maxsize=1)
-def _loaded(folder: Path | None, _version: object) -> Extractor:
-    return load_extractor(folder)
+def _loaded(model: Model, _version: object) -> Extractor:
+    return load_extractor(model)
 
 
 class ModelChoice(QComboBox):
@@ -37,26 +36,27 @@ class ModelChoice(QComboBox):
         self.refresh()
 
     @property
-    def folder(self) -> Path | None:
-        return Path(self.currentData()) if self.currentData() else None
+    def chosen(self) -> Model:
+        return model_named(self.currentData())
 
     def refresh(self) -> None:
         last = preferences.recall("model")
-        folders = [*library.installed(), *([Path(last)] if last and Path(last).exists() else [])]
+        elsewhere = [Path(last)] if Path(last).is_absolute() and Path(last).exists() else []
         self.clear()
-        self.addItem(model_label(DICTIONARY), "")
-        for folder in dict.fromkeys(folders):
+        for shipped in Shipped:
+            self.addItem(model_label(shipped), shipped.value)
+        for folder in dict.fromkeys([*library.installed(), *elsewhere]):
             self.addItem(folder.name, str(folder))
         self.addItem(_("A model's folder…"))
         self.setCurrentIndex(max(0, self.findData(last)))
 
-    def choose(self, folder: Path | None) -> None:
-        preferences.remember("model", str(folder or ""))
+    def choose(self, model: Model) -> None:
+        preferences.remember("model", str(model))
         self.refresh()
 
     def _chosen(self, index: int) -> None:
         if index < self.count() - 1:
-            self.choose(self.folder)
+            self.choose(self.chosen)
             return
         self.refresh()
         if folder := dialogs.open_folder(self, _("A model's folder…")):

@@ -14,13 +14,17 @@ from bingli.annotation.schema import Schema, model_schema
 from bingli.annotation.text import is_blank
 from bingli.core import work
 from bingli.core.accounts import account_lines
+from bingli.core.clinical.names import with_terms
 from bingli.core.exporting import export
-from bingli.core.models.dictionary import model_label
-from bingli.core.models.extractor import predict
+from bingli.core.models.extractor import Extractor
+from bingli.core.models.loading import Model, model_label, model_named
+from bingli.core.models.prediction import predict
 from bingli.core.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import Entry, Imported, Layer, LayerKind, Status
+from bingli.gui.extract.findings_view import FindingsView
 from bingli.gui.extract.model_choice import ModelChoice, extractor_in
+from bingli.gui.extract.note_view import NoteView
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import (
     Command,
@@ -35,10 +39,8 @@ from bingli.gui.widgets.basics import (
     side_by_side,
     tooltip,
 )
-from bingli.gui.widgets.entity_table import EntityTable
 from bingli.gui.widgets.page import Page, Reader
-from bingli.gui.widgets.record_list import RecordList, details_of, title_of
-from bingli.gui.widgets.text_view import TextView
+from bingli.gui.widgets.record_list import RecordList, title_of
 
 Source = Callable[[Progress], tuple[str, Imported]]
 """Gives the records for a run, and what to call them."""
@@ -80,18 +82,14 @@ class ExtractPage(Page):
         )
         self.sources = QTabWidget()
 
-        self.view = TextView()
-        self.entities = EntityTable(self.view)
-        self._heading, self._details = (
-            label(role="heading", elide=True),
-            label(role="muted", elide=True),
-        )
-        self._found = label(role="heading")
+        self.reading, self.findings = NoteView(), FindingsView(project)
+        self.results = QTabWidget()
         self._body = QStackedWidget()
         self._build()
 
         self.runs.activated.connect(self._open_run)
         self.records.chosen.connect(self._show)
+        self.records.clicked.connect(self._read)
         self.sources.currentChanged.connect(self._show)
         self.model.activated.connect(self._show_tools)
         self.note.textChanged.connect(self._note_changed)
@@ -123,21 +121,17 @@ class ExtractPage(Page):
         paste = button(_("Paste a note"), self._ask_for_note)
         choose = button(files.text, files.act, role="primary")
         self._body.addWidget(
-            panel(empty_state("text-search", _("Find entities in notes"), advice, choose, paste))
+            panel(
+                empty_state(
+                    "text-search", _("From notes to a table of findings"), advice, choose, paste
+                )
+            )
         )
-        caution = label(
-            _("Denied mentions are listed too, as in “否认高血压”. Read the sentence."),
-            "muted",
-            wrap=True,
-        )
-        results = side_by_side(
-            (panel(self._heading, self._details, (self.view, 1), caution), 590),
-            (panel(self._found, (self.entities, 1)), 380),
-        )
-        results.setStretchFactor(0, 1)
-        results.setStretchFactor(1, 0)
-        self._body.addWidget(results)
-        body = side_by_side((panel(self.sources), 270), (self._body, 980))
+        for title, view in ((_("Findings"), self.findings), (_("Notes"), self.reading)):
+            self.results.addTab(view, title)
+            view.setContentsMargins(0, 8, 0, 0)
+        self._body.addWidget(self.results)
+        body = side_by_side((panel(self.sources), 240), (self._body, 1010))
         self.lay_out([None, label(_("Model")), self.model, self.again, self.export_button], body)
 
     def _ask_for_note(self) -> None:
@@ -184,6 +178,8 @@ class ExtractPage(Page):
         if self.run:
             self._run_schema = work.layer_schema(self.project, self.run)
         self.records.fill(self.project.members(self.run) if self.run else [])
+        finished = self.run and not self.project.count(self.run, Status.NEW)
+        self.findings.show_run(self.run if finished else None)
 
     def _entry(self, record_id: int) -> Entry:
         return self.project.entry(self.run or self.project.gold, record_id)
@@ -198,24 +194,17 @@ class ExtractPage(Page):
         shown = self._shown()
         self._body.setCurrentIndex(shown is not None)
         record, schema = shown or (Record(""), Schema())
-        schema = schema.with_types(span.type for span in record.spans or ())
         self._waiting = record.spans is None
-        self._heading.setText(_("Pasted note") if self._on_note else title_of(record))
-        self._details.setText(details_of(record))
-        self._details.setToolTip(tooltip(details_of(record)))
-        self._details.setVisible(bool(record.meta))
-        self._found.setText(
-            _("Not extracted yet")
-            if record.spans is None
-            else _(
-                "Entities: {count} · {model}",
-                count=len(record.spans),
-                model=model_label(str(record.model)),
-            )
+        self.reading.show_record(
+            _("Pasted note") if self._on_note else title_of(record), record, schema
         )
-        self.view.show_note(record.text, record.spans or (), schema)
-        self.entities.refresh()
+        self.results.tabBar().setVisible(not self._on_note)
+        if self._on_note:
+            self._read()
         self._show_tools()
+
+    def _read(self) -> None:
+        self.results.setCurrentWidget(self.reading)
 
     def _show_progress(self) -> None:
         """Results can be read while the rest are still coming."""
@@ -232,9 +221,7 @@ class ExtractPage(Page):
         self._tally.setText(
             _("{done} of {total} records extracted", done=done, total=total) if total else ""
         )
-        other = self.run is not None and self.run.details.get("folder", "") != (
-            self.model.currentData() or None
-        )
+        other = self.run is not None and self.run.details.get("model") != str(self.model.chosen)
         self.again.setVisible(idle and other and not self._on_note)
         self.resume.setVisible(idle and done < total)
         for widget in (self.runs, self.delete):
@@ -248,12 +235,15 @@ class ExtractPage(Page):
 
     # Extracting
 
+    def _extractor(self, model: Model, progress: Progress) -> Extractor:
+        return with_terms(extractor_in(model, progress), self.project.study.read().terms)
+
     def _extract_note(self) -> None:
         # toPlainText would rewrite no-break spaces.
-        text, folder = self.note.document().toRawText().replace("\u2029", "\n"), self.model.folder
+        text, model = self.note.document().toRawText().replace("\u2029", "\n"), self.model.chosen
 
         def extract(progress: Progress) -> tuple[Record, Schema]:
-            extractor = extractor_in(folder, progress)
+            extractor = self._extractor(model, progress)
             progress.step(_("Extracting"))
             [record] = predict(extractor, [Record(text, id=text_key(text))])
             return record, model_schema(self.project.schema(), extractor.types)
@@ -290,13 +280,13 @@ class ExtractPage(Page):
             self._start(lambda _progress: (run.details["inputs"], self.project.inputs_of(run)))
 
     def _start(self, source: Source) -> None:
-        folder = self.model.folder
+        model = self.model.chosen
 
         def prepare(progress: Progress) -> tuple[Layer, Imported]:
             # The model first: if it cannot be loaded, the project is left as it was.
-            extractor = extractor_in(folder, progress)
+            extractor = self._extractor(model, progress)
             name, what = source(progress)
-            return work.start_run(self.project, extractor, folder, name, what), what
+            return work.start_run(self.project, extractor, model, name, what), what
 
         def go_on(prepared: tuple[Layer, Imported]) -> None:
             run, what = prepared
@@ -305,18 +295,19 @@ class ExtractPage(Page):
             self.notice.say([*lines, *self.jobs.notes])
             self.sources.setCurrentIndex(0)
             self._list_runs(run)
+            self._read()
             self._continue()
 
         self.jobs.start(prepare, go_on)
 
     def _continue(self) -> None:
         if run := self.run:
-            folder = Path(run.details["folder"]) if run.details["folder"] else None
+            model = model_named(run.details["model"])
             self.jobs.start(
                 lambda progress: work.continue_run(
-                    self.project, run, extractor_in(folder, progress), progress
+                    self.project, run, self._extractor(model, progress), progress
                 ),
-                lambda _result: None,
+                lambda _result: self.results.setCurrentIndex(self._on_note),
             )
 
     def _delete_run(self) -> None:
@@ -327,6 +318,7 @@ class ExtractPage(Page):
         if (run := self.run) and dialogs.confirm(self, question, _("Delete")):
             self.run = None
             self.records.fill([])
+            self.findings.show_run(None)
             self.removing.emit()
             self.notice.hide()
             self.jobs.start(lambda _progress: self.project.delete_run(run), lambda _result: None)
@@ -336,13 +328,19 @@ class ExtractPage(Page):
         if self._on_note and self._pasted:
             record, schema = self._pasted
             self.export(
-                _("entities"),
+                _("findings"),
                 kinds,
-                lambda path, progress: export([record], path, schema=schema, progress=progress),
+                lambda path, progress: export(
+                    [record],
+                    path,
+                    schema=schema,
+                    study=self.project.study.read(),
+                    progress=progress,
+                ),
             )
         elif run := self.run:
             self.export(
-                Path(run.details["inputs"].split(", ")[0]).stem + "-" + _("entities"),
+                Path(run.details["inputs"].split(", ")[0]).stem + "-" + _("findings"),
                 kinds,
                 lambda path, progress: work.export_layer(self.project, run, path, None, progress),
             )

@@ -26,9 +26,9 @@ class CardView(QWidget):
         self._facts = QFormLayout(horizontalSpacing=24)
         self._about_scores = label(role="muted", wrap=True)
         self.scores = Table(stretch=0)
-        heading = label(_("Scores by type"), "heading")
+        heading = label(_("Scores"), "heading")
         self.setLayout(
-            column(self._facts, heading, self._about_scores, (self.scores, 1), spacing=10)
+            column(self._facts, heading, self._about_scores, (self.scores, 100), None, spacing=10)
         )
 
     def show_card(self, card: Card, project: Schema) -> None:
@@ -38,6 +38,17 @@ class CardView(QWidget):
         for title, fact in _facts(card, schema).items():
             self._facts.addRow(label(title, "muted"), label(fact, wrap=True))
         self.scores.setVisible(bool(card.scores))
+        if measured := card.training.get("on_real_notes"):
+            self._about_scores.setText(
+                _(
+                    "On 190 real notes of Yidu-S4K, with the dictionary, it finds {found:.1f}% of "
+                    "the labelled entities, and its exact-match F1 for diseases and drugs is "
+                    "{dis_med_f1:.1f}. Those notes are mostly about cancer. For better results, "
+                    "mark your own records done on the Annotate page and train on them.",
+                    **measured,
+                )
+            )
+            return
         if not card.scores:
             self._about_scores.setText(
                 _("There are too few records to hold any back, so there is no dev score.")
@@ -80,7 +91,12 @@ def _facts(card: Card, schema: Schema) -> dict[str, str]:
         _("Method"): " · ".join(method),
         _("Base model"): card.base,
         _("Entity types"): ", ".join(kind.label for kind in schema.types),
-        _("Learned from"): _("{records} records with {entities} entities", **training),
+        _("Learned from"): _(
+            "{notes} model-written, model-labelled notes and {terms} terms. No real record.",
+            **training,
+        )
+        if "terms" in training
+        else _("{records} records with {entities} entities", **training),
         _("Trained"): _(
             "{when}, in {time} on the {device}. Kept epoch {best} of {epochs}.",
             when=f"{datetime.fromisoformat(card.created).astimezone():%Y-%m-%d %H:%M}",

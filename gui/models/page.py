@@ -5,15 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QListWidget, QStackedWidget
+from PySide6.QtWidgets import QListWidget
 
 from bingli.annotation.language import _
 from bingli.core.child import in_child
 from bingli.core.models import library, packing
 from bingli.core.models.bert.estimate import Pace, measure_pace
-from bingli.core.models.card import Card
+from bingli.core.models.card import Card, read_card
 from bingli.core.models.corpus import Corpus, divide
 from bingli.core.models.jobs import Training
+from bingli.core.models.loading import STARTER_FOLDER, Shipped, model_label
 from bingli.core.progress import Progress
 from bingli.core.store.project import Project
 from bingli.gui.models.card_view import CardView
@@ -22,7 +23,6 @@ from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import (
     button,
     column,
-    empty_state,
     group,
     label,
     panel,
@@ -38,7 +38,7 @@ CHECKPOINT_GRACE = 60
 
 
 class ModelsPage(Page):
-    used = Signal(Path)
+    used = Signal(object)
 
     def __init__(self, project: Project) -> None:
         super().__init__(project, _("Models"), "brain")
@@ -51,28 +51,20 @@ class ModelsPage(Page):
         self._name = label(role="title", elide=True)
         self.train_button = button(_("Train a model…"), self._prepare, "play", "primary")
         self.import_button = button(_("Import a model…"), self._choose_file, "tray-arrow-down")
-        self.use = button(_("Use for extraction"), lambda: self.used.emit(self._folder))
+        self.use = button(_("Use for extraction"), self._use)
         self.pack = button(_("Export as a file…"), self._pack)
         self.delete = button("", self._delete, "trash-can-outline", "quiet", _("Delete"))
 
-        advice = _(
-            "Mark records done on the Annotate page and train on them, or import a model "
-            "that was trained on another PC."
-        )
-        self._library = QStackedWidget()
-        self._library.addWidget(panel(empty_state("brain", _("No trained models yet"), advice)))
         heading = row((self._name, 1), self.use, self.pack, self.delete)
-        self._library.addWidget(
-            side_by_side(
-                (panel(self.models), 270), (panel(heading, (self.card, 1), margin=16), 980)
-            )
+        listed = side_by_side(
+            (panel(self.models), 270), (panel(heading, (self.card, 1), margin=16), 980)
         )
         self._training = panel()
         self._training.setFixedHeight(230)
         self._training.hide()
         self.lay_out(
             [None, self.import_button, self.train_button],
-            group(column(self._training, (self._library, 1))),
+            group(column(self._training, (listed, 1))),
         )
         self.models.currentRowChanged.connect(self._show)
         self.jobs.changed.connect(self._show_tools)
@@ -84,23 +76,32 @@ class ModelsPage(Page):
     def refresh(self, chosen: str = "") -> None:
         chosen = chosen or self._name.text()
         self.models.clear()
-        self._cards = library.installed()
-        for card in self._cards.values():
+        self._cards = library.installed() | {STARTER_FOLDER: read_card(STARTER_FOLDER)}
+        names = [self._title(folder) for folder in self._cards]
+        for name, (folder, card) in zip(names, self._cards.items(), strict=True):
             score = _("Dev F1 {f1:.1f}", **card.scores) if card.scores else _("No dev score")
-            self.models.addItem(f"{card.name}\n{score}")
-        names = [card.name for card in self._cards.values()]
+            about = _("Comes with Bingli") if folder == STARTER_FOLDER else score
+            self.models.addItem(f"{name}\n{about}")
         self.models.setCurrentRow(names.index(chosen) if chosen in names else 0)
-        self._library.setCurrentIndex(bool(names))
+
+    def _title(self, folder: Path) -> str:
+        return (
+            model_label(Shipped.STARTER) if folder == STARTER_FOLDER else self._cards[folder].name
+        )
 
     def _show(self, index: int) -> None:
         if index >= 0:
-            card = self._cards[self._folder]
-            self._name.setText(card.name)
-            self.card.show_card(card, self.project.schema())
+            self._name.setText(self._title(self._folder))
+            self.card.show_card(self._cards[self._folder], self.project.schema())
+            for tool in (self.pack, self.delete):
+                tool.setVisible(self._folder != STARTER_FOLDER)
 
     def _show_tools(self) -> None:
         for tool in (self.train_button, self.import_button, self.pack, self.delete):
             tool.setEnabled(not self.jobs.busy)
+
+    def _use(self) -> None:
+        self.used.emit(Shipped.STARTER if self._folder == STARTER_FOLDER else self._folder)
 
     def _prepare(self) -> None:
         def gather(progress: Progress) -> tuple[Corpus, Pace]:

@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
 
 from bingli.annotation.language import _
 from bingli.gui import preferences
+
+TABLES = (".xlsx", ".xls", ".csv", ".tsv", ".txt")
 
 
 def _box(parent: QWidget | None, message: str, icon: QMessageBox.Icon) -> QMessageBox:
@@ -30,6 +32,13 @@ def confirm(parent: QWidget, question: str, yes: str) -> bool:
     return box.exec() == QMessageBox.StandardButton.Yes
 
 
+def ask(dialog: QDialog) -> bool:
+    """Whether it was accepted. It can be read until the event loop next runs."""
+    accepted = bool(dialog.exec())
+    dialog.deleteLater()
+    return accepted
+
+
 def _start() -> Path:
     return Path(preferences.recall("folder") or Path.home())
 
@@ -50,8 +59,8 @@ def open_files(parent: QWidget, kind: str, suffixes: Sequence[str]) -> list[Path
     return _chosen(QFileDialog.getOpenFileNames(parent, kind, str(_start()), filters)[0])
 
 
-def open_file(parent: QWidget, kind: str, suffix: str) -> Path | None:
-    name = QFileDialog.getOpenFileName(parent, kind, str(_start()), _filter(kind, [suffix]))[0]
+def open_file(parent: QWidget, kind: str, *suffixes: str) -> Path | None:
+    name = QFileDialog.getOpenFileName(parent, kind, str(_start()), _filter(kind, suffixes))[0]
     return next(iter(_chosen([name])), None)
 
 

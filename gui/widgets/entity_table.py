@@ -1,8 +1,15 @@
 """A note's entities as a table, whose selection follows the text's and leads it."""
 
 from bingli.annotation.language import _
+from bingli.annotation.records import ASSERTION_NAMES, Span
 from bingli.gui.widgets.tables import Cell, Table
 from bingli.gui.widgets.text_view import TextView
+
+
+def assertion_of(span: Span) -> str:
+    """With the cue that decided it."""
+    name = _(ASSERTION_NAMES[span.assertion]) if span.assertion else ""
+    return f"{name} ({span.extra['cue']})" if name and span.extra.get("cue") else name
 
 
 class EntityTable(Table):
@@ -15,16 +22,16 @@ class EntityTable(Table):
 
     def refresh(self) -> None:
         text, spans, schema = self._view.text, self._view.spans, self._view.schema
-        sure = any(span.confidence is not None for span in spans)
-        rows: list[list[str | Cell]] = []
-        for span in spans:
-            kind = schema[span.type]
-            confidence = "" if span.confidence is None else f"{span.confidence:.2f}"
-            position = f"{span.start}–{span.end}"
-            rows.append(
-                [text[span.start : span.end], Cell(kind.label, kind.colour), position, confidence]
-            )
-        self.fill([_("Entity"), _("Type"), _("Position"), _("Confidence")][: 3 + sure], rows)
+        columns: dict[str, list[str | Cell]] = {
+            _("Entity"): [text[span.start : span.end] for span in spans],
+            _("Type"): [Cell(schema[span.type].label, schema[span.type].colour) for span in spans],
+        }
+        optional: dict[str, list[str | Cell]] = {
+            _("Assertion"): [assertion_of(span) for span in spans],
+            _("Confidence"): [f"{s.confidence:.2f}" if s.confidence else "" for s in spans],
+        }
+        columns |= {title: cells for title, cells in optional.items() if any(cells)}
+        self.fill(list(columns), list(zip(*columns.values(), strict=True)))
         self._follow()
 
     def _follow(self) -> None:

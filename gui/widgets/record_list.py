@@ -33,11 +33,15 @@ _ICONS = {
 }
 
 
-def title_of(record: Record) -> str:
+def name_of(record: Record) -> str:
     source = record.source
     place = PurePosixPath(source.file or "").name + (f" #{source.row}" if source.row else "")
-    name = record.value(source.id_column) or record.patient or place
-    return " · ".join(filter(None, (name, source.column or record.value(source.date_column))))
+    return record.value(source.id_column) or record.patient or place
+
+
+def title_of(record: Record) -> str:
+    part = record.source.column or record.value(record.source.date_column)
+    return " · ".join(filter(None, (name_of(record), part)))
 
 
 def details_of(record: Record) -> str:

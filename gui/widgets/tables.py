@@ -1,9 +1,9 @@
 """A read-only table over plain rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, lru_cache
+from typing import Any, Self
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor, QIcon
@@ -21,11 +21,25 @@ class Cell:
     text: str
     swatch: str = ""
     background: QColor | None = None
+    faint: bool = False
 
 
 @cache
 def _dot(colour: str) -> QIcon:
     return theme.icon("circle", colour, scale=0.8)
+
+
+class LazyRows(Sequence[Sequence[str | Cell]]):
+    """Makes only the rows in sight."""
+
+    def __init__(self, count: int, make: Callable[[int], Sequence[str | Cell]]) -> None:
+        self._count, self.make = count, lru_cache(maxsize=256)(make)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.make(range(self._count)[index])
 
 
 class _Rows(QAbstractTableModel):
@@ -57,6 +71,8 @@ class _Rows(QAbstractTableModel):
                 return _dot(cell.swatch) if cell.swatch else None
             case Qt.ItemDataRole.BackgroundRole:
                 return cell.background
+            case Qt.ItemDataRole.ForegroundRole:
+                return theme.colour("faint") if cell.faint else None
         return None
 
 
@@ -85,6 +101,19 @@ class Table(QTableView):
     @property
     def rows(self) -> Sequence[Sequence[str | Cell]]:
         return self._rows.rows
+
+    def by_cell(self) -> Self:
+        """Cells are picked, not rows."""
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectItems)
+        self.setShowGrid(True)
+        self.setProperty("role", "cells")
+        return self
+
+    def redraw(self) -> None:
+        """What lazy rows are made from has changed."""
+        if isinstance(self.rows, LazyRows):
+            self.rows.make.cache_clear()
+        self.viewport().update()
 
     def fill(
         self, titles: Sequence[str], rows: Sequence[Sequence[str | Cell]], first_number: int = 1

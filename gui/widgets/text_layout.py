@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate
 from typing import cast
 
@@ -57,11 +58,13 @@ class TextLayout:
         self.marks: list[list[Mark]] = []
         self.height = 0.0
 
-    def arrange(self, spans: Sequence[Span], tags: Mapping[str, str], tag_font: QFont) -> None:
+    def arrange(
+        self, spans: Sequence[Span], tag_of: Callable[[Span], str], tag_font: QFont
+    ) -> None:
         """Stack the lines, each with room for its spans' lanes. Lines break where they did."""
         metrics = QFontMetricsF(tag_font)
         lane_height = metrics.height() + 1
-        widths = {name: metrics.horizontalAdvance(tag) for name, tag in tags.items()}
+        width_of = cache(metrics.horizontalAdvance)
         by_line: list[list[Span]] = [[] for _line in self.lines]
         for span in sorted(spans, key=lambda span: (span.start, -span.end)):
             for number in range(self.line_of(span.start), self.line_of(span.end - 1) + 1):
@@ -73,13 +76,13 @@ class TextLayout:
             taken: list[float] = []
             for span in here:
                 box = self.box(number, span.start, span.end)
-                tagged = self.line_of(span.start) == number
-                width = max(box.width(), widths[span.type] * tagged)
+                tag = tag_of(span) if self.line_of(span.start) == number else ""
+                width = max(box.width(), width_of(tag))
                 left = min(box.left(), max(0, self._width - width))
                 lane = next((i for i, edge in enumerate(taken) if edge <= left + 0.5), len(taken))
                 taken[lane : lane + 1] = [left + width]
                 below = QRectF(left, box.bottom() + lane * lane_height, width, lane_height)
-                self.marks[-1].append(Mark(span, box, below, tags[span.type] * tagged))
+                self.marks[-1].append(Mark(span, box, below, tag))
             top += self.line_height + max(len(taken), 1) * lane_height + 3
         self.height = top
 

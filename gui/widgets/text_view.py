@@ -17,13 +17,14 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from bingli.annotation.language import Language, _, language
-from bingli.annotation.records import Span
+from bingli.annotation.records import ASSERTION_NAMES, Span
 from bingli.annotation.schema import EntityType, Schema
 from bingli.annotation.text import trim
 from bingli.gui import theme
 from bingli.gui.widgets.text_layout import Mark, TextLayout
 
 MARGIN = 14
+_MARKED = {name: shown for name, shown in ASSERTION_NAMES.items() if name != "present"}
 
 
 def _tag(kind: EntityType) -> str:
@@ -36,7 +37,7 @@ class TextView(QAbstractScrollArea):
 
     picked = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, scale: float = 1.35) -> None:
         super().__init__()
         self.text = ""
         self.spans: Sequence[Span] = ()
@@ -45,7 +46,7 @@ class TextView(QAbstractScrollArea):
         self.schema = Schema()
         self._anchor = self._cursor = 0
         self._font, self._tag_font = QFont(self.font()), QFont(self.font())
-        self._font.setPointSizeF(self.font().pointSizeF() * 1.35)
+        self._font.setPointSizeF(self.font().pointSizeF() * scale)
         self._tag_font.setPointSizeF(self.font().pointSizeF() * 0.8)
         self._lay_out()
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -118,7 +119,12 @@ class TextView(QAbstractScrollArea):
 
     def _arrange(self) -> None:
         tags = {kind.name: _tag(kind) for kind in self.schema.types}
-        self._layout.arrange(self.spans, tags, self._tag_font)
+        said = {name: f"·{_(shown)}" for name, shown in _MARKED.items()}
+        self._layout.arrange(
+            self.spans,
+            lambda span: tags[span.type] + said.get(span.assertion or "", ""),
+            self._tag_font,
+        )
         visible, bar = self.viewport().height(), self.verticalScrollBar()
         bar.setRange(0, max(0, round(self._layout.height) + 2 * MARGIN - visible))
         bar.setPageStep(visible)

@@ -4,6 +4,7 @@ from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
 
 from bingli.gui import theme
+from bingli.gui.jobs import JobBar
 from bingli.gui.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
@@ -81,7 +82,8 @@ class Person:
         self.wait()
 
     def wait(self):
-        self.qtbot.waitUntil(lambda: not self.window.workspace.busy, timeout=180_000)
+        bars = self.window.workspace.findChildren(JobBar)
+        self.qtbot.waitUntil(lambda: not any(bar.busy for bar in bars), timeout=180_000)
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
 from bingli.core.models.dictionary import Dictionary
+from bingli.core.models.loading import Shipped
 from bingli.core.progress import SILENT
 from bingli.core.store.values import Status
 from tests.support import sheet, write, write_csv
@@ -14,7 +15,9 @@ from tests.tiny import NOTES
 @pytest.fixture
 def page(person):
     person.window.just_extract()
-    return person.go_to("extract")
+    page = person.go_to("extract")
+    page.model.choose(Shipped.DICTIONARY)
+    return page
 
 
 def choose_folder(page, folder, monkeypatch):
@@ -27,7 +30,7 @@ def test_a_dropped_export_becomes_a_workbook(person, page, tmp_path):
     person.drop(page, write_csv(tmp_path / "导出.csv"))
     person.wait()
     assert "Read: 2. Empty: 1." in page.notice.text
-    assert [row[0] for row in page.entities.rows] == ["胸痛"]
+    assert [row[0] for row in page.reading.entities.rows] == ["胸痛"]
     person.save_as(page.export_button, tmp_path / "结果")
     rows = sheet(tmp_path / "结果.xlsx", "Entities")
     assert [(row["住院号"], row["Entity"]) for row in rows] == [
@@ -61,7 +64,7 @@ def test_a_pasted_note_is_extracted_and_not_stored(person, page, tmp_path):
     page.note.setPlainText("咬𬌗可\xa0\n伴发热")
     person.click(page.extract_note)
     person.wait()
-    assert page.view.text == "咬𬌗可\xa0\n伴发热"
+    assert page.reading.view.text == "咬𬌗可\xa0\n伴发热"
     person.save_as(page.export_button, tmp_path / "a.xlsx")
     assert [(row["Entity"], row["Start"]) for row in sheet(tmp_path / "a.xlsx", "Entities")] == [
         ("发热", 6)
@@ -89,7 +92,7 @@ def test_the_same_files_with_a_trained_model(person, page, model, tmp_path, monk
     choose_folder(page, model, monkeypatch)
     person.click(page.again)
     person.wait()
-    assert (page.run.model, page.view.spans) == ("tiny", NOTES[2].spans)
+    assert (page.run.model, page.reading.view.spans) == ("tiny", NOTES[2].spans)
     assert page.runs.count() == 2
 
 
@@ -100,7 +103,7 @@ def test_the_window_answers_during_a_run_which_can_be_cancelled_and_continued(
 
     def slow(dictionary, texts):
         for number, spans in enumerate(extract(dictionary, texts)):
-            if number == 15:
+            if number == 15 and not reached.is_set():
                 reached.set()
                 release.wait(60)
             yield spans
@@ -131,7 +134,7 @@ def test_bad_input_models_and_outputs_each_get_a_message(person, page, tmp_path,
 
     choose_folder(page, tmp_path, monkeypatch)
     assert "not a Bingli model" in person.told.pop()
-    assert page.model.folder is None
+    assert page.model.chosen is Shipped.DICTIONARY
 
     source = write_csv(tmp_path / "导出.csv")
     person.drop(page, source)

@@ -33,11 +33,11 @@ def test_train_on_finished_records_then_carry_the_model_away(
     person.save_as(page.pack, tmp_path / "送出")
     person.drop(page, tmp_path / "送出.bingli-model")
     person.wait()
-    assert page.models.count() == 2
+    assert page.models.count() == 3
     person.click(page.delete)
     assert "Delete the model 送出" in person.told.pop()
     person.click(page.use)
-    assert person.window.workspace.extract.model.folder == folder
+    assert person.window.workspace.extract.model.chosen == folder
 
 
 def test_cancelling_keeps_earlier_models_and_a_checkpoint(person, project, base, model, tmp_path):

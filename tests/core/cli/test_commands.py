@@ -30,7 +30,9 @@ def bingli(*arguments, status=0):
 
 
 def test_a_hospital_export_becomes_a_workbook(tmp_path):
-    result = bingli("extract", "导出.csv", "-o", "out.xlsx", "--lang", "zh")
+    result = bingli(
+        "extract", "导出.csv", "-o", "out.xlsx", "--lang", "zh", "--model", "dictionary"
+    )
     assert "共 3 条：读入 2 条，空白 1 条。" in result.stderr
     assert result.stdout == ""
     assert sheet(tmp_path / "out.xlsx", "实体")[-1] == {
@@ -42,6 +44,9 @@ def test_a_hospital_export_becomes_a_workbook(tmp_path):
         "科室": "心内科",
         "实体类型": "药物",
         "实体": "阿莫西林",
+        "标准名称": "阿莫西林",
+        "断言": "现有",
+        "线索词": None,
         "起点": 9,
         "终点": 13,
         "所在句子": "咬𬌗痛伴发热, 予阿莫西林。",
@@ -54,10 +59,31 @@ def test_a_hospital_export_becomes_a_workbook(tmp_path):
 
 def test_extract_ignores_labels_that_came_with_its_input(tmp_path):
     export([marked("[一般|Dis]可，[发热|Med]")], tmp_path / "in.jsonl")
-    bingli("extract", "in.jsonl", "-o", "out.jsonl")
+    bingli("extract", "in.jsonl", "-o", "out.jsonl", "--model", "dictionary")
     [record] = read_jsonl(tmp_path / "out.jsonl")
     assert record["model"] == "dictionary"
-    assert record["entities"] == [{"start": 4, "end": 6, "type": "Sym", "text": "发热"}]
+    assert record["entities"] == [
+        {"start": 4, "end": 6, "type": "Sym", "text": "发热", "assertion": "present"}
+    ]
+
+
+def test_a_workbooks_codebook_defines_the_next_table(tmp_path):
+    write_csv(tmp_path / "定义.csv", [["临床发现", "包含"], ["胸痛", ""], ["热", "发热，高烧"]])
+    bingli("extract", "导出.csv", "-o", "a.xlsx", "--findings", "定义.csv")
+    bingli("extract", "导出.csv", "-o", "b.xlsx", "--findings", "a.xlsx", "--rows", "visit")
+    [row] = sheet(tmp_path / "b.xlsx", "Findings")
+    assert list(row.items())[5:8] == [("胸痛", 1), ("热", 1), ("Records", 3)]
+    assert list(tmp_path.glob(".*")) == []
+
+
+def test_assertions_are_added_to_labels(tmp_path):
+    bingli("assertions", "gold.jsonl", "-o", "out.jsonl")
+    record = read_jsonl(tmp_path / "out.jsonl")[3]
+    assert [(each["assertion"], each.get("cue")) for each in record["entities"]] == [
+        ("absent", "无"),
+        ("present", None),
+    ]
+    assert "model" not in record
 
 
 def test_train_extract_and_evaluate(base, tmp_path):
@@ -131,6 +157,8 @@ def test_import_and_export(tmp_path):
         ("extract 导出.csv -o nowhere/out.xlsx", "Cannot write nowhere"),
         ("extract 导出.csv -o out.pdf", "can be: xlsx, jsonl, bio"),
         ("extract gold.jsonl -o gold.jsonl", "one of the inputs"),
+        ("assertions 导出.csv -o out.jsonl", "have no entities"),
+        ("extract 导出.csv -o out.xlsx --dictionary 导出.csv", "no rows under a header"),
         ("convert 导出.csv -o out.bio", "no labelled records"),
         ("train 导出.csv -o m", "nothing to learn from"),
         ("evaluate gold.jsonl dev.jsonl", "record 1 (in gold.jsonl) has no prediction"),
@@ -170,7 +198,7 @@ def test_an_output_that_cannot_be_finished_leaves_the_earlier_one(
     monkeypatch.setattr(os, call, refuse)
     assert message in bingli("extract", "导出.csv", "-o", earlier, status=1).stderr
     assert earlier.read_bytes() == b"earlier"
-    assert list(tmp_path.glob(".*")) == []
+    assert [path.name for path in tmp_path.glob(".*")] == [".out.xlsx.journal"]
 
 
 def test_what_a_crash_left_in_temporary_files_is_swept():

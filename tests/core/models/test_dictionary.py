@@ -4,8 +4,7 @@ import pytest
 
 from bingli.annotation.markup import marked
 from bingli.annotation.schema import built_in
-from bingli.core.models.dictionary import built_in_terms
-from bingli.core.models.loading import load_extractor
+from bingli.core.models.dictionary import built_in_dictionary, built_in_terms
 from bingli.core.sample import sample_records
 
 
@@ -20,7 +19,7 @@ from bingli.core.sample import sample_records
 )
 def test_it_finds_the_longest_whole_terms(markup):
     record = marked(markup)
-    assert list(load_extractor(None).extract([record.text])) == [list(record.spans)]
+    assert list(built_in_dictionary().extract([record.text])) == [list(record.spans)]
 
 
 def test_there_are_terms_of_all_six_types():

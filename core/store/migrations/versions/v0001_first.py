@@ -133,3 +133,8 @@ def upgrade() -> None:
         indexed=("record_id", "stack"),
         references={"layer_id": "layers", "record_id": "records"},
     )
+    _create("settings", {"name": Text, "value": JSON}, unique=("name",))
+    _create(
+        "verdicts",
+        {"at": Text, "finding": Text, "notes": JSON, "code": Integer, "sampled": Boolean},
+    )

@@ -1,0 +1,1 @@
+"""What entities mean for a patient: assertions, standard names, measurements and findings."""

@@ -1,0 +1,123 @@
+"""A finding: a column of the table, defined by what an entity's text contains."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from bingli.annotation.formats.file import Warn
+from bingli.annotation.formats.lists import read_list, words
+from bingli.annotation.language import N_, Language, _, translate
+from bingli.annotation.problems import Problem
+from bingli.annotation.text import fold
+from bingli.core.clinical.names import Names, group_of
+from bingli.core.clinical.rules import any_of, rules
+
+T = TypeVar("T")
+
+AMONG = {
+    "condition": N_("Diseases, symptoms and abnormal results"),
+    "treatment": N_("Treatments and drugs"),
+    "test": N_("Tests"),
+    "": N_("All types"),
+}
+HISTORY = {True: N_("yes"), False: N_("no")}
+TITLES = {
+    "name": N_("Finding"),
+    "contains": N_("Contains"),
+    "excludes": N_("Excludes"),
+    "among": N_("Among"),
+    "history": N_("History counts"),
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    contains: Sequence[str]
+    """Any of these, or a synonym of one. * stands for any characters."""
+    excludes: Sequence[str] = ()
+    among: str = "condition"
+    history: bool = True
+    """Whether a mention that is stated as history counts."""
+
+
+class Matcher:
+    def __init__(self, finding: Finding, names: Names) -> None:
+        def pattern(given: Iterable[str]) -> re.Pattern[str]:
+            return any_of(
+                _pattern(spelling, is_typed=spelling == fold(word))
+                for word in given
+                for spelling in names.spellings(word, finding.among)
+            )
+
+        self._among = finding.among
+        self._contains, self._excludes = pattern(finding.contains), pattern(finding.excludes)
+
+    def __call__(self, type_name: str, folded: str) -> bool:
+        return bool(
+            self._contains.search(folded)
+            and not self._excludes.search(folded)
+            and (not self._among or group_of(type_name) in (self._among, ""))
+        )
+
+
+def _pattern(word: str, *, is_typed: bool) -> str:
+    """非小细胞肺癌 does not contain 小细胞肺癌, nor ACTH CT, nor 吐字不清 a synonym 吐."""
+    body = ".*".join(map(re.escape, word.split("*")))
+    if len(word) == 1 and not is_typed:
+        return f"^{body}$"
+    before = "(?<![非a-z])" if re.match("[a-z]", word) else "(?<!非)"
+    return before + body + "(?![a-z])" * bool(re.match("[a-z]", word[-1:]))
+
+
+def ready_made() -> list[Finding]:
+    return [
+        Finding(name, tuple(contains.split()), tuple(excludes.split()), among.removeprefix("all"))
+        for among, table in rules("findings").items()
+        for name, definition in table.items()
+        for contains, _bar, excludes in [definition.partition("|")]
+    ]
+
+
+def definition_cells(finding: Finding) -> list[str]:
+    """Under `TITLES`, as `read_findings` reads them."""
+    lists = ("、".join(given) for given in (finding.contains, finding.excludes))
+    return [finding.name, *lists, _(AMONG[finding.among]), _(HISTORY[finding.history])]
+
+
+def read_findings(path: Path, warn: Warn) -> list[Finding]:
+    """From a table of definitions, such as the one in a workbook of results."""
+    headers = {
+        key: "|".join(translate(TITLES[key], each).lower().replace(" ", "") for each in Language)
+        for key in TITLES
+    }
+    expected = ", ".join(map(_, TITLES.values()))
+    found: dict[str, Finding] = {}
+    for place, row in read_list(path, headers, expected, warn):
+        name = row["name"]
+        contains = words(row["contains"] or name)
+        if not row["contains"] and name.endswith((".", "。")):
+            continue  # A remark below the table, as in the codebook.
+        if name in found:
+            raise Problem(_("{place}: “{name}” is defined twice.", place=place, name=name))
+        among = _chosen(place, row["among"], AMONG)
+        history = _chosen(place, row["history"], HISTORY)
+        found[name] = Finding(name, contains, words(row["excludes"]), among, history)
+    return list(found.values())
+
+
+def _chosen(place: str, cell: str, choices: Mapping[T, str]) -> T:
+    """In either language. An empty cell is the first."""
+    for choice, title in choices.items():
+        if fold(cell) in ("", *(fold(translate(title, each)) for each in Language)):
+            return choice
+    raise Problem(
+        _(
+            "{place}: “{value}” should be empty, or one of: {choices}",
+            place=place,
+            value=cell,
+            choices="; ".join(map(_, choices.values())),
+        )
+    )

@@ -1,0 +1,88 @@
+"""Who mentions what, in a form small enough to hold for a whole archive."""
+
+import re
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from hashlib import sha256
+
+from bingli.annotation.formats.layout import plain
+from bingli.annotation.records import ASSERTIONS, Record
+from bingli.annotation.text import fold
+from bingli.core.clinical.assertion import with_assertions
+from bingli.core.clinical.findings import Matcher
+
+Mention = tuple[str, str]
+"""An entity's type and text."""
+
+_SERIAL = ("序号", "编号", "no", "id")
+_DATE = re.compile(r"(\d{4})\D?(\d\d?)\D?(\d\d?)")
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    id: int
+    key: str
+    """The same for this patient's text in any run or export. Corrections hang on it."""
+    about: Record
+    """The record without its text."""
+
+    @property
+    def visit(self) -> object:
+        record, source = self.about, self.about.source
+        if not (number := record.value(source.id_column)):
+            return (source.file, source.sheet, source.row) if source.file else self.id
+        # Each file counts its serial numbers from 1.
+        is_serial = plain(source.id_column or "") in _SERIAL
+        return record.patient, number, is_serial and (source.file, source.sheet)
+
+    @property
+    def day(self) -> tuple[int, ...]:
+        found = _DATE.match(self.about.value(self.about.source.date_column))
+        return tuple(map(int, found.groups())) if found else (9999,)
+
+
+class Survey:
+    def __init__(self) -> None:
+        self.notes: list[Note] = []
+        # Each number is a note's index and an assertion's, in one.
+        self._postings: defaultdict[Mention, array[int]] = defaultdict(lambda: array("I"))
+        self._folded: dict[Mention, str] = {}
+
+    def add(self, record_id: int, record: Record) -> None:
+        if record.spans is None:
+            return
+        for span in with_assertions(record).spans or ():
+            mention = span.type, record.mention(span)
+            if mention not in self._folded:
+                self._folded[mention] = fold(mention[1])
+            posting = len(self.notes) * len(ASSERTIONS) + ASSERTIONS.index(str(span.assertion))
+            self._postings[mention].append(posting)
+        column = record.source.id_column
+        visit = "" if plain(column or "") == "序号" else record.value(column)
+        key = sha256(repr((record.patient, visit, record.text)).encode()).hexdigest()[:16]
+        self.notes.append(Note(record_id, key, replace(record, text="", spans=None)))
+
+    def rows(self, *, by_visit: bool) -> list[list[int]]:
+        """The notes of each patient or visit, earliest first."""
+        rows: defaultdict[object, list[int]] = defaultdict(list)
+        for index, note in enumerate(self.notes):
+            rows[note.visit if by_visit else note.about.patient or note.visit].append(index)
+        return [sorted(row, key=lambda index: self.notes[index].day) for row in rows.values()]
+
+    @property
+    def mentions(self) -> list[Mention]:
+        return list(self._folded)
+
+    def matching(self, matches: Matcher) -> list[Mention]:
+        return [each for each, folded in self._folded.items() if matches(each[0], folded)]
+
+    def occurrences(self, mention: Mention) -> Iterator[tuple[int, str]]:
+        """The note's index and the assertion, for each."""
+        for posting in self._postings[mention]:
+            note, assertion = divmod(posting, len(ASSERTIONS))
+            yield note, ASSERTIONS[assertion]
+
+    def tally(self, mention: Mention) -> Counter[str]:
+        return Counter(assertion for _note, assertion in self.occurrences(mention))

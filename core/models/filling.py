@@ -1,0 +1,25 @@
+"""A model, with a dictionary for the terms that it passes over."""
+
+from collections.abc import Iterable, Iterator
+from itertools import tee
+
+from bingli.annotation.records import Span
+from bingli.core.models.extractor import Extractor
+
+
+class Filled:
+    def __init__(self, model: Extractor, dictionary: Extractor) -> None:
+        self._model, self._dictionary = model, dictionary
+        self.name = model.name
+        self.version = f"{model.version}+{dictionary.version}"
+        self.types = list(dict.fromkeys([*model.types, *dictionary.types]))
+
+    def knows(self, text: str) -> bool:
+        return self._model.knows(text)
+
+    def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
+        first, second = tee(texts)
+        both = zip(self._model.extract(first), self._dictionary.extract(second), strict=True)
+        for spans, terms in both:
+            taken = {at for span in spans for at in range(span.start, span.end)}
+            yield sorted([*spans, *(t for t in terms if taken.isdisjoint(range(t.start, t.end)))])

@@ -1,0 +1,35 @@
+"""Excerpts of notes, one after another, as one text for a `TextView`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bingli.annotation.records import Span
+from bingli.annotation.text import Sentences
+
+REACH = 60
+
+
+class Passages:
+    def __init__(self) -> None:
+        self.text = ""
+        self.spans: list[Span] = []
+
+    def whole(self, title: str, text: str, spans: Sequence[Span]) -> None:
+        self.text += "\n" * bool(self.text) + f"【{title}】" * bool(title)
+        shift = len(self.text)
+        self.spans += [replace(s, start=s.start + shift, end=s.end + shift) for s in spans]
+        self.text += text
+
+    def sentences(self, title: str, text: str, spans: Sequence[Span]) -> None:
+        """Only the sentences that hold these spans, each once."""
+        sentences = Sentences(text)
+        parts: list[tuple[int, int, list[Span]]] = []
+        for span in sorted(spans):
+            start, end = sentences.extent(span.start, span.end, REACH)
+            if parts and start < parts[-1][1]:
+                parts[-1] = parts[-1][0], max(end, parts[-1][1]), [*parts[-1][2], span]
+            else:
+                parts.append((start, end, [span]))
+        for start, end, inside in parts:
+            moved = [replace(s, start=s.start - start, end=s.end - start) for s in inside]
+            self.whole(title, text[start:end].rstrip("\r\n"), moved)

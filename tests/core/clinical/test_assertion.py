@@ -1,0 +1,61 @@
+from dataclasses import replace
+
+import pytest
+
+from bingli.annotation.markup import marked
+from bingli.annotation.records import Source
+from bingli.core.clinical.assertion import with_assertions
+
+
+def assertions(record):
+    return " ".join(span.assertion for span in with_assertions(record).spans)
+
+
+CASES = {
+    "否认[高血压|Dis]、[糖尿病|Dis]史，有[哮喘|Dis]": "absent absent present",
+    "无[发热|Sym]，[咳嗽|Sym]，[咳痰|Sym]。": "absent absent absent",
+    "无[发热|Sym]，[咳嗽|Sym]3天": "absent present",
+    "无[恶心|Sym][呕吐|Sym]，伴[腹泻|Sym]": "absent absent present",
+    "无[发热|Sym]但[咳嗽|Sym]": "absent present",
+    "无[发热|Sym]。[咳嗽|Sym]": "absent present",
+    "[墨菲征|Abn](-)，[反跳痛|Sym]阴性": "absent absent",
+    "[乙肝表面抗原|Test]阴性": "present",
+    "[肺结核|Dis]待排，[肺癌|Dis]？": "possible possible",
+    "不排除[肺栓塞|Dis]，已排除[肺炎|Dis]": "possible absent",
+    "无明显诱因出现[腹痛|Sym]": "present",
+    "[非小细胞肺癌|Dis]伴[咯血|Sym]": "present present",
+    "无痛性[血尿|Sym]": "present",
+    "服药后未见好转，[头痛|Sym]加重": "present",
+    "未见[胃癌|Dis]复发": "present",
+    "拟行[胃癌根治术|Tre]": "planned",
+    "如有[发热|Sym]及时就诊": "planned",
+    "[青霉素|Med]过敏": "planned",
+    "建议[化疗|Tre]，患者拒绝。": "absent",
+    "未行[化疗|Tre]": "absent",
+    "父亲患[胃癌|Dis]，母亲无[高血压|Dis]": "family family",
+    "母亲代诉患儿[发热|Sym]": "present",
+    "[高血压|Dis]病史10年": "past",
+    "既往史：[结核|Dis]。\n家族史：[糖尿病|Dis]。\n诊断：[肺炎|Dis]": "past family present",
+}
+
+
+@pytest.mark.parametrize("markup", CASES)
+def test_the_cues(markup):
+    assert assertions(marked(markup)) == CASES[markup]
+
+
+def test_a_columns_name_is_a_heading():
+    record = replace(marked("[糖尿病|Dis]"), source=Source(column="家族史"))
+    assert assertions(record) == "family"
+
+
+def test_the_cue_is_kept_as_it_was_written():
+    spans = with_assertions(marked("否认[高血压|Dis]；[肺癌|Dis]？[咳嗽|Sym]")).spans
+    assert [span.extra.get("cue") for span in spans] == ["否认", "？", None]
+
+
+def test_a_persons_assertion_stays_unless_asked():
+    record = marked("无[发热|Sym]")
+    record = replace(record, spans=(replace(record.spans[0], assertion="present"),))
+    assert assertions(record) == "present"
+    assert with_assertions(record, again=True).spans[0].assertion == "absent"

@@ -1,0 +1,43 @@
+import pytest
+
+from bingli.annotation.problems import Problem
+from bingli.annotation.records import Span
+from bingli.core.models.dictionary import built_in_dictionary, built_in_terms
+from bingli.core.models.extractor import Device
+from bingli.core.models.journal import Journalled
+from bingli.core.models.loading import STARTER_FOLDER, Shipped, load_extractor
+from bingli.core.models.recipe import practice_corpus, written_notes
+from tests.support import Listener
+
+
+def test_it_finds_a_whole_name_that_is_in_no_list():
+    name = "胃体大弯侧隆起型中分化腺癌"
+    assert name not in built_in_terms()
+    [spans] = load_extractor(Shipped.STARTER).extract([f"病理示：{name}，予化疗。"])
+    assert Span(4, 4 + len(name), "Dis") in spans
+    assert sum(path.stat().st_size for path in STARTER_FOLDER.iterdir()) < 50_000_000
+
+
+def test_it_says_that_it_runs_only_as_int8():
+    with pytest.raises(Problem, match="only int8 weights"):
+        load_extractor(Shipped.STARTER, Device.CUDA)
+
+
+def test_the_recipe_meets_nearly_every_term():
+    assert not any(set(note.text) & set("[|]") for note in written_notes())
+    met = {note.mention(span) for note in practice_corpus().train for span in note.spans}
+    assert len(met & set(built_in_terms())) > 6000
+
+
+def test_an_interrupted_command_goes_on_where_it_stopped(tmp_path):
+    texts, listener = ["发热", "可", "咳嗽", "头痛"], Listener()
+    extractor = Journalled(built_in_dictionary(), tmp_path / "a.xlsx", listener)
+    interrupted = extractor.extract(texts)
+    for _text in texts[:3]:
+        next(interrupted)
+    interrupted.close()
+    [journal] = tmp_path.iterdir()
+    assert journal.read_bytes().isascii()
+    journal.write_bytes(journal.read_bytes()[:-2])
+    assert list(extractor.extract(texts)) == list(built_in_dictionary().extract(texts))
+    assert listener.notes == ["Records done by an interrupted run: 2."]
