@@ -1,6 +1,6 @@
 """What a person can do to a record's spans. Each gives the spans as they then are."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from bingli.annotation.records import Origin, Span
@@ -14,3 +14,37 @@ def put(spans: Iterable[Span], span: Span, instead_of: Span | None = None) -> li
 
 def remove(spans: Iterable[Span], span: Span) -> list[Span]:
     return [other for other in spans if other != span]
+
+
+def accept(spans: Iterable[Span], suggestions: Iterable[Span]) -> list[Span]:
+    accepted = (replace(span, origin=Origin.ACCEPTED, confidence=None) for span in suggestions)
+    return sorted({*spans, *accepted})
+
+
+def still_open(
+    suggestions: Sequence[Span], spans: Iterable[Span], rejected: Collection[tuple[int, int]]
+) -> list[Span]:
+    """The suggestions that were not rejected, and that no label of the person's own answers."""
+    labels = set(spans)
+    taken = {at for own in labels - set(suggestions) for at in range(own.start, own.end)}
+    return [
+        span
+        for span in suggestions
+        if span not in labels
+        and (span.start, span.end) not in rejected
+        and taken.isdisjoint(range(span.start, span.end))
+    ]
+
+
+def occurrences(text: str, mention: str, type_name: str) -> Iterator[Span]:
+    start = text.find(mention)
+    while start >= 0:
+        yield Span(start, start + len(mention), type_name, origin=Origin.DRAWN)
+        start = text.find(mention, start + len(mention))
+
+
+def retype(spans: Sequence[Span], into: Mapping[str, str | None]) -> list[Span]:
+    """With some types merged into others, or with None removed."""
+    kept = [span for span in spans if span.type not in into]
+    moved = [replace(span, type=new) for span in spans if (new := into.get(span.type))]
+    return sorted({*kept, *moved})

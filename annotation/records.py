@@ -22,6 +22,7 @@ ASSERTION_NAMES = {
 
 class Origin(StrEnum):
     DRAWN = "drawn"
+    ACCEPTED = "accepted"
     IMPORTED = "imported"
     PREDICTED = "predicted"
 

@@ -1,7 +1,7 @@
 """Entity types, and the built-in sets of them."""
 
 import tomllib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -32,6 +32,8 @@ class EntityType:
     english: str = ""
     colour: str = ""
     key: str = ""
+    aliases: tuple[str, ...] = ()
+    """Names that it once had, and those of the types merged into it."""
 
     @property
     def label(self) -> str:
@@ -51,6 +53,11 @@ class Schema:
     def names(self) -> list[str]:
         return [kind.name for kind in self.types]
 
+    def today(self, name: str) -> str | None:
+        """What a model's or an older file's type is called now, if the schema has it."""
+        heirs = (kind.name for kind in self.types if name in kind.aliases)
+        return name if name in self.names else next(heirs, None)
+
     def with_types(self, names: Iterable[str]) -> "Schema":
         """With any of these that it lacks, under their usual labels if they are well known."""
         if not (missing := [name for name in dict.fromkeys(names) if name not in self.names]):
@@ -58,6 +65,15 @@ class Schema:
         known = {kind.name: kind for name in BUILT_IN for kind in built_in(name).types}
         added = [known.get(name, EntityType(name)) for name in missing]
         return replace(self, types=_dressed(self.types, added))
+
+
+@dataclass(frozen=True)
+class SchemaEdit:
+    types: Sequence[tuple[str | None, EntityType]]
+    """Each type as it is to be, after its old name if it had one."""
+    gone: Mapping[str, str | None]
+    """By old names: the type that each was merged into, or None if it was removed."""
+    guideline: str
 
 
 def _dressed(types: Sequence[EntityType], added: Iterable[EntityType]) -> tuple[EntityType, ...]:

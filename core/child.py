@@ -34,12 +34,7 @@ def in_child(work: Callable[[Progress], T], progress: Progress, *, grace: float 
                 raise Problem(values[0])
             getattr(progress, name)(*values)
     except (EOFError, ConnectionError) as error:
-        raise Problem(
-            _(
-                "The background process stopped, most likely for want of memory. Close other "
-                "programs and try again."
-            )
-        ) from error
+        raise child_died() from error
     finally:
         # A closed pipe is what tells the child to stop, and works if this process is killed too.
         ours.close()
@@ -47,6 +42,15 @@ def in_child(work: Callable[[Progress], T], progress: Progress, *, grace: float 
         process.kill()
         process.join()
         process.close()
+
+
+def child_died() -> Problem:
+    return Problem(
+        _(
+            "The background process stopped, most likely for want of memory. Close other "
+            "programs and try again."
+        )
+    )
 
 
 class _Relay(Progress):

@@ -45,7 +45,7 @@ def export(
     path: Path,
     to: str | None = None,
     *,
-    schema: Schema = Schema(),  # noqa: B008
+    schema: Schema = Schema(),
     accounts: Callable[[], Sequence[Account]] = tuple,
     study: Study | None = None,
     progress: Progress = SILENT,

@@ -73,6 +73,8 @@ def continue_run(project: Project, run: Layer, extractor: Extractor, progress: P
         project.add_predictions(run, batch)
         done += len(batch)
         progress.step(_("Extracting"), done, total)
+    for remark in extractor.remarks():
+        progress.note(remark)
 
 
 def survey_run(project: Project, run: Layer, progress: Progress) -> Survey:

@@ -139,3 +139,48 @@ class JobBar(QFrame):
             then(job.result)
         elif job.failure:
             dialogs.tell(self, job.failure)
+
+
+class Background(QObject):
+    """Work that the user does not wait for. A new request replaces any that has not begun."""
+
+    failed = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._running: tuple[Job, Callable[[Any], None]] | None = None
+        self._next: tuple[Callable[[Progress], Any], Callable[[Any], None]] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._running is not None
+
+    def request(self, work: Callable[[Progress], T], then: Callable[[T], None]) -> None:
+        self._next = work, then
+        self._advance()
+
+    def stop(self) -> None:
+        running, self._running, self._next = self._running, None, None
+        if running:
+            running[0].cancelled = True
+            running[0].wait()
+
+    def _advance(self) -> None:
+        if self._next and not self._running:
+            (work, then), self._next = self._next, None
+            job = Job(work, self)
+            self._running = job, then
+            job.finished.connect(self._finish)
+            job.start()
+
+    def _finish(self) -> None:
+        if not self._running or self.sender() is not self._running[0]:
+            return
+        (job, then), self._running = self._running, None
+        job.wait()
+        job.deleteLater()
+        if job.succeeded:
+            then(job.result)
+        elif job.failure:
+            self.failed.emit(job.failure)
+        self._advance()

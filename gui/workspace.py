@@ -10,7 +10,7 @@ from bingli.core.store.project import Project
 from bingli.gui import theme
 from bingli.gui.annotate.page import AnnotatePage
 from bingli.gui.extract.page import ExtractPage
-from bingli.gui.jobs import JobBar
+from bingli.gui.jobs import Background, JobBar
 from bingli.gui.models.page import ModelsPage
 from bingli.gui.widgets.basics import Command, column, group, row
 from bingli.gui.widgets.page import Page
@@ -61,10 +61,6 @@ class Workspace(QWidget):
 
     def take_over(self, old: "Workspace") -> None:
         """Go on where the same project's workspace in the other language left off."""
-        if (
-            record_id := old.annotate.records.current_id
-        ) in self.annotate.records.ids and record_id:
-            self.annotate.records.go_to(record_id)
         self.extract.run = old.extract.run
         self.extract.note.setPlainText(old.extract.note.document().toRawText())
         self.extract.sources.setCurrentIndex(old.extract.sources.currentIndex())
@@ -87,3 +83,7 @@ class Workspace(QWidget):
             bar.cancel()
         for bar in bars:
             bar.stop()
+        for work in self.findChildren(Background):
+            work.stop()
+        for page in self.pages:
+            page.leave()

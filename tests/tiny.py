@@ -2,6 +2,7 @@
 
 from bingli.annotation.markup import marked
 from bingli.core.models.bert.settings import Settings
+from bingli.core.models.llm.settings import Settings as LlmSettings
 
 NOTES = [
     marked(text)
@@ -37,4 +38,50 @@ def tiny_base(folder, family="bert", **shape):
     )
     torch.manual_seed(0)
     AutoModel.from_config(config).save_pretrained(folder)
+    return folder
+
+
+TINY_LLM = LlmSettings(epochs=150, batch_size=6, learning_rate=5e-3)
+CHATGLM2_6B = {
+    "model_type": "chatglm",
+    "add_qkv_bias": True,
+    "ffn_hidden_size": 13696,
+    "hidden_size": 4096,
+    "kv_channels": 128,
+    "layernorm_epsilon": 1e-5,
+    "multi_query_attention": True,
+    "multi_query_group_num": 2,
+    "num_attention_heads": 32,
+    "num_layers": 28,
+    "padded_vocab_size": 65024,
+    "seq_length": 32768,
+}
+
+
+def tiny_llm(folder, family="llama", seed=0):
+    """Three random layers over bytes."""
+    import torch
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+    from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    backend = Tokenizer(models.BPE({piece: id_ for id_, piece in enumerate(alphabet)}, []))
+    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    backend.decoder = decoders.ByteLevel()
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, eos_token="<|end|>")
+    tokenizer.chat_template = "Q{{ messages[0].content }}<|end|>A"
+    tokenizer.save_pretrained(folder)
+    config = AutoConfig.for_model(
+        family,
+        vocab_size=257,
+        hidden_size=64,
+        intermediate_size=192,
+        num_hidden_layers=3,
+        num_attention_heads=4,
+        num_key_value_heads=2,
+        head_dim=16,
+        initializer_range=0.15,
+    )
+    torch.manual_seed(seed)
+    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
     return folder

@@ -2,23 +2,28 @@
 
 from dataclasses import replace
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.core.cli.options import DeviceOption, InputPaths, Output, Session
+from bingli.annotation.schema import Schema
+from bingli.core.cli.options import BitsOption, DeviceOption, InputPaths, Output, Session
 from bingli.core.models import packing
-from bingli.core.models.bert.settings import DEFAULT_BASE, PRESETS, Combine, Head, Preset
+from bingli.core.models.bert.settings import DEFAULT_BASE, PRESETS, Combine, Head, Preset, Settings
 from bingli.core.models.corpus import divide
 from bingli.core.models.extractor import Device
+from bingli.core.models.jobs import Training
+from bingli.core.models.llm import settings as llm
+from bingli.core.models.seeds import train_seeds
 
 
 class Kind(StrEnum):
     BERT = "bert"
+    LLM = "llm"
+    QUICK = "quick"
 
 
 def train(
@@ -27,9 +32,7 @@ def train(
     output: Output,
     dev: Annotated[Path | None, Option(help="Else a tenth of the patients are held back.")] = None,
     kind: Kind = Kind.BERT,
-    base: Annotated[
-        str, Option(help="A folder, or a name on the Hugging Face hub.")
-    ] = DEFAULT_BASE,
+    base: Annotated[str | None, Option(help="A folder, or a name on the Hugging Face hub.")] = None,
     mirror: Annotated[str | None, Option(help="A mirror of the hub, as a URL.")] = None,
     device: DeviceOption = Device.AUTO,
     preset: Annotated[
@@ -40,6 +43,9 @@ def train(
     layers: Annotated[int | None, Option(min=0, help="Combine the last N; 0 is all.")] = None,
     depth: Annotated[int | None, Option(min=0, help="Keep the base's first N layers.")] = None,
     head: Annotated[Head | None, Option(help="spans lets entities nest.")] = None,
+    variant: Annotated[llm.Variant | None, Option(help="Of the LLM.")] = None,
+    form: Annotated[llm.Format | None, Option("--format", help="Of the LLM's answers.")] = None,
+    bits: BitsOption = None,
     epochs: Annotated[int | None, Option(min=1)] = None,
     learning_rate: Annotated[float | None, Option(min=0)] = None,
     piece_length: Annotated[int | None, Option(min=8, help="Characters read at a time.")] = None,
@@ -53,46 +59,72 @@ def train(
         "depth": depth,
         "head": head,
         "epochs": epochs,
-        "min_steps": 0 if epochs else None,
+        "variant": variant,
+        "format": form,
         "learning_rate": learning_rate,
         "piece_length": piece_length,
         "seed": seed,
     }
-    changes = {name: value for name, value in chosen.items() if value is not None}
-    settings = replace(PRESETS[preset], **changes)  # type: ignore[arg-type]
+    changes: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
+    settings, usual_base = _preset(kind, preset)
+    strangers = [name for name in changes if not hasattr(settings, name)]
+    strangers += ["teacher"] * bool(teacher and kind is not Kind.BERT)
+    strangers += ["bits"] * bool(bits and kind is not Kind.LLM)
+    strangers += ["base"] * bool(base and not settings) + ["seeds"] * (seeds > 1 and not settings)
+    if strangers:
+        option = strangers[0].replace("_", "-")
+        raise Problem(_("--{option} does not apply to --kind {kind}.", option=option, kind=kind))
+    if epochs and kind is Kind.BERT:
+        changes["min_steps"] = 0
+    settings = settings and replace(settings, **changes)
     progress = session.progress
     corpus = divide(session.read(inputs), session.read([dev]) if dev else None, progress)
-    if seeds > 1 and not corpus.dev:
-        raise Problem(_("Seeds cannot be compared without a dev set."))
-
-    from bingli.core.models.bert import training
-    from bingli.core.models.bert.seeds import train_seeds
-
-    once = partial(
-        training.train,
+    job = Training(
         corpus,
-        base=base,
-        mirror=mirror,
-        teacher=teacher,
-        device=device,
-        progress=progress,
+        output,
+        settings,
+        base or usual_base,
+        teacher,
+        Schema(),
+        mirror,
+        device,
+        int(bits or 0),
     )
-    if seeds > 1:
+    if settings and seeds > 1:
+        if not corpus.dev:
+            raise Problem(_("Seeds cannot be compared without a dev set."))
         card = train_seeds(
-            once, output, settings, seeds, corpus.digest(settings, base, teacher), progress
+            lambda folder, each: job.with_seed(folder, each)(progress),
+            output,
+            range(settings.seed, settings.seed + seeds),
+            corpus.digest(settings, job.base, teacher),
+            progress,
         )
     else:
-        card = once(output, settings)
+        card = job(progress)
     if card.scores:
+        if epoch := card.training.get("best_epoch"):
+            progress.note(_("Kept epoch {epoch}.", epoch=epoch))
         progress.note(
-            _(
-                "Kept epoch {epoch}. Dev precision {precision:.2f}, recall {recall:.2f}, F1 "
-                "{f1:.2f}.",
-                epoch=card.training["best_epoch"],
-                **card.scores,
-            )
+            _("Dev precision {precision:.2f}, recall {recall:.2f}, F1 {f1:.2f}.", **card.scores)
         )
     progress.note(_("Wrote {path}", path=output))
+
+
+def _preset(kind: Kind, preset: Preset) -> tuple[Settings | llm.Settings | None, str]:
+    """The settings, and the usual base."""
+    match kind, preset:
+        case Kind.BERT, _:
+            return PRESETS[preset], DEFAULT_BASE
+        case Kind.LLM, Preset.PAPER:
+            return llm.PAPER, llm.PAPER_BASE
+        case Kind.LLM, Preset.DEFAULT:
+            return llm.Settings(), llm.DEFAULT_BASE
+        case Kind.QUICK, Preset.DEFAULT:
+            return None, ""
+    raise Problem(
+        _("--{option} does not apply to --kind {kind}.", option=f"preset {preset}", kind=kind)
+    )
 
 
 def pack(

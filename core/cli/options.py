@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -25,6 +25,9 @@ InputPaths = Annotated[
 Output = Annotated[Path, Option("--output", "-o", help="Where to write.", readable=False)]
 FormatOption = Annotated[str | None, Option(help="xlsx, jsonl or bio. Else by the name.")]
 DeviceOption = Annotated[Device, Option(help="auto takes the GPU when there is one.")]
+BitsOption = Annotated[
+    Literal["4", "8", "16"] | None, Option(help="Of an LLM's base. Else the most that fit.")
+]
 
 
 @dataclass(frozen=True)

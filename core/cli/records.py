@@ -18,7 +18,14 @@ from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, model_schema
 from bingli.core import evaluation, exporting
 from bingli.core.accounts import account_lines, count_records
-from bingli.core.cli.options import DeviceOption, FormatOption, InputPaths, Output, Session
+from bingli.core.cli.options import (
+    BitsOption,
+    DeviceOption,
+    FormatOption,
+    InputPaths,
+    Output,
+    Session,
+)
 from bingli.core.clinical.assertion import with_assertions
 from bingli.core.clinical.findings import read_findings
 from bingli.core.clinical.names import read_dictionary, with_terms
@@ -45,6 +52,7 @@ def extract(
     model: Annotated[str, Option(help="A model's folder, starter or dictionary.")] = "starter",
     device: DeviceOption = Device.AUTO,
     int8: Annotated[bool, Option("--int8/--float32", help="The precision on a CPU.")] = True,
+    bits: BitsOption = None,
     findings: FindingsOption = None,
     dictionary: DictionaryOption = None,
     rows: Annotated[Rows, Option(help="What a row of the findings table is.")] = Rows.PATIENT,
@@ -60,11 +68,15 @@ def extract(
     )
     records = session.read(inputs)
     total = count_records(records, progress)
-    loaded = with_terms(load_extractor(model_named(model), device, int8=int8), study.terms)
+    loaded = with_terms(
+        load_extractor(model_named(model), device, int8=int8, bits=int(bits or 0)), study.terms
+    )
     extractor = Journalled(loaded, output, progress)
     found = progress.each(_("Extracting"), predict(extractor, records), total)
     _write(session, records, found, output, None, model_schema(Schema(), extractor.types), study)
     extractor.discard()
+    for remark in loaded.remarks():
+        progress.note(remark)
 
 
 def assertions(

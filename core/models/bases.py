@@ -1,11 +1,25 @@
 """Finding a base model on this computer, and fetching one when the user asks."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 
-_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+_WEIGHTS = (("model", "safetensors"), ("pytorch_model", "bin"))
+
+
+def weight_files(folder: Path) -> list[Path]:
+    """The one file, or all the shards. None if any is missing."""
+    for stem, suffix in _WEIGHTS:
+        names = {f"{stem}.{suffix}"}
+        with suppress(OSError, ValueError, KeyError):
+            index = json.loads((folder / f"{stem}.{suffix}.index.json").read_bytes())
+            names = set(index["weight_map"].values())
+        if all((folder / name).is_file() for name in names):
+            return [folder / name for name in sorted(names)]
+    return []
 
 
 def find_base(base: str) -> Path | None:
@@ -15,10 +29,12 @@ def find_base(base: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     try:
-        found = [try_to_load_from_cache(base, name) for name in _WEIGHTS]
+        found = try_to_load_from_cache(base, "config.json")
     except ValueError:
         return None
-    return next((Path(path).parent for path in found if isinstance(path, str)), None)
+    return (
+        Path(found).parent if isinstance(found, str) and weight_files(Path(found).parent) else None
+    )
 
 
 def download_base(base: str, mirror: str | None = None) -> Path:
@@ -26,7 +42,8 @@ def download_base(base: str, mirror: str | None = None) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
-        for patterns in (["*.json", "*.txt", "*.model"], *([name] for name in _WEIGHTS)):
+        weights = ([f"{stem}*.{suffix}"] for stem, suffix in _WEIGHTS)
+        for patterns in (["*.json", "*.jinja", "*.txt", "*.model"], *weights):
             snapshot_download(
                 base,
                 allow_patterns=patterns,

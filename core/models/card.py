@@ -14,6 +14,8 @@ from bingli.annotation.problems import Problem, reading
 
 FORMAT = 1
 CARD = "card.json"
+EXAMPLES = "examples.json"
+"""Sentences from records, which only the in-context baseline keeps."""
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from hashlib import sha256
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import Record
+from bingli.annotation.records import Record, outermost
 from bingli.annotation.text import is_blank
 from bingli.core.progress import SILENT, Progress
 
 DEV_SHARE = 0.1
+NESTED_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,15 @@ class Corpus:
     @property
     def characters(self) -> int:
         return sum(len(record.text) for record in self.train)
+
+    @property
+    def nested(self) -> int:
+        return self.entities - sum(len(outermost(record.spans or ())) for record in self.train)
+
+    @property
+    def nests(self) -> bool:
+        """Whether nesting is meant, rather than a slip here and there."""
+        return self.nested > NESTED_SHARE * self.entities
 
     def digest(self, *choices: object) -> str:
         """Names a run on this corpus, so that only the same run picks up its checkpoint."""

@@ -10,12 +10,13 @@ from bingli.annotation.records import Span
 from bingli.annotation.schema import built_in
 from bingli.annotation.text import fold
 from bingli.assets import ASSETS
+from bingli.core.models.extractor import Extractor
 
 IGNORE = "ignore"
 """The type of strings, such as 发热门诊, that hold a term but are no entity."""
 
 
-class Dictionary:
+class Dictionary(Extractor):
     """Leftmost, longest matches, whatever the letter case or width."""
 
     name = "dictionary"
@@ -26,9 +27,6 @@ class Dictionary:
         self.version = sha256(repr(folded).encode()).hexdigest()
         self._kinds = list(folded.values())
         self.types = [kind for kind in dict.fromkeys(self._kinds) if kind != IGNORE]
-
-    def knows(self, text: str) -> bool:
-        return False
 
     def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
         for text in texts:

@@ -7,7 +7,7 @@ from bingli.annotation.records import Span
 from bingli.core.models.extractor import Extractor
 
 
-class Filled:
+class Filled(Extractor):
     def __init__(self, model: Extractor, dictionary: Extractor) -> None:
         self._model, self._dictionary = model, dictionary
         self.name = model.name
@@ -16,6 +16,9 @@ class Filled:
 
     def knows(self, text: str) -> bool:
         return self._model.knows(text)
+
+    def remarks(self) -> list[str]:
+        return self._model.remarks()
 
     def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
         first, second = tee(texts)

@@ -13,7 +13,7 @@ from bingli.core.models.extractor import Extractor
 from bingli.core.progress import Progress
 
 
-class Journalled:
+class Journalled(Extractor):
     """Keeps a line for each text beside the output: its hash and offsets, never its words."""
 
     def __init__(self, extractor: Extractor, output: Path, progress: Progress) -> None:

@@ -36,13 +36,24 @@ def model_named(name: str) -> Model:
     return Shipped(name) if name in _LABELS else Path(name).absolute()
 
 
-def load_extractor(model: Model, device: Device = Device.AUTO, *, int8: bool = True) -> Extractor:
+def load_extractor(
+    model: Model, device: Device = Device.AUTO, *, int8: bool = True, bits: int = 0
+) -> Extractor:
     if model is Shipped.DICTIONARY:
         return built_in_dictionary()
     if model is Shipped.STARTER:
         return Filled(load_extractor(STARTER_FOLDER, device, int8=int8), built_in_dictionary())
     folder = Path(model)
     card = read_card(folder)
+    if card.kind == "quick":
+        from bingli.core.models.quick.learner import WEIGHTS, Quick
+
+        weights = card.checked(folder, WEIGHTS).read_bytes()
+        return Quick(weights, card.types, load_extractor(STARTER_FOLDER), card)
+    if card.kind == "llm":
+        from bingli.core.models.llm.folder import open_llm
+
+        return open_llm(folder, card, device, bits)
     if card.kind != "bert":
         raise Problem(
             _(

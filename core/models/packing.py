@@ -9,7 +9,7 @@ from pathlib import Path
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading
 from bingli.core.files import replacing
-from bingli.core.models.card import CARD, Card, parse_card, read_card
+from bingli.core.models.card import CARD, EXAMPLES, Card, parse_card, read_card
 from bingli.core.models.workshop import Workshop
 from bingli.core.progress import SILENT, Progress
 
@@ -19,6 +19,10 @@ SUFFIX = ".bingli-model"
 def pack(folder: Path, path: Path, progress: Progress = SILENT) -> None:
     """Only the files that the card lists go in, whatever else is in the folder."""
     card = read_card(folder)
+    if EXAMPLES in card.files:
+        raise Problem(
+            _("{name} quotes records in its prompt, so it cannot be exported.", name=card.name)
+        )
     if path.suffix != SUFFIX:
         raise Problem(
             _("Cannot write {path}: its name must end in {suffix}.", path=path, suffix=SUFFIX)

@@ -1,42 +1,81 @@
 """A person's edits, kept for undo, redo and the audit trail."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any, Literal
+from itertools import groupby
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Row, insert, select, update
+from sqlalchemy import Connection, insert, select, update
 
 from bingli.annotation.records import Span
-from bingli.core.store import layers
-from bingli.core.store.tables import entity_types, history
-from bingli.core.store.values import Entry, Status
+from bingli.core.batches import batched
+from bingli.core.store import layers, schemas
+from bingli.core.store.tables import history
+from bingli.core.store.values import Entry, Remarks, Status
 
 Stack = Literal["undo", "redo"]
+
+
+class Change(NamedTuple):
+    layer_id: int
+    before: Entry
+    after: Entry
 
 
 def audit(connection: Connection, action: str, **details: object) -> None:
     connection.execute(insert(history).values(action=action, details=details))
 
 
-def edit(connection: Connection, layer_id: int, action: str, before: Entry, after: Entry) -> None:
-    """Make the change, and put it on the undo stack."""
-    uuids = {row.name: row.uuid for row in connection.execute(select(entity_types))}
+def edit(
+    connection: Connection,
+    layer_id: int,
+    action: str,
+    changes: Sequence[Change],
+    schema: tuple[schemas.Snapshot, schemas.Snapshot] | None = None,
+) -> None:
+    """Make the changes, and put them on the layer's undo stack as one step."""
+    for layer, some in groupby(changes, lambda change: change.layer_id):
+        layers.save(connection, layer, [change.after for change in some])
+    uuids = schemas.uuids(connection)
 
-    def state(entry: Entry) -> dict[str, Any]:
-        # Types go by UUID, so that an edit can be undone after its type was renamed.
-        found = [asdict(replace(span, type=uuids[span.type])) for span in entry.record.spans or ()]
-        return {"status": entry.status, "spans": found}
+    def side(entry: Entry, other: Entry) -> dict[str, Any]:
+        """Only the spans that differ. Types go by UUID, since they can be renamed."""
+        theirs = {span: span for span in other.record.spans or ()}
+        own = [
+            asdict(replace(span, type=uuids[span.type]))
+            for span in entry.record.spans or ()
+            if _details(span) != _details(theirs.get(span))
+        ]
+        return {"status": entry.status, "spans": own, "remarks": asdict(entry.remarks)}
 
-    layers.write(connection, layer_id, [(after.id, after.status, after.record)])
+    details: dict[str, Any] = {
+        "records": [
+            {
+                "layer": layer,
+                "id": after.id,
+                "undo": side(before, after),
+                "redo": side(after, before),
+            }
+            for layer, before, after in changes
+        ]
+    }
+    if schema:
+        schemas.restore(connection, schema[1])
+        details["schema"] = {"undo": schema[0], "redo": schema[1]}
     forget_redo(connection, layer_id)
     connection.execute(
         insert(history).values(
             action=action,
             layer_id=layer_id,
-            record_id=after.id,
-            details={"undo": state(before), "redo": state(after)},
+            record_id=changes[0].after.id if changes and not schema else None,
+            details=details,
             stack="undo",
         )
     )
+
+
+def _details(span: Span | None) -> object:
+    return span and (span.assertion, span.confidence, span.extra, span.origin)
 
 
 def forget_redo(connection: Connection, layer_id: int) -> None:
@@ -44,23 +83,39 @@ def forget_redo(connection: Connection, layer_id: int) -> None:
     connection.execute(update(history).where(waiting).values(stack=None))
 
 
-def top(connection: Connection, layer_id: int, stack: Stack) -> Row[Any] | None:
-    query = select(history).where(history.c.stack == stack, history.c.layer_id == layer_id)
+def top(connection: Connection, layer_id: int, stack: Stack) -> int | None:
+    query = select(history.c.id).where(history.c.stack == stack, history.c.layer_id == layer_id)
     order = history.c.id.desc() if stack == "undo" else history.c.id.asc()
-    return connection.execute(query.order_by(order).limit(1)).first()
+    return connection.execute(query.order_by(order).limit(1)).scalar()
 
 
 def step(connection: Connection, layer_id: int, stack: Stack) -> int | None:
-    """Undo or redo one edit, and give the id of the record that changed."""
-    if (row := top(connection, layer_id, stack)) is None:
+    """Undo or redo one edit. Gives the record that it was made in, unless it changed the schema."""
+    if (edit_id := top(connection, layer_id, stack)) is None:
         return None
-    names = {kind.uuid: kind.name for kind in connection.execute(select(entity_types))}
-    state = row.details[stack]
-    found = tuple(Span(**span | {"type": names[span["type"]]}) for span in state["spans"])
-    [entry] = layers.read(connection, layer_id, [row.record_id])
-    restored = replace(entry.record, spans=found)
-    layers.write(connection, layer_id, [(entry.id, Status(state["status"]), restored)])
+    row = connection.execute(select(history).where(history.c.id == edit_id)).one()
     other = "redo" if stack == "undo" else "undo"
+    if "schema" in row.details:
+        schemas.restore(connection, row.details["schema"][stack])
+    names = {uuid: name for name, uuid in schemas.uuids(connection).items()}
+
+    def spans(side: dict[str, Any]) -> set[Span]:
+        return {Span(**span | {"type": names[span["type"]]}) for span in side["spans"]}
+
+    def restored(entry: Entry, change: dict[str, Any]) -> Entry:
+        wanted, remarks = change[stack], change[stack]["remarks"]
+        kept = set(entry.record.spans or ()) - spans(change[other])
+        return replace(
+            entry.with_spans(spans(wanted) | kept),
+            status=Status(wanted["status"]),
+            remarks=Remarks(**remarks | {"rejected": tuple(map(tuple, remarks["rejected"]))}),
+        )
+
+    for layer, changes in groupby(row.details["records"], lambda change: change["layer"]):
+        for some in batched(changes, 500):
+            entries = layers.read(connection, layer, [change["id"] for change in some])
+            layers.save(connection, layer, list(map(restored, entries, some)))
     connection.execute(update(history).where(history.c.id == row.id).values(stack=other))
     audit(connection, stack, edit=row.id)
-    return entry.id
+    record_id: int | None = row.record_id
+    return record_id

@@ -1,17 +1,32 @@
 """Layers, and what each says about a record."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from itertools import count
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, delete, func, insert, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    bindparam,
+    delete,
+    func,
+    insert,
+    or_,
+    select,
+    update,
+)
 from sqlalchemy.dialects import sqlite
 
 from bingli.annotation.records import Origin, Record, Source, Span
+from bingli.core.batches import batched
 from bingli.core.store import schemas
 from bingli.core.store.tables import annotations, entity_types, imports, layers, records, spans
-from bingli.core.store.values import Entry, Layer, LayerKind, Status
+from bingli.core.store.values import Entry, Layer, LayerKind, Query, Remarks, Status
 
 
 def listed(connection: Connection) -> list[Layer]:
@@ -45,25 +60,51 @@ def _with_layer(query: Select[Any], layer_id: int) -> Select[Any]:
     return query.select_from(records.outerjoin(annotations, in_layer))
 
 
-def find(
-    connection: Connection, layer_id: int, search: str, statuses: Sequence[Status]
-) -> list[int]:
-    """The project's records, in the order they came, that hold `search` in text or metadata."""
+def find(connection: Connection, layer_id: int, wanted: Query) -> list[int]:
+    """The project's records that fit, in the order they came."""
     published = records.c.import_id.in_(select(imports.c.id).where(imports.c.published))
     query = select(records.c.id).where(published)
-    if statuses:
+    if wanted != Query():
+        query = _with_layer(query, layer_id)
+    if wanted.statuses:
         status = func.coalesce(annotations.c.status, Status.NEW.value)
-        query = _with_layer(query, layer_id).where(status.in_(statuses))
-    if search:
-
-        def holds(value: Any) -> Any:
-            return func.instr(func.lower(value), func.lower(search)) > 0
-
-        meta = func.json_each(records.c.meta).table_valued("value")
-        in_meta = select(meta.c.value).where(holds(meta.c.value)).exists()
-        in_name = holds(func.json_extract(records.c.source, "$.file"))
-        query = query.where(or_(holds(records.c.text), in_meta, in_name))
+        query = query.where(status.in_(wanted.statuses))
+    if wanted.flagged:
+        query = query.where(annotations.c.flagged)
+    if wanted.type:
+        typed = select(spans.c.id).join(entity_types).where(entity_types.c.name == wanted.type)
+        query = query.where(typed.where(spans.c.annotation_id == annotations.c.id).exists())
+    if wanted.search:
+        query = query.where(_holding(wanted.search))
     return sorted(connection.execute(query).scalars())
+
+
+def _holding(search: str) -> ColumnElement[bool]:
+    def holds(value: Any, part: str = search) -> ColumnElement[bool]:
+        # Folding the case of a whole archive costs more than searching it.
+        folded = func.lower(value) if re.search("[A-Za-z]", part) else value
+        return func.instr(folded, func.lower(part)) > 0
+
+    meta = func.json_each(records.c.meta).table_valued("key", "value")
+    in_meta = holds(meta.c.value)
+    if named := re.fullmatch(r"(.+?)\s*[:：]\s*(.+)", search):
+        in_meta |= (meta.c.key == named[1]) & holds(meta.c.value, named[2])
+    return or_(
+        holds(records.c.text),
+        select(meta.c.value).where(in_meta).exists(),
+        holds(func.json_extract(records.c.source, "$.file")),
+        holds(annotations.c.comment),
+    )
+
+
+def type_counts(connection: Connection) -> dict[str, int]:
+    """How many labels each type has, in all people's layers."""
+    query = (
+        select(entity_types.c.name, func.count())
+        .select_from(layers.join(annotations).join(spans).join(entity_types))
+        .where(layers.c.kind != LayerKind.RUN, layers.c.name.is_not(None))
+    )
+    return dict(connection.execute(query.group_by(entity_types.c.name)).tuples().all())
 
 
 def members(connection: Connection, layer_id: int, statuses: Sequence[Status]) -> list[int]:
@@ -98,9 +139,8 @@ def read(connection: Connection, layer_id: int, record_ids: Sequence[int]) -> li
                 Origin(row.origin),
             )
         )
-    columns = select(
-        records, annotations.c.status, *annotations.c["revision", "learned", "reading"]
-    )
+    said = ("status", "revision", "learned", "reading", "flagged", "comment", "rejected")
+    columns = select(records, *annotations.c[said])
     rows = connection.execute(_with_layer(columns, layer_id).where(records.c.id.in_(record_ids)))
     entries = {row.id: _entry(row, found[row.id], model) for row in rows}
     return [entries[record_id] for record_id in record_ids]
@@ -120,7 +160,9 @@ def _entry(row: Row[Any], found: list[Span], model: str | None) -> Entry:
         learned=bool(row.learned),
         extra=row.extra,
     )
-    return Entry(row.id, record, status, row.revision or 0)
+    rejected = tuple((start, end) for start, end in row.rejected or ())
+    remarks = Remarks(bool(row.flagged), row.comment or "", rejected)
+    return Entry(row.id, record, status, row.revision or 0, remarks)
 
 
 def enrol(
@@ -190,3 +232,14 @@ def write(
     ]
     if rows:
         connection.execute(insert(spans), rows)
+
+
+def save(connection: Connection, layer_id: int, entries: Sequence[Entry]) -> None:
+    """`write`, and the remarks too."""
+    for some in batched(entries, 500):
+        write(connection, layer_id, [(entry.id, entry.status, entry.record) for entry in some])
+        its = (annotations.c.layer_id == layer_id) & (annotations.c.record_id == bindparam("of"))
+        connection.execute(
+            update(annotations).where(its),
+            [{"of": entry.id, **asdict(entry.remarks)} for entry in some],
+        )

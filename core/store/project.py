@@ -1,24 +1,26 @@
 """The project. Every write is one named operation here, and is on disk when it returns."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
+from sqlalchemy import Connection
 
+from bingli.annotation import editing
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading, writing
 from bingli.annotation.records import Record, Span
-from bingli.annotation.schema import Schema
+from bingli.annotation.schema import Schema, SchemaEdit
 from bingli.core.batches import batched
-from bingli.core.store import history, layers, schemas, sweeping
+from bingli.core.store import history, layers, schemas, settings, sweeping
 from bingli.core.store.database import REVISION, Database
 from bingli.core.store.importing import Import
 from bingli.core.store.studies import Studies
-from bingli.core.store.values import GOLD, Entry, Imported, Layer, LayerKind, Status
+from bingli.core.store.values import GOLD, Entry, Imported, Layer, LayerKind, Query, Status
 
 SUFFIX = ".bingli"
 BATCH = 200
@@ -99,9 +101,9 @@ class Project:
             )
         return named[name]
 
-    def find(self, layer: Layer, search: str = "", statuses: Sequence[Status] = ()) -> list[int]:
+    def find(self, layer: Layer, wanted: Query = Query()) -> list[int]:
         with self._database.transaction() as connection:
-            return layers.find(connection, layer.id, search, statuses)
+            return layers.find(connection, layer.id, wanted)
 
     def members(self, layer: Layer, statuses: Sequence[Status] = ()) -> list[int]:
         with self._database.transaction() as connection:
@@ -136,22 +138,50 @@ class Project:
         with self._database.transaction() as connection:
             return history.top(connection, layer.id, stack) is not None
 
+    def label_counts(self) -> dict[str, int]:
+        with self._database.transaction() as connection:
+            return layers.type_counts(connection)
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        with self._database.transaction() as connection:
+            return settings.read(connection, name, default)
+
+    def set_setting(self, name: str, value: object) -> None:
+        with self._database.transaction() as connection:
+            if settings.read(connection, name) != value:
+                settings.write(connection, name, value)
+
     # A person's edits
 
-    def set_spans(self, layer: Layer, record_id: int, spans: Iterable[Span]) -> None:
+    def edit(
+        self, layer: Layer, action: str, record_ids: Iterable[int], change: Callable[[Entry], Entry]
+    ) -> None:
+        """Change these records as they are now, in one step that can be undone."""
         with self._database.transaction() as connection:
-            [before] = layers.read(connection, layer.id, [record_id])
-            record = replace(before.record, spans=tuple(sorted(spans)))
-            status = Status.STARTED if before.status == Status.NEW else before.status
-            after = replace(before, record=record, status=status)
-            history.edit(connection, layer.id, "label", before, after)
+            if changes := _changes(connection, layer.id, record_ids, change):
+                history.edit(connection, layer.id, action, changes)
 
-    def set_done(self, layer: Layer, record_id: int, done: bool) -> None:
+    def set_spans(self, layer: Layer, record_id: int, spans: Iterable[Span]) -> None:
+        self.edit(layer, "label", [record_id], lambda entry: entry.with_spans(spans))
+
+    def set_status(self, layer: Layer, record_id: int, status: Status) -> None:
+        self.edit(layer, status, [record_id], lambda entry: replace(entry, status=status))
+
+    def edit_schema(self, edit: SchemaEdit) -> None:
+        """Labels follow in every person's layer. It is undone from the gold layer."""
+
+        def follow(entry: Entry) -> Entry:
+            return entry.with_spans(editing.retype(entry.record.spans or (), edit.gone))
+
+        people = [layer.id for layer in self.layers() if layer.kind != LayerKind.RUN]
         with self._database.transaction() as connection:
-            [before] = layers.read(connection, layer.id, [record_id])
-            if done != (before.status == Status.DONE):
-                after = replace(before, status=Status.DONE if done else Status.STARTED)
-                history.edit(connection, layer.id, "finish" if done else "reopen", before, after)
+            changes = []
+            for layer in people:
+                found = (layers.find(connection, layer, Query(type=name)) for name in edit.gone)
+                changes += _changes(connection, layer, set().union(*found), follow)
+            history.edit(
+                connection, self.gold.id, "schema", changes, schemas.planned(connection, edit)
+            )
 
     def step(self, layer: Layer, stack: history.Stack) -> int | None:
         """Undo or redo the layer's last edit. Gives the record that changed, if any."""
@@ -205,6 +235,15 @@ class Project:
                 history.audit(connection, "delete run", name=run.name)
             sweeping.sweep(self._database)
             sweeping.forget_extracted(self._database)
+
+
+def _changes(
+    connection: Connection, layer_id: int, ids: Iterable[int], change: Callable[[Entry], Entry]
+) -> list[history.Change]:
+    entries = (e for some in batched(ids, BATCH) for e in layers.read(connection, layer_id, some))
+    changes = (history.Change(layer_id, entry, change(entry)) for entry in entries)
+    # Equal spans may differ in their assertions.
+    return [each for each in changes if repr(each.before) != repr(each.after)]
 
 
 @contextmanager

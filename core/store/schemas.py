@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, replace
+from typing import Any
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from bingli.annotation.schema import EntityType, Schema
-from bingli.core.store.tables import entity_types, project
+from bingli.annotation.schema import EntityType, Schema, SchemaEdit
+from bingli.core.store.tables import entity_types, new_uuid, project
 
 
 def read(connection: Connection, *, offered: bool = True) -> Schema:
     """The types offered for labelling, or those and the ones that only predictions have."""
     query = select(entity_types).order_by(entity_types.c.position.nulls_last(), entity_types.c.id)
     types = tuple(
-        EntityType(row.name, row.chinese, row.english, row.colour, row.key)
+        EntityType(row.name, row.chinese, row.english, row.colour, row.key, tuple(row.aliases))
         for row in connection.execute(query)
         if row.position is not None or not offered
     )
@@ -46,3 +47,65 @@ def offer(connection: Connection, names: Iterable[str]) -> list[str]:
         changed = update(entity_types).where(entity_types.c.name == kind.name)
         connection.execute(changed.values(position=position, key=kind.key, colour=kind.colour))
     return [kind.name for kind in added]
+
+
+Snapshot = dict[str, Any]
+"""The guideline, and some types' rows by their UUIDs."""
+
+
+def uuids(connection: Connection) -> dict[str, str]:
+    return {row.name: row.uuid for row in connection.execute(select(entity_types))}
+
+
+def planned(connection: Connection, edit: SchemaEdit) -> tuple[Snapshot, Snapshot]:
+    """What the edit changes, before and after. No row is ever deleted, so that it can be undone."""
+    ids(connection, [kind.name for old, kind in edit.types if old is None])
+    parts = ("name", "chinese", "english", "colour", "key", "position", "aliases")
+    rows = connection.execute(select(entity_types)).mappings()
+    before = {row["uuid"]: {part: row[part] for part in parts} for row in rows}
+    named, after = uuids(connection), {}
+    claimed = {old for old, _kind in edit.types}
+    for position, (old, kind) in enumerate(edit.types):
+        if old is None and (kind.name in claimed or kind.name in edit.gone):
+            # A new type under a name that another is giving up.
+            free = new_uuid()
+            ids(connection, [free])
+            uuid = uuids(connection)[free]
+            before[uuid] = asdict(EntityType(free)) | {"position": None}
+        else:
+            uuid = named[old or kind.name]
+        absorbed = [name for name, heir in edit.gone.items() if heir and heir == old]
+        former = [*filter(None, [old]), *absorbed]
+        aliases = {a for name in former for a in (name, *before[named[name]]["aliases"])}
+        after[uuid] = asdict(kind) | {
+            "position": position,
+            "aliases": sorted(aliases - {kind.name}),
+        }
+    taken = {row["name"] for row in after.values()}
+    for uuid, row in before.items():
+        if uuid not in after:
+            name = _aside(row["name"], uuid) if row["name"] in taken else row["name"]
+            after[uuid] = row | {"name": name, "position": None, "key": ""}
+    changed = [uuid for uuid in before if before[uuid] != after[uuid]]
+    guideline = connection.execute(select(project.c.guideline)).scalar_one()
+    return (
+        {"guideline": guideline, "types": {uuid: before[uuid] for uuid in changed}},
+        {"guideline": edit.guideline, "types": {uuid: after[uuid] for uuid in changed}},
+    )
+
+
+def _aside(name: str, uuid: str) -> str:
+    return f"{name}~{uuid[:4]}"
+
+
+def restore(connection: Connection, snapshot: Snapshot) -> None:
+    def change(uuid: str, **values: Any) -> None:
+        connection.execute(update(entity_types).where(entity_types.c.uuid == uuid).values(values))
+
+    connection.execute(update(project).values(guideline=snapshot["guideline"]))
+    wanted = {row["name"] for row in snapshot["types"].values()}
+    for name, uuid in uuids(connection).items():
+        if name in wanted:
+            change(uuid, name=_aside(name, uuid[::-1]))
+    for uuid, row in snapshot["types"].items():
+        change(uuid, **row, edited=True)

@@ -27,7 +27,7 @@ def sweep(database: Database) -> None:
     _delete(database, records, records.c.import_id.in_(select(imports.c.id).where(unpublished)))
     if _delete(database, imports, unpublished) or removed:
         _delete(database, patients, _unused(records.c.patient_id, patients))
-        unoffered = entity_types.c.position.is_(None)
+        unoffered = entity_types.c.position.is_(None) & ~entity_types.c.edited
         _delete(database, entity_types, unoffered & _unused(spans.c.type_id, entity_types))
 
 

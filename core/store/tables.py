@@ -10,6 +10,7 @@ from sqlalchemy import (
     Column,
     Float,
     ForeignKey,
+    Index,
     Integer,
     MetaData,
     Table,
@@ -67,6 +68,9 @@ entity_types = Table(
     Column("key", Text, nullable=False),
     # Null for a type that only predictions have. It is not offered for labelling.
     Column("position", Integer),
+    Column("aliases", JSON, nullable=False),
+    # Once it has been edited, the history refers to it and it is never swept away.
+    Column("edited", Boolean, nullable=False, default=False),
 )
 
 imports = Table(
@@ -122,7 +126,12 @@ annotations = Table(
     Column("learned", Boolean, nullable=False, default=False),
     # For a run over a row that was already there: its meta and source as read for this run.
     Column("reading", JSON(none_as_null=True)),
+    Column("flagged", Boolean, nullable=False, default=False),
+    Column("comment", Text, nullable=False, default=""),
+    # The start and end of each suggestion that was turned down.
+    Column("rejected", JSON(none_as_null=True)),
     UniqueConstraint("layer_id", "record_id"),
+    Index(None, "layer_id", "status"),
 )
 
 spans = Table(

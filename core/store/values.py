@@ -1,12 +1,12 @@
 """What the store hands out."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
 from bingli.annotation.formats.file import Account
-from bingli.annotation.records import Record
+from bingli.annotation.records import Record, Span
 
 GOLD = "gold"
 
@@ -15,6 +15,10 @@ class Status(StrEnum):
     NEW = "new"
     STARTED = "started"
     DONE = "done"
+    SKIPPED = "skipped"
+
+
+UNFINISHED = (Status.NEW, Status.STARTED)
 
 
 class LayerKind(StrEnum):
@@ -41,6 +45,23 @@ class Layer:
 
 
 @dataclass(frozen=True)
+class Remarks:
+    flagged: bool = False
+    comment: str = ""
+    rejected: tuple[tuple[int, int], ...] = ()
+    """Where suggestions were turned down."""
+
+
+@dataclass(frozen=True)
+class Query:
+    search: str = ""
+    """In the text, the metadata, the file's name or the comment. COLUMN:VALUE names a column."""
+    statuses: Sequence[Status] = ()
+    type: str = ""
+    flagged: bool = False
+
+
+@dataclass(frozen=True)
 class Entry:
     """A record as one layer has it. Its spans are None while its status is NEW."""
 
@@ -48,6 +69,16 @@ class Entry:
     record: Record
     status: Status
     revision: int
+    remarks: Remarks = Remarks()
+
+    def with_spans(self, spans: Iterable[Span]) -> "Entry":
+        """Touching a record starts it."""
+        status = Status.STARTED if self.status == Status.NEW else self.status
+        return replace(self, record=replace(self.record, spans=tuple(sorted(spans))), status=status)
+
+    def rejecting(self, span: Span) -> "Entry":
+        rejected = tuple(sorted({*self.remarks.rejected, (span.start, span.end)}))
+        return replace(self, remarks=replace(self.remarks, rejected=rejected))
 
 
 @dataclass

@@ -1,31 +1,32 @@
 """Pick a record, select text, press a type's key."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtWidgets import (
-    QComboBox,
-    QLineEdit,
-    QMenu,
-    QPlainTextEdit,
-    QStackedWidget,
-    QTabWidget,
-)
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QPlainTextEdit, QStackedWidget, QTabWidget
 
-from bingli.annotation import editing
 from bingli.annotation.formats.columns import bio_rows
 from bingli.annotation.language import _
-from bingli.annotation.records import Record, Span
-from bingli.annotation.text import is_invisible, trim
+from bingli.annotation.problems import Problem
+from bingli.annotation.records import ASSERTION_NAMES
 from bingli.core.accounts import import_lines
 from bingli.core.store.history import Stack
 from bingli.core.store.project import Project
-from bingli.core.store.values import Entry, Imported, Status
+from bingli.core.store.values import UNFINISHED, Entry, Imported, Remarks, Status
 from bingli.core.work import export_layer, import_inputs
+from bingli.gui import preferences
+from bingli.gui.annotate.browser import Browser
+from bingli.gui.annotate.editor import Editor
+from bingli.gui.annotate.like_this import LikeThisDialog, Match, find_matches, label_all
+from bingli.gui.annotate.schema_dialog import SchemaEditor
+from bingli.gui.annotate.small_dialogs import CommentDialog, KeysDialog
+from bingli.gui.annotate.suggester import Suggester
 from bingli.gui.annotate.type_palette import TypePalette
+from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import (
     Command,
     button,
@@ -39,72 +40,72 @@ from bingli.gui.widgets.basics import (
 )
 from bingli.gui.widgets.entity_table import EntityTable
 from bingli.gui.widgets.page import Page, Reader
-from bingli.gui.widgets.record_list import STATUS_NAMES, RecordList, details_of, title_of
-from bingli.gui.widgets.tables import Cell, Table
-from bingli.gui.widgets.text_view import TextView
+from bingli.gui.widgets.record_list import STATUS_NAMES, details_of, title_of
+from bingli.gui.widgets.tables import Cell, LazyRows, Table
 
 
 class AnnotatePage(Page):
     def __init__(self, project: Project) -> None:
         super().__init__(project, _("Annotate"), "marker")
-        self._layer = project.gold
-        self._schema = project.schema()
-        self._total = 0
-        self.entry: Entry | None = None
-
-        self.search = QLineEdit(placeholderText=_("Search text or ID"), clearButtonEnabled=True)
-        self._typing = QTimer(self, singleShot=True, interval=250)
-        self.filter = QComboBox()
-        self.filter.addItem(_("All"), [])
-        self.filter.addItem(_("Not done"), [Status.NEW, Status.STARTED])
-        self.filter.addItem(_("Done"), [Status.DONE])
-        self.records = RecordList(partial(project.entry, self._layer))
-        self._tally = label(role="muted", elide=True)
-
-        self.view = TextView()
-        self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self._heading, self._details = (
-            label(role="heading", elide=True),
-            label(role="muted", elide=True),
+        self._schema = self._shown_in = project.schema()
+        self.browser, self.view, self.suggester = (
+            Browser(project),
+            Editor(project),
+            Suggester(project),
         )
-        self._hint = label(role="muted", wrap=True)
+        self.records = self.browser.records
+        self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self._heading = label(role="heading", elide=True)
+        self._details = label(role="muted", elide=True)
+        self._comment = label(elide=True)
+        self._hint = label(role="muted", elide=True)
         self.undo = button(
             "", partial(self._step, "undo"), "undo", "quiet", _("Undo") + " (Ctrl+Z)"
         )
         self.redo = button(
             "", partial(self._step, "redo"), "redo", "quiet", _("Redo") + " (Ctrl+Y)"
         )
-        self.delete = button(
-            "", self._remove, "trash-can-outline", "quiet", _("Delete the span") + " (Delete)"
-        )
-        self.reopen = button(_("Reopen"), self._reopen)
+        self.accept = button(_("Accept"), self.view.accept, "check", tip="Space")
+        self.delete = button(_("Delete"), self.view.remove, "close", tip="Delete")
+        self.accept_all = button("", self.view.accept_all, "check-all", tip="A")
+        self.reopen = button(_("Reopen"), partial(self._set_status, Status.STARTED))
         self.finish = button(_("Done, next"), self._finish, "check", "primary", "Ctrl+Enter")
-
-        self.types = TypePalette(self, self._label)
+        self.edit_types = button(
+            "", self._edit_schema, "pencil-outline", "quiet", _("Types and guideline")
+        )
+        self.types = TypePalette(self, self.view.label)
         self.entities, self.bio = EntityTable(self.view), Table(stretch=1)
         self._guideline = QPlainTextEdit(readOnly=True)
         self.tabs = QTabWidget()
         self._body = QStackedWidget()
+        self._staying = QTimer(self, singleShot=True, interval=2000)
+        self._left_at: int | None = project.setting("position")
         self.setFocusProxy(self.view)
         self._build()
+        self._declare_commands()
         self._connect()
+        self._resize(0, 0)
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.view.entry
 
     def _build(self) -> None:
         self.tabs.addTab(self.entities, _("Entities"))
         self.tabs.addTab(self.bio, "BIO")
         self.tabs.addTab(self._guideline, _("Guideline"))
         self.bio.verticalHeader().show()
-        for tool in (self.undo, self.redo, self.delete, self.reopen, self.finish):
-            tool.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        tools = row(
-            (self._heading, 1),
-            self.undo,
-            self.redo,
-            self.delete,
-            self.reopen,
-            self.finish,
-            spacing=4,
+        more = button(
+            "",
+            lambda: self._offer(QPoint(self.view.width() - 240, 0)),
+            "dots-vertical",
+            "quiet",
+            _("More…"),
         )
+        above = (self.undo, self.redo, more, self.reopen, self.finish)
+        below = (self.accept, self.delete, self.accept_all)
+        for tool in (*above, *below):
+            tool.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         files, folder = self.choosers()
         self._body.addWidget(
             empty_state(
@@ -118,211 +119,306 @@ class AnnotatePage(Page):
                 button(folder.text, folder.act),
             )
         )
-        self._body.addWidget(
-            side_by_side(
-                (panel(row((self.search, 1), self.filter), (self.records, 1), self._tally), 270),
-                (panel(tools, self._details, (self.view, 1), self._hint), 640),
-                (panel(label(_("Entity types"), "heading"), self.types, (self.tabs, 1)), 340),
-            )
+        middle = panel(
+            row((self._heading, 1), *above, spacing=4),
+            self._details,
+            self._comment,
+            (self.view, 1),
+            row(*below, None, spacing=4),
+            self._hint,
         )
+        types = row(label(_("Entity types"), "heading"), None, self.edit_types)
+        right = panel(types, self.types, (self.tabs, 1))
+        self._body.addWidget(side_by_side((panel(self.browser), 260), (middle, 650), (right, 340)))
         self.export_button = button(_("Export corpus…"), self._export, "tray-arrow-up")
         importing = button(_("Import…"), menu(self, files, folder), "tray-arrow-down")
-        self.lay_out([None, importing, self.export_button], self._body)
+        keys = button("", self._show_keys, "keyboard-outline", "quiet", _("Keys") + " (F1)")
+        tools = [label(_("Suggestions")), self.suggester, keys, importing, self.export_button]
+        self.lay_out([None, *tools], self._body)
+
+    def _declare_commands(self) -> None:
+        view, records = self.view, self.records
+
+        def on_view(*commands: Command) -> list[QAction]:
+            return [command.on(view) for command in commands]
+
+        def on_page(*commands: Command) -> list[QAction]:
+            return [command.on(self) for command in commands]
+
+        self._span_actions = on_view(
+            Command(
+                _("Accept, and go to the next suggestion"),
+                ("Space", "Return", "Enter"),
+                view.accept,
+            ),
+            Command(_("Start earlier"), ("Ctrl+Left",), partial(view.move_edge, "start", -1)),
+            Command(_("Start later"), ("Ctrl+Right",), partial(view.move_edge, "start", 1)),
+            Command(_("End earlier"), ("Alt+Left",), partial(view.move_edge, "end", -1)),
+            Command(_("End later"), ("Alt+Right",), partial(view.move_edge, "end", 1)),
+        ) + on_page(
+            Command(_("Delete or reject"), ("Del", "Backspace"), view.remove, repeats=False),
+            Command(_("Label all like this"), ("L",), self._find_alike),
+        )
+        self._assertion_actions = on_page(
+            *(
+                Command(_(name), (f"Alt+{number}",), partial(view.set_assertion, value))
+                for number, (value, name) in enumerate(reversed(ASSERTION_NAMES.items()), 1)
+            ),
+            Command(_("no assertion"), ("Alt+0",), partial(view.set_assertion, None)),
+        )
+        self._record_actions = on_page(
+            Command(_("Accept all suggestions"), ("A",), view.accept_all),
+            Command(_("Done, next"), ("Ctrl+Return", "Ctrl+Enter"), self._finish, repeats=False),
+            Command(_("Flag or comment…"), ("F",), partial(self._remark, skip=False)),
+            Command(_("Skip…"), ("S",), partial(self._remark, skip=True)),
+            Command(_("Reopen"), ("Ctrl+Shift+Return",), self.reopen.click),
+            Command(_("Undo"), ("Ctrl+Z",), partial(self._step, "undo")),
+            Command(_("Redo"), ("Ctrl+Y", "Ctrl+Shift+Z"), partial(self._step, "redo")),
+        )
+        self._size_actions = on_page(
+            Command(_("Larger text"), ("Ctrl+=", "Ctrl++"), partial(self._resize, 0.15, 0)),
+            Command(_("Smaller text"), ("Ctrl+-",), partial(self._resize, -0.15, 0)),
+            Command(_("Wider spacing"), ("Ctrl+]",), partial(self._resize, 0, 4)),
+            Command(_("Narrower spacing"), ("Ctrl+[",), partial(self._resize, 0, -4)),
+        )
+        self._moving_actions = on_view(
+            Command(_("Next span"), ("Tab",), partial(view.pick_next, 1)),
+            Command(_("Previous span"), ("Shift+Tab",), partial(view.pick_next, -1)),
+            Command(_("Next clause"), ("]", "."), partial(view.jump, 1)),
+            Command(_("Previous clause"), ("[", ","), partial(view.jump, -1)),
+            Command(
+                _("Select to the clause's end"),
+                ("Ctrl+Shift+Right",),
+                partial(view.jump, 1, extending=True),
+            ),
+            Command(
+                _("Select to the clause's start"),
+                ("Ctrl+Shift+Left",),
+                partial(view.jump, -1, extending=True),
+            ),
+        ) + on_page(
+            Command(_("Next record"), ("Ctrl+Down",), partial(records.move_by, 1)),
+            Command(_("Previous record"), ("Ctrl+Up",), partial(records.move_by, -1)),
+            Command(_("Search"), ("Ctrl+F",), self.browser.search.setFocus),
+            Command(_("Keys"), ("F1", "?"), self._show_keys),
+        )
 
     def _connect(self) -> None:
-        self.search.textChanged.connect(lambda: self._typing.start())
-        self.search.returnPressed.connect(self.view.setFocus)
-        self._typing.timeout.connect(self._list)
-        self.filter.currentIndexChanged.connect(self._list)
+        self.browser.search.returnPressed.connect(self.view.setFocus)
+        self.browser.useful.clicked.connect(self._rank)
         self.records.chosen.connect(self._open)
         self.records.clicked.connect(lambda: self.view.setFocus())
+        self.view.changed.connect(self._show_state)
         self.view.picked.connect(self._show_selection)
         self.view.customContextMenuRequested.connect(self._offer)
         self.tabs.currentChanged.connect(self._show_tags)
-        self._span_actions = [
-            Command(_("Start earlier"), ("Ctrl+Left",), partial(self._move_edge, "start", -1)).on(
-                self.view
-            ),
-            Command(_("Start later"), ("Ctrl+Right",), partial(self._move_edge, "start", 1)).on(
-                self.view
-            ),
-            Command(_("End earlier"), ("Alt+Left",), partial(self._move_edge, "end", -1)).on(
-                self.view
-            ),
-            Command(_("End later"), ("Alt+Right",), partial(self._move_edge, "end", 1)).on(
-                self.view
-            ),
-            Command(_("Delete the span"), ("Del", "Backspace"), self._remove).on(self),
-        ]
-        self.commands = [
-            Command(_("Undo"), ("Ctrl+Z",), partial(self._step, "undo")).on(self),
-            Command(_("Redo"), ("Ctrl+Y", "Ctrl+Shift+Z"), partial(self._step, "redo")).on(self),
-            Command(_("Next span"), ("Tab",), partial(self.view.pick_next, 1)).on(self.view),
-            Command(_("Previous span"), ("Shift+Tab",), partial(self.view.pick_next, -1)).on(
-                self.view
-            ),
-            Command(_("Done, next"), ("Ctrl+Return", "Ctrl+Enter"), self._finish, repeats=False).on(
-                self
-            ),
-            Command(_("Next record"), ("Ctrl+Down",), partial(self.records.move_by, 1)).on(self),
-            Command(_("Previous record"), ("Ctrl+Up",), partial(self.records.move_by, -1)).on(self),
-            Command(_("Search"), ("Ctrl+F",), self.search.setFocus).on(self),
-        ]
+        self.suggester.ranking = self.browser.useful.isChecked()
+        self.suggester.found.connect(self.view.offer)
+        self.suggester.switched.connect(self._open_anew)
+        self.suggester.failed.connect(lambda message: self.notice.say([message]))
+        self._staying.timeout.connect(self.leave)
 
     # Showing
 
     def refresh(self) -> None:
         self._schema = self.project.schema()
-        self._total = len(self.project.find(self._layer))
         self.types.show_schema(self._schema)
         self._guideline.setPlainText(self._schema.guideline)
-        self._body.setCurrentIndex(bool(self._total))
-        self._list()
+        self.suggester.refresh()
+        self.browser.refresh(self._schema)
+        self._body.setCurrentIndex(bool(self.browser.total))
+        left_at, self._left_at = self._left_at, None
+        if left_at:
+            self.browser.reveal(left_at)
 
-    def _list(self) -> None:
-        self._typing.stop()
-        statuses = [Status(status) for status in self.filter.currentData()]
-        self.records.fill(self.project.find(self._layer, self.search.text().strip(), statuses))
+    def leave(self) -> None:
+        self._staying.stop()
+        if self.entry:
+            # On a full disk the place is not worth a message.
+            with suppress(Problem):
+                self.project.set_setting("position", self.entry.id)
 
     def _open(self) -> None:
-        record_id = self.records.current_id
-        entry = None if record_id is None else self.project.entry(self._layer, record_id)
+        self.view.sought = self.browser.search.text().strip()
+        same = self.entry and self.entry.id == self.records.current_id
         # When the list is refilled, the record under the user's hands keeps its selection.
-        if entry and entry == self.entry and self.view.schema == self._schema:
-            self._show_state()
-            return
-        self.entry = entry
-        record = self._record
-        self._details.setText(details_of(record))
-        self._details.setToolTip(tooltip(details_of(record)))
-        self.view.show_note(record.text, record.spans or (), self._schema)
-        self._show_state()
+        if same and self._schema == self._shown_in:
+            self.view.reload()
+        else:
+            self._open_anew()
 
-    @property
-    def _record(self) -> Record:
-        return self.entry.record if self.entry else Record("")
+    def _open_anew(self) -> None:
+        id_ = self.records.current_id
+        self._shown_in = self._schema
+        self.view.open(
+            None if id_ is None else self.project.entry(self.project.gold, id_), self._schema
+        )
+        self._details.setText(details_of(self.view.record))
+        self._details.setToolTip(tooltip(details_of(self.view.record)))
+        self._staying.start()
 
     def _show_state(self) -> None:
-        entry, done = self.entry, self.project.count(self._layer, Status.DONE)
+        entry, gold = self.entry, self.project.gold
         state = f"{title_of(entry.record)}  ·  {_(STATUS_NAMES[entry.status])}" if entry else ""
         self._heading.setText(state or _("No record matches"))
-        self._tally.setText(_("{done} of {total} done", done=done, total=self._total))
-        self.export_button.setEnabled(done > 0)
+        remarks = entry.remarks if entry else Remarks()
+        self._comment.setText("⚑ " * remarks.flagged + remarks.comment)
+        self._comment.setToolTip(tooltip(remarks.comment))
+        self._comment.setVisible(bool(self._comment.text()))
+        if entry:
+            self.browser.changed(entry)
+            if self.view.wants_suggestions:
+                self.suggester.ask(entry, self._schema)
+        self.export_button.setEnabled(bool(self.browser.done))
         self.finish.setEnabled(entry is not None)
-        self.reopen.setVisible(entry is not None and entry.status == Status.DONE)
-        self.undo.setEnabled(self.project.can(self._layer, "undo"))
-        self.redo.setEnabled(self.project.can(self._layer, "redo"))
+        self.reopen.setVisible(entry is not None and entry.status not in UNFINISHED)
+        self.undo.setEnabled(self.project.can(gold, "undo"))
+        self.redo.setEnabled(self.project.can(gold, "redo"))
+        waiting = len(self.view.suggested)
+        self.accept_all.setText(" " + _("Accept all {count}", count=waiting))
+        self.accept_all.setVisible(bool(waiting))
         self.entities.refresh()
         self._show_tags()
+        self._show_selection()
 
     def _show_tags(self) -> None:
         if self.tabs.currentWidget() is self.bio:
             colours = {kind.name: kind.colour for kind in self._schema.types}
-            rows: list[Sequence[str | Cell]] = [
-                (token, Cell(tag, colours.get(tag[2:], "")))
-                for token, tag in bio_rows(self._record)
-            ]
+            tags = list(bio_rows(self.view.record))
+            rows = LazyRows(
+                len(tags),
+                lambda at: (tags[at][0], Cell(tags[at][1], colours.get(tags[at][1][2:], ""))),
+            )
             self.bio.fill([_("Character"), _("Tag")], rows, first_number=0)
             self._show_selection()
 
     def _show_selection(self) -> None:
         span = self.view.current
         self.delete.setEnabled(span is not None)
+        self.delete.setText(" " + (_("Reject") if span in self.view.suggested else _("Delete")))
+        self.accept.setEnabled(span in self.view.suggested)
         if span:
-            self._hint.setText(
-                _("A type's key changes it · Delete removes it · Ctrl or Alt + ← → moves an edge")
+            hint = _(
+                "A type's key changes it · Delete removes it · Ctrl or Alt + ← → moves an edge"
             )
-            self.bio.scrollTo(
-                self.bio.model().index(span.start, 0), Table.ScrollHint.PositionAtCenter
+            middle = Table.ScrollHint.PositionAtCenter
+            self.bio.scrollTo(self.bio.model().index(span.start, 0), middle)
+        elif self.view.suggested:
+            hint = _(
+                "Dashed spans are suggestions, not labels · Space goes through them · F1 lists "
+                "the keys"
             )
         else:
-            self._hint.setText(
-                _(
-                    "Select text, then press a type's key · Right-click for more · Every "
-                    "change is saved"
-                )
+            hint = _(
+                "Select text, then press a type's key · Every change is saved · F1 lists the keys"
             )
+        self._hint.setText(hint)
 
     def _offer(self, point: QPoint) -> None:
         choices = QMenu(self)
         choices.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for actions, apply in (
-            (self.types.type_actions, self.view.current or self.view.selection),
-            (self._span_actions, self.view.current),
-            (self.commands, True),
-        ):
-            if apply:
-                choices.addActions(actions)
-                choices.addSeparator()
+        if self.view.current or self.view.selection:
+            choices.addActions(self.types.type_actions)
+            choices.addSeparator()
+        if self.view.current:
+            choices.addMenu(_("Assertion")).addActions(self._assertion_actions)
+            choices.addActions(self._span_actions)
+            choices.addSeparator()
+        choices.addActions(self._record_actions)
+        choices.addMenu(_("Text size")).addActions(self._size_actions)
         choices.popup(self.view.mapToGlobal(point))
+
+    def _show_keys(self) -> None:
+        actions = [
+            *self._moving_actions,
+            *self.types.type_actions,
+            *self._span_actions,
+            *self._assertion_actions,
+            *self._record_actions,
+            *self._size_actions,
+        ]
+        dialogs.ask(KeysDialog(self, actions))
+
+    def _resize(self, scale: float, gap: int) -> None:
+        scale = min(max(float(preferences.recall("text_scale") or 1.35) + scale, 0.9), 3)
+        gap = min(max(int(preferences.recall("text_gap") or 3) + gap, -1), 43)
+        preferences.remember("text_scale", str(scale))
+        preferences.remember("text_gap", str(gap))
+        self.view.set_size(scale, gap)
 
     # Editing
 
-    def _label(self, name: str) -> None:
-        if span := self.view.current:
-            self._put(replace(span, type=name), span)
-        elif selection := self.view.selection:
-            # Selecting exactly what is labelled already means that span, not a second one.
-            same = next((s for s in self.view.spans if (s.start, s.end) == selection), None)
-            self._put(replace(same, type=name) if same else Span(*selection, name), same)
-
-    def _move_edge(self, edge: str, direction: int) -> None:
-        if not (span := self.view.current):
-            return
-        text, offset = self.view.text, getattr(span, edge)
-        while (moved := self.view.beside(offset, direction)) != offset:
-            offset = moved
-            start, end = (offset, span.end) if edge == "start" else (span.start, offset)
-            if start >= end:
-                return
-            if not is_invisible(text[start if edge == "start" else end - 1]):
-                start, end = trim(text, start, end)
-                self._put(replace(span, start=start, end=end), span)
-                return
-
-    def _put(self, span: Span, instead_of: Span | None) -> None:
-        if span == instead_of:
-            self.view.pick(span)
-        else:
-            self._save(editing.put(self.view.spans, span, instead_of), span)
-
-    def _remove(self) -> None:
-        if span := self.view.current:
-            self._save(editing.remove(self.view.spans, span), None)
-
-    def _save(self, spans: list[Span], current: Span | None) -> None:
-        if self.entry:
-            self.project.set_spans(self._layer, self.entry.id, spans)
-            self._reload(self.entry.id, current)
-
-    def _reload(self, record_id: int, current: Span | None = None) -> None:
-        """What is shown is always read back from the project, so it is what was saved."""
-        self.entry = self.project.entry(self._layer, record_id)
-        self.view.show_spans(self.entry.record.spans or (), current)
-        self.records.refresh()
-        self._show_state()
+    def _set_status(self, status: Status) -> None:
+        self.view.edit(status, lambda entry: replace(entry, status=status))
 
     def _finish(self) -> None:
-        if self.entry:
-            self.project.set_done(self._layer, self.entry.id, True)
-            self._reload(self.entry.id)
-            self.records.move_by(1)
+        left = len(self.view.suggested)
+        self._set_status(Status.DONE)
+        self.suggester.refit()
+        self._go_on()
+        if left:
+            self._hint.setText(
+                _("Suggestions left out of the last record: {count}. Ctrl+Z goes back.", count=left)
+            )
 
-    def _reopen(self) -> None:
-        if self.entry:
-            self.project.set_done(self._layer, self.entry.id, False)
-            self._reload(self.entry.id)
+    def _go_on(self) -> None:
+        if not self.browser.go_on(self.suggester.most_useful):
+            self._hint.setText(_("No unfinished record is left in this list."))
+
+    def _rank(self, ranking: bool) -> None:
+        self.project.set_setting("most_useful", ranking)
+        self.suggester.ranking = ranking
+        self.suggester.refit()
+
+    def _remark(self, *, skip: bool) -> None:
+        if not self.entry:
+            return
+        before = self.entry.remarks
+        flagged = before.flagged or not (skip or before.comment)
+        dialog = CommentDialog(
+            self, _("Skip") if skip else _("Save"), before.comment, flagged=flagged
+        )
+        if dialogs.ask(dialog):
+            remarks = replace(
+                before, flagged=dialog.flagged.isChecked(), comment=dialog.comment.text()
+            )
+            self.view.edit(
+                "skip" if skip else "comment",
+                lambda e: replace(e, remarks=remarks, status=Status.SKIPPED if skip else e.status),
+            )
+            if skip:
+                self._go_on()
 
     def _step(self, stack: Stack) -> None:
         """The record that changes is brought into sight, whatever the search."""
-        if (record_id := self.project.step(self._layer, stack)) is None:
+        if not self.project.can(self.project.gold, stack):
             return
-        if record_id not in self.records.ids:
-            self.search.clear()
-            self.filter.setCurrentIndex(0)
-            self._list()
-        self.records.go_to(record_id)
-        self._reload(record_id)
+        if record_id := self.project.step(self.project.gold, stack):
+            self.browser.reveal(record_id)
+            self.view.reload()
+        else:
+            self.refresh()
+
+    def _find_alike(self) -> None:
+        if not (span := self.view.current):
+            return
+        mention = self.view.record.mention(span)
+
+        def offer(matches: list[Match]) -> None:
+            title = f"{mention} → {self.view.schema[span.type].label}"
+            if not matches:
+                self._hint.setText(_("It is labelled everywhere that it occurs."))
+            elif dialogs.ask(dialog := LikeThisDialog(self, title, matches)):
+                label_all(self.project, dialog.ticked)
+                self.view.reload()
+
+        self.jobs.start(partial(find_matches, self.project, mention, span.type), offer)
+
+    def _edit_schema(self) -> None:
+        dialog = SchemaEditor(self, self._schema, self.project.label_counts())
+        if dialogs.ask(dialog):
+            self.project.edit_schema(dialog.edit)
+            self.refresh()
 
     # Files
 
@@ -342,8 +438,9 @@ class AnnotatePage(Page):
 
     def _export(self) -> None:
         kinds = {".jsonl": "Bingli JSONL", ".bio": "BIO", ".xlsx": _("Excel workbook")}
+        project = self.project
         self.export(
-            self.project.path.stem,
+            project.path.stem,
             kinds,
-            lambda path, progress: export_layer(self.project, self._layer, path, None, progress),
+            lambda path, progress: export_layer(project, project.gold, path, None, progress),
         )

@@ -1,6 +1,5 @@
 """The choice of extractor."""
 
-from functools import lru_cache
 from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox
@@ -9,22 +8,9 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.core.models import library
 from bingli.core.models.card import read_card
-from bingli.core.models.extractor import Extractor
-from bingli.core.models.loading import Model, Shipped, load_extractor, model_label, model_named
-from bingli.core.progress import Progress
+from bingli.core.models.loading import Model, Shipped, model_label, model_named
 from bingli.gui import preferences
 from bingli.gui.widgets import dialogs
-
-
-def extractor_in(model: Model, progress: Progress) -> Extractor:
-    """The last one stays loaded, so that a second pasted note is quick."""
-    progress.step(_("Loading the model"))
-    return _loaded(model, isinstance(model, Path) and read_card(model).created)
-
-
-@lru_cache(maxsize=1)
-def _loaded(model: Model, _version: object) -> Extractor:
-    return load_extractor(model)
 
 
 class ModelChoice(QComboBox):

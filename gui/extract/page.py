@@ -16,6 +16,7 @@ from bingli.core import work
 from bingli.core.accounts import account_lines
 from bingli.core.clinical.names import with_terms
 from bingli.core.exporting import export
+from bingli.core.models.apart import kept_extractor
 from bingli.core.models.extractor import Extractor
 from bingli.core.models.loading import Model, model_label, model_named
 from bingli.core.models.prediction import predict
@@ -23,7 +24,7 @@ from bingli.core.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import Entry, Imported, Layer, LayerKind, Status
 from bingli.gui.extract.findings_view import FindingsView
-from bingli.gui.extract.model_choice import ModelChoice, extractor_in
+from bingli.gui.extract.model_choice import ModelChoice
 from bingli.gui.extract.note_view import NoteView
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import (
@@ -236,7 +237,8 @@ class ExtractPage(Page):
     # Extracting
 
     def _extractor(self, model: Model, progress: Progress) -> Extractor:
-        return with_terms(extractor_in(model, progress), self.project.study.read().terms)
+        progress.step(_("Loading the model"))
+        return with_terms(kept_extractor(model), self.project.study.read().terms)
 
     def _extract_note(self) -> None:
         # toPlainText would rewrite no-break spaces.
@@ -246,10 +248,13 @@ class ExtractPage(Page):
             extractor = self._extractor(model, progress)
             progress.step(_("Extracting"))
             [record] = predict(extractor, [Record(text, id=text_key(text))])
+            for remark in extractor.remarks():
+                progress.note(remark)
             return record, model_schema(self.project.schema(), extractor.types)
 
         def show(result: tuple[Record, Schema]) -> None:
             self._pasted = result
+            self.notice.say(self.jobs.notes)
             self._show()
 
         self.notice.hide()
@@ -301,13 +306,18 @@ class ExtractPage(Page):
         self.jobs.start(prepare, go_on)
 
     def _continue(self) -> None:
+        def finished(_result: None) -> None:
+            self.results.setCurrentIndex(self._on_note)
+            if self.jobs.notes:
+                self.notice.say([*self.notice.text.splitlines(), *self.jobs.notes])
+
         if run := self.run:
             model = model_named(run.details["model"])
             self.jobs.start(
                 lambda progress: work.continue_run(
                     self.project, run, self._extractor(model, progress), progress
                 ),
-                lambda _result: self.results.setCurrentIndex(self._on_note),
+                finished,
             )
 
     def _delete_run(self) -> None:

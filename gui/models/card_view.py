@@ -9,7 +9,7 @@ from bingli.annotation.schema import Schema, model_schema
 from bingli.core.evaluation import score_table
 from bingli.core.models.card import Card
 from bingli.core.progress import duration
-from bingli.gui.widgets.basics import column, label
+from bingli.gui.widgets.basics import column, label, row
 from bingli.gui.widgets.tables import Cell, Table
 
 _COMBINE = {
@@ -18,6 +18,16 @@ _COMBINE = {
     "average": N_("layers averaged"),
     "last": N_("last layer only"),
 }
+VARIANT_NAMES = {
+    "ppa": N_("Parallel adapters with prefixes (PPA)"),
+    "psa": N_("Sequential adapters with prefixes (PSA)"),
+    "pa": N_("Parallel adapters (PA)"),
+    "sa": N_("Sequential adapters (SA)"),
+    "p-tuning": N_("Prefixes alone (P-tuning)"),
+    "prompt": N_("Untrained, with a prompt"),
+    "in-context": N_("Untrained, with examples"),
+}
+FORMAT_NAMES = {"stepwise": N_("stepwise"), "single-step": N_("single-step")}
 
 
 class CardView(QWidget):
@@ -26,9 +36,11 @@ class CardView(QWidget):
         self._facts = QFormLayout(horizontalSpacing=24)
         self._about_scores = label(role="muted", wrap=True)
         self.scores = Table(stretch=0)
+        self._below = row((self.scores, 1))
+        self.drift: QWidget | None = None
         heading = label(_("Scores"), "heading")
         self.setLayout(
-            column(self._facts, heading, self._about_scores, (self.scores, 100), None, spacing=10)
+            column(self._facts, heading, self._about_scores, (self._below, 100), None, spacing=10)
         )
 
     def show_card(self, card: Card, project: Schema) -> None:
@@ -37,6 +49,14 @@ class CardView(QWidget):
             self._facts.removeRow(0)
         for title, fact in _facts(card, schema).items():
             self._facts.addRow(label(title, "muted"), label(fact, wrap=True))
+        if self.drift:
+            self.drift.deleteLater()
+            self.drift = None
+        if similarities := card.training.get("similarities"):
+            from bingli.gui.widgets.charts import similarity_chart
+
+            self.drift = similarity_chart(similarities)
+            self._below.addWidget(self.drift, 1)
         self.scores.setVisible(bool(card.scores))
         if measured := card.training.get("on_real_notes"):
             self._about_scores.setText(
@@ -78,8 +98,13 @@ class CardView(QWidget):
         )
 
 
-def _facts(card: Card, schema: Schema) -> dict[str, str]:
+def _method(card: Card) -> list[str]:
     settings, training = card.settings, card.training
+    if card.kind == "llm":
+        names = VARIANT_NAMES[settings["variant"]], FORMAT_NAMES[settings["format"]]
+        return [_("Adapter LLM"), *map(_, names)]
+    if card.kind != "bert":
+        return [_("Quick learner") if card.kind == "quick" else card.kind]
     method = [_("Multi-level BERT"), _(_COMBINE[settings["combine"]])]
     if settings["depth"]:
         method.append(_("compact, {count} layers", count=settings["depth"]))
@@ -87,8 +112,23 @@ def _facts(card: Card, schema: Schema) -> dict[str, str]:
         method.append(_("nested entities"))
     if training["teacher"]:
         method.append(_("distilled from {name}", name=training["teacher"]))
+    return method
+
+
+def _facts(card: Card, schema: Schema) -> dict[str, str]:
+    training = card.training
+    kept = []
+    if training.get("best_epoch") and card.settings["epochs"] > 1:
+        best, epochs = training["best_epoch"], card.settings["epochs"]
+        kept = [_("Kept epoch {best} of {epochs}.", best=best, epochs=epochs)]
+    trained = _(
+        "{when}, in {time} on the {device}.",
+        when=f"{datetime.fromisoformat(card.created).astimezone():%Y-%m-%d %H:%M}",
+        time=duration(training["seconds"]),
+        device="GPU" if training["device"] == "cuda" else "CPU",
+    )
     return {
-        _("Method"): " · ".join(method),
+        _("Method"): " · ".join(_method(card)),
         _("Base model"): card.base,
         _("Entity types"): ", ".join(kind.label for kind in schema.types),
         _("Learned from"): _(
@@ -97,12 +137,5 @@ def _facts(card: Card, schema: Schema) -> dict[str, str]:
         )
         if "terms" in training
         else _("{records} records with {entities} entities", **training),
-        _("Trained"): _(
-            "{when}, in {time} on the {device}. Kept epoch {best} of {epochs}.",
-            when=f"{datetime.fromisoformat(card.created).astimezone():%Y-%m-%d %H:%M}",
-            time=duration(training["seconds"]),
-            device="GPU" if training["device"] == "cuda" else "CPU",
-            best=training["best_epoch"],
-            epochs=settings["epochs"],
-        ),
+        _("Trained"): " ".join([trained, *kept]),
     }

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 from bingli.annotation.language import _
 from bingli.gui import theme
 from bingli.gui.widgets.basics import row
+from bingli.gui.widgets.charts import chart
 
 SMOOTHING = 15
 
@@ -15,7 +16,10 @@ class Curves(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.points: dict[str, list[tuple[float, float]]] = {"loss": [], "f1": []}
-        self._plots = {"loss": _plot(_("Training loss")), "f1": _plot(_("Dev F1 (%)"))}
+        self._plots = {
+            "loss": chart(_("Training loss"), _("Epoch")),
+            "f1": chart(_("Dev F1 (%)"), _("Epoch")),
+        }
         self._plots["loss"].setLogMode(y=True)
         pen = pyqtgraph.mkPen(theme.colour("accent"), width=2)
         self._lines = {
@@ -45,17 +49,3 @@ class Curves(QWidget):
                 np.arange(1, len(ys) + 1), SMOOTHING
             )
         self._lines[curve].setData(xs, ys)
-
-
-def _plot(title: str) -> pyqtgraph.PlotWidget:
-    plot = pyqtgraph.PlotWidget(background=None, enableMenu=False)
-    muted = theme.colour("muted")
-    plot.setTitle(title, color=muted)
-    plot.setLabel("bottom", _("Epoch"))
-    for side in ("left", "bottom"):
-        plot.getAxis(side).setPen(theme.colour("edge"))
-        plot.getAxis(side).setTextPen(muted)
-        plot.getAxis(side).enableAutoSIPrefix(False)
-    plot.setMouseEnabled(False, False)
-    plot.hideButtons()
-    return plot

@@ -1,5 +1,6 @@
 """Train models, see their cards, and move them between PCs."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -114,7 +115,7 @@ class ModelsPage(Page):
             corpus, self._pace = gathered
             dialog = TrainDialog(self, self.project.path.stem, corpus, self.jobs.notes, self._pace)
             if dialog.exec():
-                self.train(dialog.training())
+                self.train(replace(dialog.training(), schema=self.project.schema()))
             dialog.deleteLater()
 
         self.notice.hide()
@@ -123,10 +124,10 @@ class ModelsPage(Page):
     def train(self, training: Training) -> None:
         def finished(card: Card) -> None:
             self.refresh(card.name)
-            self.notice.say([_("{name} is ready to use.", name=card.name), *self.jobs.notes[-1:]])
+            self.notice.say([_("{name} is ready to use.", name=card.name), *self.jobs.notes[-2:]])
 
         library.drop_interrupted(training.output)
-        self._start_curves(training.settings.epochs_for(training.corpus.characters))
+        self._start_curves(training.epochs)
         self.notice.say(
             [
                 _(

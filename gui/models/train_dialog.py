@@ -1,24 +1,30 @@
 """The few choices that training needs, with an estimate of its time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QWidget
 
 from bingli.annotation.language import _
 from bingli.core.child import in_child
 from bingli.core.models import library
 from bingli.core.models.bases import find_base
 from bingli.core.models.bert.estimate import Pace
-from bingli.core.models.bert.settings import DEFAULT_BASE, PRESETS, Preset
+from bingli.core.models.bert.settings import DEFAULT_BASE, PRESETS, Preset, Settings
 from bingli.core.models.corpus import Corpus
 from bingli.core.models.jobs import Download, Training
+from bingli.core.models.llm import settings as llm
 from bingli.core.progress import duration
 from bingli.gui import preferences
 from bingli.gui.jobs import JobBar
+from bingli.gui.models.card_view import FORMAT_NAMES, VARIANT_NAMES
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import button, column, group, label, row
+
+QUICK, LLM = "quick", "llm"
+QUICK_SECONDS = 4e-4
+"""For each character."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +45,15 @@ class TrainDialog(QDialog):
         self._starts: list[Start] = []
         self.name = QLineEdit(library.free_folder(name).name)
         self.preset = QComboBox()
-        self.preset.addItem(_("Full: the most accurate"), Preset.DEFAULT)
-        self.preset.addItem(_("Compact: for slow PCs"), Preset.COMPACT)
+        self.preset.addItem(_("BERT, full: the most accurate"), Preset.DEFAULT)
+        self.preset.addItem(_("BERT, compact: for slow PCs"), Preset.COMPACT)
+        self.preset.addItem(_("Quick learner: no download"), QUICK)
+        self.preset.addItem(_("Adapter LLM: needs a good GPU"), LLM)
+        self.variant, self.format = QComboBox(), QComboBox()
+        for choice, names in ((self.variant, VARIANT_NAMES), (self.format, FORMAT_NAMES)):
+            for value, title in names.items():
+                choice.addItem(_(title), value)
+        self.paper = QCheckBox(_("The paper's settings"))
         self.start = QComboBox()
         self.folder = button(_("Folder…"), self._choose_folder)
         self.mirror = QLineEdit(
@@ -50,7 +63,7 @@ class TrainDialog(QDialog):
         self.download = button(_("Download"), self._download, "download")
         missing = label(
             _(
-                "This base model (about 400 MB) is not on this computer. Download it, or "
+                "This base model is not on this computer. Download it, or "
                 "choose a folder that holds a copy."
             ),
             "muted",
@@ -61,10 +74,11 @@ class TrainDialog(QDialog):
         self.estimate = label(wrap=True)
         self.go = button(_("Start training"), self.accept, role="primary")
 
-        form = QFormLayout(verticalSpacing=10)
+        form = self._form = QFormLayout(verticalSpacing=10)
         form.addRow(_("Name"), self.name)
-        form.addRow(_("Size"), self.preset)
+        form.addRow(_("Method"), self.preset)
         form.addRow(_("Start from"), row((self.start, 1), self.folder))
+        form.addRow(_("Variant"), row((self.variant, 1), self.format, self.paper))
         counts = _(
             "Records to learn from: {train}. Records kept for the dev score: {dev}.",
             train=len(corpus.train),
@@ -88,13 +102,22 @@ class TrainDialog(QDialog):
         self.setMinimumWidth(600)
         self.preset.currentIndexChanged.connect(self._list_starts)
         self.start.currentIndexChanged.connect(self._show)
+        self.paper.toggled.connect(self._show)
+        self.variant.activated.connect(self._show)
         self.jobs.changed.connect(self._show)
         self.finished.connect(self.jobs.stop)
         self._list_starts()
 
     def training(self) -> Training:
         start = self._starts[self.start.currentIndex()]
-        settings = PRESETS[Preset(self.preset.currentData())]
+        kind = self.preset.currentData()
+        settings: Settings | llm.Settings | None = PRESETS.get(kind)
+        if kind == LLM:
+            settings = replace(
+                llm.PAPER if self.paper.isChecked() else llm.Settings(),
+                variant=llm.Variant(self.variant.currentData()),
+                format=llm.Format(self.format.currentData()),
+            )
         return Training(
             self._corpus, library.free_folder(self.name.text()), settings, start.base, start.teacher
         )
@@ -103,40 +126,58 @@ class TrainDialog(QDialog):
         choices = {}
         if self.preset.currentData() == Preset.COMPACT:
             for folder, card in library.installed().items():
-                if not card.settings["depth"] and set(self._corpus.types) <= set(card.types):
+                if (
+                    card.kind == "bert"
+                    and not card.settings["depth"]
+                    and set(self._corpus.types) <= set(card.types)
+                ):
                     choices[_("Distil from {name}", name=card.name)] = Start(teacher=folder)
-        if (last := preferences.recall("base")) and Path(last).is_dir():
+        if (last := preferences.recall(self._remembered_as)) and Path(last).is_dir():
             choices[last] = Start(last)
-        choices[DEFAULT_BASE] = Start()
+        is_llm = self.preset.currentData() == LLM
+        for name in (llm.DEFAULT_BASE, llm.PAPER_BASE) if is_llm else (DEFAULT_BASE,):
+            choices[name] = Start(name)
+        self._form.setRowVisible(2, self.preset.currentData() != QUICK)
+        self._form.setRowVisible(3, is_llm)
         self.start.clear()
         self._starts = list(choices.values())
         self.start.addItems(list(choices))
 
+    @property
+    def _remembered_as(self) -> str:
+        return "llm_base" if self.preset.currentData() == LLM else "base"
+
     def _choose_folder(self) -> None:
         if folder := dialogs.open_folder(self, _("Base model")):
-            preferences.remember("base", str(folder))
+            preferences.remember(self._remembered_as, str(folder))
             self._list_starts()
             self.start.setCurrentIndex(self._starts.index(Start(str(folder))))
 
     def _download(self) -> None:
         preferences.remember("mirror", self.mirror.text().strip())
-        work = Download(DEFAULT_BASE, self.mirror.text().strip())
+        work = Download(self.training().base, self.mirror.text().strip())
         self.jobs.start(partial(in_child, work), lambda _folder: None)
 
     def _show(self) -> None:
         if self.start.currentIndex() < 0:
             return
         training = self.training()
-        ready = training.teacher is not None or find_base(training.base) is not None
+        settings, characters = training.settings, self._corpus.characters
+        base = find_base(training.base)
+        ready = bool(base or training.teacher or not settings)
         self._missing.setVisible(not ready and not self.jobs.busy)
         self.go.setEnabled(ready and not self.jobs.busy)
-        seconds = self._pace.estimate(
-            self._corpus.characters, training.settings, taught=training.teacher is not None
-        )
+        seconds = characters * QUICK_SECONDS
+        if isinstance(settings, Settings):
+            seconds = self._pace.estimate(characters, settings, taught=bool(training.teacher))
+        elif settings and base:
+            epochs = settings.epochs * llm.Variant(settings.variant).learns
+            seconds = self._pace.estimate_llm(characters, epochs, base)
+        self.estimate.setVisible(ready or isinstance(settings, Settings))
         self.estimate.setText(
             _(
                 "This will take about {time} on the {device}. You can go on working meanwhile.",
                 time=duration(seconds),
-                device="GPU" if self._pace.on_gpu else "CPU",
+                device="GPU" if self._pace.on_gpu and settings else "CPU",
             )
         )

@@ -22,13 +22,18 @@ class EntityTable(Table):
 
     def refresh(self) -> None:
         text, spans, schema = self._view.text, self._view.spans, self._view.schema
+        suggested = self._view.suggested
+        types = {kind.name: Cell(kind.label, kind.colour) for kind in schema.types}
         columns: dict[str, list[str | Cell]] = {
-            _("Entity"): [text[span.start : span.end] for span in spans],
-            _("Type"): [Cell(schema[span.type].label, schema[span.type].colour) for span in spans],
+            _("Entity"): [Cell(text[s.start : s.end], faint=s in suggested) for s in spans],
+            _("Type"): [types[span.type] for span in spans],
         }
         optional: dict[str, list[str | Cell]] = {
             _("Assertion"): [assertion_of(span) for span in spans],
-            _("Confidence"): [f"{s.confidence:.2f}" if s.confidence else "" for s in spans],
+            _("Confidence"): [
+                f"{span.confidence:.2f}" if span.confidence and not suggested else ""
+                for span in spans
+            ],
         }
         columns |= {title: cells for title, cells in optional.items() if any(cells)}
         self.fill(list(columns), list(zip(*columns.values(), strict=True)))

@@ -38,6 +38,9 @@ class Page(QWidget):
     def refresh(self) -> None:
         """Called when the page comes to the front: another page may have changed things."""
 
+    def leave(self) -> None:
+        """Called before the project closes."""
+
     def take(self, paths: list[Path]) -> None:
         """Called with files that were chosen or dropped."""
         raise NotImplementedError

@@ -1,5 +1,6 @@
 """A list of records that reads only the ones in sight."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -25,11 +26,13 @@ STATUS_NAMES = {
     Status.NEW: N_("Not started"),
     Status.STARTED: N_("In progress"),
     Status.DONE: N_("Done"),
+    Status.SKIPPED: N_("Skipped"),
 }
 _ICONS = {
     Status.NEW: ("circle-outline", "faint"),
     Status.STARTED: ("circle-half-full", "accent"),
     Status.DONE: ("check-circle", "done"),
+    Status.SKIPPED: ("minus-circle-outline", "muted"),
 }
 
 
@@ -80,6 +83,9 @@ class _Delegate(QStyledItemDelegate):
         theme.icon(name, theme.colour(shade)).paint(
             painter, QRect(area.x() + 9, area.y() + 8, 16, 16)
         )
+        if entry.remarks.flagged or entry.remarks.comment:
+            mark = theme.icon("flag", "#d9485f") if entry.remarks.flagged else theme.icon("comment")
+            mark.paint(painter, QRect(area.x() + 9, area.y() + 28, 16, 16))
         height = option.fontMetrics.height()
         upper = QRect(area.x() + 32, area.y() + 6, area.width() - 40, height)
         bold = QFont(option.font)
@@ -146,7 +152,12 @@ class RecordList(QTableView):
         self.viewport().update()
 
     def go_to(self, record_id: int) -> None:
-        self.setCurrentIndex(self._entries.index(self.ids.index(record_id)))
+        self.setCurrentIndex(self._entries.index(self._row_of(record_id)))
+
+    def _row_of(self, record_id: int) -> int:
+        """Ids are nearly always in order."""
+        row = bisect_left(self.ids, record_id)
+        return row if record_id in self.ids[row : row + 1] else self.ids.index(record_id)
 
     def move_by(self, rows: int) -> None:
         if 0 <= (wanted := self.currentIndex().row() + rows) < len(self.ids):

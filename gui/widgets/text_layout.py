@@ -59,7 +59,7 @@ class TextLayout:
         self.height = 0.0
 
     def arrange(
-        self, spans: Sequence[Span], tag_of: Callable[[Span], str], tag_font: QFont
+        self, spans: Sequence[Span], tag_of: Callable[[Span], str], tag_font: QFont, gap: int
     ) -> None:
         """Stack the lines, each with room for its spans' lanes. Lines break where they did."""
         metrics = QFontMetricsF(tag_font)
@@ -83,7 +83,7 @@ class TextLayout:
                 taken[lane : lane + 1] = [left + width]
                 below = QRectF(left, box.bottom() + lane * lane_height, width, lane_height)
                 self.marks[-1].append(Mark(span, box, below, tag))
-            top += self.line_height + max(len(taken), 1) * lane_height + 3
+            top += self.line_height + max(len(taken), 1) * lane_height + gap
         self.height = top
 
     def origin(self, number: int) -> QPointF:

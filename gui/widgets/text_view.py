@@ -1,5 +1,6 @@
 """A note with its spans. The Python string is the truth: text is never read back from Qt."""
 
+import re
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
@@ -24,6 +25,9 @@ from bingli.gui import theme
 from bingli.gui.widgets.text_layout import Mark, TextLayout
 
 MARGIN = 14
+BY = "_by"
+"""A key of a span's `extra`: words to show after its tag, such as whose it is."""
+_CLAUSE = re.compile(r"[，,。；;：:、（(）)“”\s]+")
 _MARKED = {name: shown for name, shown in ASSERTION_NAMES.items() if name != "present"}
 
 
@@ -45,10 +49,11 @@ class TextView(QAbstractScrollArea):
         self._was_current: Span | None = None
         self.schema = Schema()
         self._anchor = self._cursor = 0
+        self.suggested: frozenset[Span] = frozenset()
+        self.sought = ""
+        """Shown marked wherever it occurs."""
         self._font, self._tag_font = QFont(self.font()), QFont(self.font())
-        self._font.setPointSizeF(self.font().pointSizeF() * scale)
-        self._tag_font.setPointSizeF(self.font().pointSizeF() * 0.8)
-        self._lay_out()
+        self.set_size(scale, 3)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         # With no input method here, label keys arrive as keys even while a Chinese one is on.
@@ -59,6 +64,13 @@ class TextView(QAbstractScrollArea):
         self.verticalScrollBar().setSingleStep(24)
         self.viewport().setCursor(Qt.CursorShape.IBeamCursor)
 
+    def set_size(self, scale: float, gap: int) -> None:
+        """The text's size against the window's, and the pixels between lines."""
+        self.scale, self.gap = scale, gap
+        self._font.setPointSizeF(self.font().pointSizeF() * scale)
+        self._tag_font.setPointSizeF(self.font().pointSizeF() * max(0.8, scale / 2))
+        self._lay_out()
+
     def show_note(self, text: str, spans: Sequence[Span], schema: Schema) -> None:
         self.text, self.spans, self.schema, self.current = text, spans, schema, None
         self._anchor = self._cursor = 0
@@ -66,10 +78,11 @@ class TextView(QAbstractScrollArea):
         self.verticalScrollBar().setValue(0)
         self.picked.emit()
 
-    def show_spans(self, spans: Sequence[Span], current: Span | None = None) -> None:
+    def show_spans(self, spans: Sequence[Span]) -> None:
+        """The selection stays as it is."""
         self.spans = spans
+        self.current = next((span for span in spans if span == self.current), None)
         self._arrange()
-        self.pick(current)
 
     @property
     def selection(self) -> tuple[int, int] | None:
@@ -93,6 +106,17 @@ class TextView(QAbstractScrollArea):
         else:
             index = sum(span.start < self._cursor for span in self.spans) - (direction < 0)
         self.pick(self.spans[index % len(self.spans)])
+
+    def jump(self, direction: int, *, extending: bool = False) -> None:
+        """To the nearest edge of a clause."""
+        edges = {0, len(self.text), *(at for m in _CLAUSE.finditer(self.text) for at in m.span())}
+        ahead = (at for at in edges if (at - self._cursor) * direction > 0)
+        target = min(ahead, key=lambda at: abs(at - self._cursor), default=self._cursor)
+        self.select(self._anchor if extending else target, target)
+
+    @property
+    def caret(self) -> int:
+        return self._cursor
 
     def beside(self, offset: int, direction: int) -> int:
         return self._layout.beside(offset, direction)
@@ -122,8 +146,16 @@ class TextView(QAbstractScrollArea):
         said = {name: f"·{_(shown)}" for name, shown in _MARKED.items()}
         self._layout.arrange(
             self.spans,
-            lambda span: tags[span.type] + said.get(span.assertion or "", ""),
+            lambda span: "".join(
+                (
+                    tags[span.type],
+                    said.get(span.assertion or "", ""),
+                    "?" * (span in self.suggested),
+                    span.extra.get(BY, ""),
+                )
+            ),
             self._tag_font,
+            self.gap,
         )
         visible, bar = self.viewport().height(), self.verticalScrollBar()
         bar.setRange(0, max(0, round(self._layout.height) + 2 * MARGIN - visible))
@@ -143,6 +175,7 @@ class TextView(QAbstractScrollArea):
             for number in range(layout.line_at(top), layout.line_at(top + self.height()) + 1):
                 for mark in layout.marks[number]:
                     self._paint_mark(painter, mark)
+                self._paint_sought(painter, number)
                 if start < end and layout.line_of(start) <= number <= layout.line_of(end - 1):
                     shade = theme.tinted(theme.colour("accent"), 90)
                     painter.fillRect(layout.box(number, start, end), shade)
@@ -153,13 +186,28 @@ class TextView(QAbstractScrollArea):
                     layout.caret(self._cursor).adjusted(-1, 2, 1, -2), theme.colour("accent")
                 )
 
+    def _paint_sought(self, painter: QPainter, number: int) -> None:
+        if self.sought:
+            first, last = self._layout.extent(number)
+            reach = len(self.sought) - 1
+            sought = re.compile(re.escape(self.sought), re.IGNORECASE)
+            for hit in sought.finditer(self.text, max(0, first - reach), last + reach):
+                painter.fillRect(
+                    self._layout.box(number, *hit.span()), theme.tinted("#ffd400", 130)
+                )
+
     def _paint_mark(self, painter: QPainter, mark: Mark) -> None:
         colour, is_current = self.schema[mark.span.type].colour, mark.span == self.current
         box = mark.box.adjusted(0.75, 1, -0.75, 0)
-        painter.setPen(QPen(theme.ink(colour), 2) if is_current else QPen(Qt.PenStyle.NoPen))
-        painter.setBrush(theme.tinted(colour, 70 if is_current else 40))
+        pen = QPen(theme.ink(colour), 2) if is_current else QPen(Qt.PenStyle.NoPen)
+        if mark.span in self.suggested:
+            painter.setPen(QPen(theme.ink(colour), 1 + is_current, Qt.PenStyle.DashLine))
+            painter.setBrush(theme.tinted(colour, 40) if is_current else Qt.BrushStyle.NoBrush)
+        else:
+            painter.setPen(pen)
+            painter.setBrush(theme.tinted(colour, 70 if is_current else 40))
+            painter.fillRect(QRectF(box.left(), mark.lane.top() - 1, box.width(), 2), colour)
         painter.drawRoundedRect(box, 3, 3)
-        painter.fillRect(QRectF(box.left(), mark.lane.top() - 1, box.width(), 2), colour)
         painter.setPen(theme.ink(colour))
         painter.drawText(mark.lane.adjusted(1, 0, 4, 0), Qt.TextFlag.TextSingleLine, mark.tag)
 

@@ -4,7 +4,7 @@ from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
 
 from bingli.gui import theme
-from bingli.gui.jobs import JobBar
+from bingli.gui.jobs import Background, JobBar
 from bingli.gui.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
@@ -82,7 +82,7 @@ class Person:
         self.wait()
 
     def wait(self):
-        bars = self.window.workspace.findChildren(JobBar)
+        bars = [*self.window.findChildren(JobBar), *self.window.findChildren(Background)]
         self.qtbot.waitUntil(lambda: not any(bar.busy for bar in bars), timeout=180_000)
 
 

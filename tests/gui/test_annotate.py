@@ -12,6 +12,7 @@ from tests.support import mentions, read, write, write_csv
 def open_notes(person, project):
     def opened(*texts, spans=None, meta=None):
         project.import_records([Record(text, spans, meta=meta or {}) for text in texts], "test")
+        project.set_setting("suggestions", "off")
         return person.open(project)
 
     return opened

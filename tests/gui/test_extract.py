@@ -30,7 +30,7 @@ def test_a_dropped_export_becomes_a_workbook(person, page, tmp_path):
     person.drop(page, write_csv(tmp_path / "导出.csv"))
     person.wait()
     assert "Read: 2. Empty: 1." in page.notice.text
-    assert [row[0] for row in page.reading.entities.rows] == ["胸痛"]
+    assert [row[0].text for row in page.reading.entities.rows] == ["胸痛"]
     person.save_as(page.export_button, tmp_path / "结果")
     rows = sheet(tmp_path / "结果.xlsx", "Entities")
     assert [(row["住院号"], row["Entity"]) for row in rows] == [

@@ -2,7 +2,9 @@
 
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
+from bingli.core.models.bases import weight_files
 from bingli.core.models.bert.settings import Settings
 from bingli.core.models.extractor import Device
 from bingli.core.progress import Progress
@@ -11,6 +13,10 @@ BASE_LAYERS = 12
 OVERHEAD_LAYERS = 2.5
 """The embeddings, the layer attention and the dev score cost about this many layers more."""
 START_AND_SAVE_SECONDS = 30
+LAYER_WEIGHTS = 7.1e6
+LLM_WORK = 2
+"""With its questions and answers a character is about three tokens, and frozen weights cost two
+thirds of trained ones."""
 
 
 @dataclass(frozen=True)
@@ -25,12 +31,17 @@ class Pace:
         work = characters * settings.epochs_for(characters) * layers
         return START_AND_SAVE_SECONDS + work * self.seconds
 
+    def estimate_llm(self, characters: int, epochs: int, base: Path) -> float:
+        """Going by the size of the base's files, at two bytes a weight."""
+        layers = sum(path.stat().st_size for path in weight_files(base)) / 2 / LAYER_WEIGHTS
+        return START_AND_SAVE_SECONDS + characters * epochs * layers * LLM_WORK * self.seconds
+
 
 def measure_pace(progress: Progress) -> Pace:
     """Time a few updates of one layer. This imports torch, so it belongs in a child process."""
     import torch
 
-    from bingli.core.models.bert.torch_runtime import choose_device, computing_in, fast_precision
+    from bingli.core.models.devices import choose_device, computing_in, fast_precision
 
     device = choose_device(Device.AUTO)
     layer = torch.nn.TransformerEncoderLayer(768, 12, 3072, 0, batch_first=True).to(device)

@@ -46,7 +46,7 @@ def open_tagger(folder: Path, card: Card, device: Device, *, int8: bool = True) 
 def _on_gpu(device: Device) -> bool:
     if device == Device.CPU or (device == Device.AUTO and not _has_cuda_driver()):
         return False
-    from bingli.core.models.bert.torch_runtime import choose_device
+    from bingli.core.models.devices import choose_device
 
     return choose_device(device).type == "cuda"
 

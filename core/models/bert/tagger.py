@@ -10,10 +10,11 @@ from bingli.annotation.text import trim
 from bingli.core.batches import batched
 from bingli.core.models.bert.crf import forward_backward
 from bingli.core.models.bert.decoding import Scores, decode_crf, decode_spans, decode_tags
-from bingli.core.models.bert.pieces import Piece, cut
 from bingli.core.models.bert.settings import Head, Settings
 from bingli.core.models.bert.vocabulary import Vocabulary
 from bingli.core.models.card import Card
+from bingli.core.models.extractor import Extractor
+from bingli.core.models.pieces import Piece, cut
 
 LEAST_CONFIDENCE = 0.3
 """Below this, a span is mostly a scrap that the search for valid tags has left."""
@@ -29,8 +30,8 @@ class Runtime(Protocol):
         """Each piece's scores, with no padding, in the order given."""
 
 
-@dataclass(frozen=True)
-class Tagger:
+@dataclass
+class Tagger(Extractor):
     name: str
     types: Sequence[str]
     settings: Settings
@@ -38,9 +39,8 @@ class Tagger:
     runtime: Runtime
     card: Card | None = None
 
-    @property
-    def version(self) -> str:
-        return self.card.created if self.card else ""
+    def __post_init__(self) -> None:
+        self.version = self.card.created if self.card else ""
 
     def knows(self, text: str) -> bool:
         return self.card is not None and self.card.knows(text)

@@ -1,7 +1,6 @@
 """Running the network under torch: on a GPU, and while training."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
 
 import torch
 from torch import Tensor
@@ -11,29 +10,8 @@ from bingli.annotation.problems import Problem
 from bingli.core.models.bert.decoding import Scores
 from bingli.core.models.bert.heads import SpanHead
 from bingli.core.models.bert.network import MultiLevelBert
+from bingli.core.models.devices import choose_device, computing_in, fast_precision
 from bingli.core.models.extractor import Device
-
-
-def choose_device(wanted: Device) -> torch.device:
-    if wanted != Device.CPU and torch.cuda.is_available():
-        return torch.device("cuda")
-    if wanted == Device.CUDA:
-        raise Problem(
-            _("No CUDA GPU was found, or this build of torch cannot use it. Choose the CPU.")
-        )
-    return torch.device("cpu")
-
-
-def fast_precision(device: torch.device) -> torch.dtype:
-    """Half precision where the hardware has it. Emulated, it is far slower than float32."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.bfloat16 if native else torch.float16
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
-
-
-def computing_in(precision: torch.dtype, device: torch.device) -> AbstractContextManager[object]:
-    return torch.autocast(device.type, precision, enabled=precision != torch.float32)
 
 
 def place(network: MultiLevelBert, device: torch.device) -> MultiLevelBert:

@@ -1,7 +1,5 @@
 """From a corpus to a model folder."""
 
-import ctypes
-import platform
 import secrets
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -12,7 +10,6 @@ import torch
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import outermost
 from bingli.annotation.scoring import score
 from bingli.core.models.bases import download_base, find_base
 from bingli.core.models.bert.base import keep_first_layers, load_base
@@ -21,17 +18,16 @@ from bingli.core.models.bert.network import MultiLevelBert
 from bingli.core.models.bert.onnx_export import export_int8
 from bingli.core.models.bert.settings import DEFAULT_BASE, Head, Settings
 from bingli.core.models.bert.tagger import Tagger
-from bingli.core.models.bert.torch_runtime import TorchRuntime, choose_device, fast_precision, place
+from bingli.core.models.bert.torch_runtime import TorchRuntime, place
 from bingli.core.models.bert.trainer import Trainer
 from bingli.core.models.bert.vocabulary import Vocabulary
 from bingli.core.models.bert.weights import load_network, save_network
 from bingli.core.models.card import Card, read_card, text_hashes
 from bingli.core.models.corpus import Corpus
+from bingli.core.models.devices import choose_device, fast_precision, keep_freed_memory
 from bingli.core.models.extractor import Device
 from bingli.core.models.workshop import Workshop
 from bingli.core.progress import SILENT, Progress
-
-NESTED_SHARE = 0.01
 
 
 def train(
@@ -80,7 +76,7 @@ def train(
 
         run = corpus.digest(settings, base, teacher and taught.files)
         trainer = Trainer(network, vocabulary, settings, workshop.checkpoint(run), progress, mentor)
-        _keep_freed_memory()
+        keep_freed_memory()
         trainer.fit(corpus.train, dev_scores if corpus.dev else None)
 
         progress.step(_("Saving the model"))
@@ -115,15 +111,10 @@ def train(
         )
 
 
-def _nested(corpus: Corpus) -> int:
-    return corpus.entities - sum(len(outermost(record.spans or ())) for record in corpus.train)
-
-
 def _suited(settings: Settings, corpus: Corpus) -> Settings:
     """With the head and the number of epochs that this corpus needs."""
     if settings.head == Head.AUTO:
-        nests = _nested(corpus) > NESTED_SHARE * corpus.entities
-        settings = replace(settings, head=Head.SPANS if nests else Head.CRF)
+        settings = replace(settings, head=Head.SPANS if corpus.nests else Head.CRF)
     return replace(settings, epochs=settings.epochs_for(corpus.characters))
 
 
@@ -173,19 +164,7 @@ def _report(corpus: Corpus, settings: Settings, progress: Progress) -> None:
     )
     if settings.head == Head.SPANS:
         progress.note(_("The model gets a span head, so its entities may nest."))
-    elif nested := _nested(corpus):
+    elif nested := corpus.nested:
         progress.note(
             _("Nested entities left out, since tags cannot hold them: {count}.", count=nested)
         )
-
-
-def _keep_freed_memory() -> None:
-    """glibc returns each step's large tensors to the system, and faults them in again.
-
-    Stopping that makes training on a CPU about a tenth faster.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_max = -1, -4
-        libc = ctypes.CDLL(None)
-        libc.mallopt(trim_threshold, 2**31 - 1)
-        libc.mallopt(mmap_max, 0)

@@ -45,7 +45,7 @@ def test_a_hospital_export_becomes_a_workbook(tmp_path):
         "实体类型": "药物",
         "实体": "阿莫西林",
         "标准名称": "阿莫西林",
-        "断言": "现有",
+        "状态": "现有",
         "线索词": None,
         "起点": 9,
         "终点": 13,

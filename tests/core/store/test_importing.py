@@ -44,7 +44,7 @@ def test_choosing_another_text_column_adds_only_that_column(project, tmp_path):
 def test_an_export_comes_back_the_same_and_adds_nothing(project, tmp_path):
     first = add(project, write_csv(tmp_path / "a.csv")).record_ids[0]
     project.set_spans(project.gold, first, [Span(0, 2, "Sym", "present")])
-    project.set_done(project.gold, first, True)
+    project.set_status(project.gold, first, Status.DONE)
     work.export_layer(project, project.gold, tmp_path / "a.jsonl", None, SILENT)
     again = add(project, tmp_path / "a.jsonl")
     assert (again.new_ids, again.conflicts) == (set(), 0)
@@ -87,7 +87,7 @@ def test_an_import_shows_only_when_whole_and_a_failure_leaves_nothing(project):
     def failing():
         yield from (marked(f"第{number}份[秘密|新类型]") for number in range(450))
         assert project.find(project.gold) == [note]
-        project.set_done(project.gold, note, True)
+        project.set_status(project.gold, note, Status.DONE)
         raise Problem("line 451")
 
     with pytest.raises(Problem, match="line 451"):
@@ -120,7 +120,7 @@ def test_a_cancelled_run_is_not_exported_and_goes_on_where_it_stopped(project, t
 def test_deleting_a_run_removes_only_what_came_for_it(project, tmp_path):
     run, _extractor = start(project, write_csv(tmp_path / "a.csv"))
     labelled, unwanted, imported = project.members(run)
-    project.set_done(project.gold, labelled, True)
+    project.set_status(project.gold, labelled, Status.DONE)
     add(project, write_csv(tmp_path / "b.csv", [EXPORT[2], EXPORT[5]]))
     text = project.entry(run, unwanted).record.text
     project.delete_run(run)

@@ -11,7 +11,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Span
 from bingli.core.store import database, tables
 from bingli.core.store.project import Project
-from bingli.core.store.values import Status
+from bingli.core.store.values import Query, Status
 from tests.support import write
 from tests.tiny import NOTES
 
@@ -42,7 +42,7 @@ def test_a_copy_of_an_open_project_has_every_edit(project, note, tmp_path):
 
 def test_undo_and_redo_survive_a_restart(project, note):
     project.set_spans(project.gold, note, [FEVER])
-    project.set_done(project.gold, note, True)
+    project.set_status(project.gold, note, Status.DONE)
     project.close()
     with Project(project.path) as again:
         seen = []
@@ -58,24 +58,33 @@ def test_undo_and_redo_survive_a_restart(project, note):
 def test_a_new_edit_ends_redo(project, note):
     project.set_spans(project.gold, note, [FEVER])
     project.step(project.gold, "undo")
-    project.set_done(project.gold, note, True)
+    project.set_status(project.gold, note, Status.DONE)
     assert not project.can(project.gold, "redo")
 
 
 def test_only_finished_records_are_corpus_even_with_no_entities(project, note):
     [other] = project.import_records([Record("一般可")], "test").record_ids
     project.set_spans(project.gold, note, [FEVER])
-    project.set_done(project.gold, other, True)
+    project.set_status(project.gold, other, Status.DONE)
     assert [(r.text, r.spans) for r in project.finished(project.gold)] == [("一般可", ())]
 
 
 @pytest.mark.parametrize(
     ("query", "found"),
-    [("热", [1]), ("ct", [3]), ("%", []), ("'", []), ("0012", [6]), ("住院号", [])],
+    [
+        ("热", [1]),
+        ("ct", [3]),
+        ("%", []),
+        ("'", []),
+        ("0012", [6]),
+        ("住院号", []),
+        ("住院号：001", [6]),
+        ("年龄:001", []),
+    ],
 )
 def test_search(project, query, found):
     project.import_records([*NOTES, Record("可", meta={"住院号": "0012"})], "test")
-    assert project.find(project.gold, query) == found
+    assert project.find(project.gold, Query(query)) == found
 
 
 def test_a_second_writer_is_refused_but_a_reader_is_not(project, note):

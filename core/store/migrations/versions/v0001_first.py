@@ -46,8 +46,8 @@ def _create(
             for name, to in targets.items()
         ),
     )
-    for name in indexed:
-        op.create_index(f"ix_{table}_{name}", table, [name])
+    for names in map(str.split, indexed):
+        op.create_index(f"ix_{table}_{'_'.join(names)}", table, names)
 
 
 def upgrade() -> None:
@@ -55,7 +55,7 @@ def upgrade() -> None:
     _create(
         "entity_types",
         dict.fromkeys(("uuid", "name", "chinese", "english", "colour", "key"), Text)
-        | {"position": Integer},
+        | {"position": Integer, "aliases": JSON, "edited": Boolean},
         nullable=("position",),
         unique=("uuid", "name"),
     )
@@ -96,10 +96,13 @@ def upgrade() -> None:
             "revision": Integer,
             "learned": Boolean,
             "reading": JSON,
+            "flagged": Boolean,
+            "comment": Text,
+            "rejected": JSON,
         },
-        nullable=("reading",),
+        nullable=("reading", "rejected"),
         unique=("layer_id record_id",),
-        indexed=("record_id",),
+        indexed=("record_id", "layer_id status"),
         owners={"layer_id": "layers", "record_id": "records"},
     )
     _create(

@@ -1,5 +1,6 @@
 """Cutting a note into pieces that fit the encoder."""
 
+import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
@@ -19,9 +20,10 @@ class Piece:
     own_end: int
 
 
-def cut(text: str, limit: int) -> list[Piece]:
+def cut(text: str, limit: int, *, at_commas: bool = False) -> list[Piece]:
     """As many whole sentences as fit, and overlapping windows inside a longer sentence."""
-    edges = sentence_edges(text)
+    commas = (comma.end() for comma in re.finditer(r"，|,(?!\d)", text * at_commas))
+    edges = sorted({*sentence_edges(text), *commas})
     margin = limit // 8
     pieces: list[Piece] = []
     start = own_start = 0

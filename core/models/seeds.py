@@ -7,31 +7,25 @@ from pathlib import Path
 from statistics import median
 
 from bingli.annotation.language import _
-from bingli.core.models.bert.settings import Settings
 from bingli.core.models.card import Card, read_card
 from bingli.core.models.workshop import Workshop
 from bingli.core.progress import Progress
 
 
 def train_seeds(
-    train: Callable[[Path, Settings], Card],
+    train: Callable[[Path, int], Card],
     output: Path,
-    settings: Settings,
-    count: int,
+    seeds: range,
     run: str,
     progress: Progress,
 ) -> Card:
     """The model kept is the middle one by dev F1, or the lower of two. `run` names the inputs."""
     with Workshop(output) as workshop:
-        cards = {}
-        for seed in range(settings.seed, settings.seed + count):
+        cards, count = {}, len(seeds)
+        for seed in seeds:
             folder = workshop.checkpoint(run).with_suffix("") / str(seed)
             # A seed that an interrupted run finished is not trained again.
-            card = (
-                read_card(folder)
-                if folder.exists()
-                else train(folder, replace(settings, seed=seed))
-            )
+            card = read_card(folder) if folder.exists() else train(folder, seed)
             progress.note(_("Seed {seed}: dev F1 {f1:.2f}", seed=seed, f1=card.scores["f1"]))
             cards[folder] = card
         scores = {folder.name: card.scores["f1"] for folder, card in cards.items()}

@@ -1,0 +1,45 @@
+"""Where torch computes, and in what precision."""
+
+import ctypes
+import platform
+from contextlib import AbstractContextManager
+
+import torch
+
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
+from bingli.core.models.extractor import Device
+
+
+def choose_device(wanted: Device) -> torch.device:
+    if wanted != Device.CPU and torch.cuda.is_available():
+        return torch.device("cuda")
+    if wanted == Device.CUDA:
+        raise Problem(
+            _("No CUDA GPU was found, or this build of torch cannot use it. Choose the CPU.")
+        )
+    return torch.device("cpu")
+
+
+def fast_precision(device: torch.device) -> torch.dtype:
+    """Half precision where the hardware has it. Emulated, it is far slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def computing_in(precision: torch.dtype, device: torch.device) -> AbstractContextManager[object]:
+    return torch.autocast(device.type, precision, enabled=precision != torch.float32)
+
+
+def keep_freed_memory() -> None:
+    """glibc returns each step's large tensors to the system, and faults them in again.
+
+    Stopping that makes training on a CPU about a tenth faster.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 2**31 - 1)
+        libc.mallopt(mmap_max, 0)

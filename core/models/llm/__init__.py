@@ -1,0 +1,1 @@
+"""The adapter-tuned LLM. docs/models.md describes the method."""

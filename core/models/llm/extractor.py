@@ -1,0 +1,133 @@
+"""An adapted model as an extractor."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from hashlib import sha256
+from typing import Any
+
+import torch
+
+from bingli.annotation.language import _
+from bingli.annotation.records import Span, outermost
+from bingli.annotation.text import is_blank
+from bingli.core.models.card import Card
+from bingli.core.models.extractor import Extractor
+from bingli.core.models.llm.base import out_of_memory
+from bingli.core.models.llm.dialogue import Dialogue, Listed
+from bingli.core.models.llm.generation import Answer, Generation
+from bingli.core.models.llm.grammar import Grammar, Sentence
+from bingli.core.models.llm.placing import place
+from bingli.core.models.llm.tokens import Tokens
+from bingli.core.models.llm.tree import Tree
+from bingli.core.models.pieces import cut
+
+SPARE_TOKENS = 64
+
+
+class Asker(Extractor):
+    def __init__(
+        self, model: Any, tokens: Tokens, dialogue: Dialogue, card: Card | None = None
+    ) -> None:
+        self._model, self._tokens, self._dialogue, self._card = model, tokens, dialogue, card
+        self._grammar = Grammar(dialogue, tokens)
+        self._trunk = tokens.opening + tokens.spell(dialogue.instruction)
+        self._characters_at_once = 8000 if model.device.type == "cuda" else 1000
+        self.counts: Counter[str] = Counter()
+        self.name, self.types = card.name if card else "", list(dialogue.words)
+        self.version = sha256(repr(card and (card.files, card.created)).encode()).hexdigest()
+
+    def knows(self, text: str) -> bool:
+        return bool(self._card and self._card.knows(text))
+
+    def remarks(self) -> list[str]:
+        counts, self.counts = self.counts, Counter()
+        lines = {
+            "cut off": _(
+                "Answers cut off by the length limit, whose later entities are missing: {count}.",
+                count=counts["cut off"],
+            ),
+            "unplaced": _(
+                "Answers that could not be placed in their sentence: {count} of {total}.",
+                count=counts["unplaced"],
+                total=counts["said"],
+            ),
+        }
+        return [line for key, line in lines.items() if counts[key]]
+
+    def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
+        waiting: list[str] = []
+        for text in texts:
+            waiting.append(text)
+            if sum(map(len, waiting)) + len(waiting) >= 2 * self._characters_at_once:
+                yield from self._notes(waiting)
+                waiting = []
+        yield from self._notes(waiting)
+
+    def _notes(self, texts: Sequence[str]) -> Iterator[list[Span]]:
+        settings = self._dialogue.settings
+        cuts = [cut(text, settings.piece_length, at_commas=True) for text in texts]
+        parts = (text[p.start : p.end] for text, ps in zip(texts, cuts, strict=True) for p in ps)
+        answers = dict(
+            self._in_batches([part for part in dict.fromkeys(parts) if not is_blank(part)])
+        )
+        for text, pieces in zip(texts, cuts, strict=True):
+            spans = set()
+            for piece in pieces:
+                part = text[piece.start : piece.end]
+                listed = answers.get(part, {})
+                found, unplaced = place(part, listed, nested=settings.nested)
+                self.counts.update(unplaced=unplaced, said=sum(map(len, listed.values())))
+                moved = (
+                    replace(s, start=s.start + piece.start, end=s.end + piece.start) for s in found
+                )
+                spans |= {span for span in moved if piece.own_start <= span.start < piece.own_end}
+            yield sorted(spans) if settings.nested else outermost(spans)
+
+    def _in_batches(self, sentences: list[str]) -> Iterator[tuple[str, Listed]]:
+        while sentences:
+            total = sum(map(len, sentences))
+            size = -(-len(sentences) // max(1, round(total / self._characters_at_once)))
+            try:
+                yield from zip(sentences[:size], self.ask(sentences[:size]), strict=True)
+                sentences = sentences[size:]
+            except torch.OutOfMemoryError as error:
+                if size == 1:
+                    raise out_of_memory() from error
+                self._characters_at_once = max(1, self._characters_at_once // 2)
+
+    def ask(self, sentences: Sequence[str]) -> list[Listed]:
+        tokens, dialogue = self._tokens, self._dialogue
+        generation = Generation(self._model, Tree(self._trunk))
+        spelled = [tokens.spell(text) for text in sentences]
+        branches = [generation.tree.branch(0, ids) for ids in spelled]
+        sources = [Sentence(text, tokens) for text in sentences]
+        listed: list[Listed] = [defaultdict(list) for _text in sentences]
+
+        def round_of(questions: list[tuple[int, str | None]]) -> None:
+            answers = [
+                Answer(
+                    branches[at],
+                    tokens.spell(dialogue.question(kind)) + tokens.closing,
+                    self._grammar.answer(kind, sources[at]),
+                    2 * len(spelled[at]) + SPARE_TOKENS,
+                )
+                for at, kind in questions
+            ]
+            generation.answer(answers)
+            for (at, kind), answer in zip(questions, answers, strict=True):
+                for name, strings in dialogue.parse(kind, self._text(answer)).items():
+                    listed[at][name] += strings
+
+        round_of([(at, None) for at in range(len(sentences))])
+        if dialogue.is_stepwise:
+            round_of([(at, kind) for at, found in enumerate(listed) for kind in found if kind])
+        return listed
+
+    def _text(self, answer: Answer) -> str:
+        """Of one that was cut off, the items that are whole."""
+        text = self._tokens.read(answer.tokens)
+        if answer.is_whole:
+            return text
+        self.counts["cut off"] += 1
+        return text[: max(0, *map(text.rfind, ";；\n"))]

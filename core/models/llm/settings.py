@@ -1,0 +1,53 @@
+"""What can be chosen about an adapter-tuned LLM and its training."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+DEFAULT_BASE = "Qwen/Qwen3-1.7B"
+PAPER_BASE = "zai-org/chatglm2-6b"
+
+
+class Variant(StrEnum):
+    PPA = "ppa"
+    PSA = "psa"
+    PA = "pa"
+    SA = "sa"
+    P_TUNING = "p-tuning"
+    PROMPT = "prompt"
+    IN_CONTEXT = "in-context"
+
+    @property
+    def has_adapters(self) -> bool:
+        return self in (Variant.PPA, Variant.PSA, Variant.PA, Variant.SA)
+
+    @property
+    def learns(self) -> bool:
+        return self not in (Variant.PROMPT, Variant.IN_CONTEXT)
+
+
+class Format(StrEnum):
+    STEPWISE = "stepwise"
+    SINGLE_STEP = "single-step"
+
+
+@dataclass(frozen=True)
+class Settings:
+    variant: Variant = Variant.PPA
+    format: Format = Format.STEPWISE
+    constrained: bool = True
+    nested: bool = False
+    """Set from the corpus."""
+    piece_length: int = 64
+    prefix_length: int = 16
+    epochs: int = 3
+    batch_size: int = 4
+    """Pieces, each with all its questions."""
+    learning_rate: float = 0
+    """0 is the paper's 1e-4 at a width of 4096, and in proportion more for a narrower base."""
+    warm_up: float = 0.03
+    seed: int = 1
+
+
+PAPER = Settings(
+    constrained=False, piece_length=256, epochs=10, learning_rate=1e-4, warm_up=0, seed=12345
+)

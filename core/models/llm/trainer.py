@@ -1,0 +1,95 @@
+"""How the adapters and prefixes learn from a batch."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from bingli.annotation.problems import Problem
+from bingli.annotation.records import Record
+from bingli.core.batches import batched
+from bingli.core.models.devices import computing_in
+from bingli.core.models.fitting import Fitting
+from bingli.core.models.llm.base import out_of_memory
+from bingli.core.models.llm.dialogue import Dialogue, sentences
+from bingli.core.models.llm.tokens import Tokens
+from bingli.core.models.llm.tree import Tree
+from bingli.core.progress import Progress
+
+PREFIX_RATE = 10
+"""Prefixes start from nothing, and so learn this many times as fast."""
+
+
+@dataclass(frozen=True)
+class Example:
+    sentence: list[int]
+    exchanges: list[tuple[list[int], list[int]]]
+
+
+class Trainer(Fitting[Example]):
+    def __init__(
+        self, model: Any, tokens: Tokens, dialogue: Dialogue, checkpoint: Path, progress: Progress
+    ) -> None:
+        settings = dialogue.settings
+        groups = [
+            {
+                "params": [weight],
+                "peak": settings.learning_rate * (PREFIX_RATE if "prefix" in name else 1),
+            }
+            for name, weight in model.named_parameters()
+            if weight.requires_grad
+        ]
+        super().__init__(model, groups, settings.epochs, settings.seed, checkpoint, progress)
+        self._model, self._tokens, self._dialogue = model, tokens, dialogue
+        self._trunk = tokens.opening + tokens.spell(dialogue.instruction)
+        if self._device.type == "cuda":
+            model.gradient_checkpointing_enable({"use_reentrant": False})
+
+    def _example(self, sentence: Record) -> Example:
+        tokens, dialogue = self._tokens, self._dialogue
+        exchanges = [
+            (
+                tokens.spell(dialogue.question(kind)) + tokens.closing,
+                [*(token for part in answer for token in tokens.spell(part)), tokens.end],
+            )
+            for kind, answer in dialogue.exchanges(sentence)
+        ]
+        return Example(tokens.spell(sentence.text), exchanges)
+
+    def _batches(self, records: Sequence[Record], epoch: int) -> list[list[Example]]:
+        settings = self._dialogue.settings
+        examples = [self._example(s) for r in records for s in sentences(r, settings.piece_length)]
+        Random(f"{settings.seed}/{epoch}").shuffle(examples)
+        return list(batched(examples, settings.batch_size))
+
+    def _rate(self, share: float) -> float:
+        """A cosine down to a tenth."""
+        warm = min(1, share / (self._dialogue.settings.warm_up or share))
+        return warm * (0.55 + 0.45 * math.cos(math.pi * share))
+
+    def _out_of_memory(self) -> Problem:
+        return out_of_memory()
+
+    def _loss(self, part: list[Example], batch: list[Example]) -> Tensor:
+        """Over the answers only."""
+        tree, places, wanted = Tree(self._trunk), list[int](), []
+        for example in part:
+            sentence = tree.branch(0, example.sentence)
+            for question, answer in example.exchanges:
+                tree.branch(sentence, question + answer[:-1])
+                places += range(len(tree.ids) - len(answer), len(tree.ids))
+                wanted += answer
+        self._model.train()
+        with computing_in(self._precision, self._device):
+            states = self._model.model(**tree.inputs(0, len(tree.ids), self._device))
+            logits = self._model.lm_head(states.last_hidden_state[0, places]).float()
+        loss = functional.cross_entropy(
+            logits, torch.tensor(wanted).to(logits.device), reduction="sum"
+        )
+        return loss / sum(len(answer) for each in batch for _question, answer in each.exchanges)

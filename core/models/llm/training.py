@@ -1,0 +1,128 @@
+"""From a corpus to an adapted model's folder."""
+
+import json
+import secrets
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import save_file
+
+from bingli.annotation.language import _
+from bingli.annotation.records import Record
+from bingli.annotation.schema import Schema, model_schema
+from bingli.annotation.scoring import score
+from bingli.core.models.bases import download_base, find_base
+from bingli.core.models.card import EXAMPLES, Card, text_hashes
+from bingli.core.models.corpus import Corpus
+from bingli.core.models.devices import choose_device, keep_freed_memory
+from bingli.core.models.extractor import Device
+from bingli.core.models.fitting import Position, trainable
+from bingli.core.models.llm.adapters import similarities
+from bingli.core.models.llm.base import Base
+from bingli.core.models.llm.dialogue import Dialogue, sentences, type_words
+from bingli.core.models.llm.extractor import Asker
+from bingli.core.models.llm.folder import WEIGHTS
+from bingli.core.models.llm.settings import DEFAULT_BASE, Settings, Variant
+from bingli.core.models.llm.trainer import Trainer
+from bingli.core.models.workshop import Workshop
+from bingli.core.progress import SILENT, Progress
+
+SHOWN_EXAMPLES = 4
+
+
+def train(
+    corpus: Corpus,
+    output: Path,
+    settings: Settings,
+    *,
+    schema: Schema = Schema(),
+    base: str = DEFAULT_BASE,
+    mirror: str | None = None,
+    device: Device = Device.AUTO,
+    bits: int = 0,
+    progress: Progress = SILENT,
+) -> Card:
+    """Train a model into `output`. The same call again resumes an interrupted run."""
+    where, variant = choose_device(device), Variant(settings.variant)
+    with Workshop(output) as workshop:
+        progress.step(_("Loading the base model"))
+        host = Base(base, find_base(base) or download_base(base, mirror))
+        rate = settings.learning_rate or min(1e-4 * 4096 / host.config.hidden_size, 1e-3)
+        settings = replace(settings, nested=corpus.nests, learning_rate=rate)
+        examples = _examples(corpus, settings) if variant is Variant.IN_CONTEXT else []
+        dialogue = Dialogue(type_words(model_schema(schema, corpus.types)), settings, examples)
+        torch.manual_seed(settings.seed)
+        tokens, model = host.tokens(), host.load(settings, where, bits, training=variant.learns)
+        asker = Asker(model, tokens, dialogue)
+
+        def dev_scores() -> dict[str, Any]:
+            model.eval()
+            texts = (record.text for record in corpus.dev)
+            found = progress.each(
+                _("Scoring the dev records"), asker.extract(texts), len(corpus.dev)
+            )
+            scores = score(zip((record.spans or () for record in corpus.dev), found, strict=True))
+            for remark in asker.remarks():
+                progress.note(remark)
+            return scores
+
+        if variant.learns:
+            checkpoint = workshop.checkpoint(corpus.digest(dialogue, host.fingerprint()))
+            trainer = Trainer(model, tokens, dialogue, checkpoint, progress)
+            keep_freed_memory()
+            trainer.fit(corpus.train, dev_scores if corpus.dev else None)
+            at = trainer.position
+        else:
+            at = Position(best_scores=dev_scores() if corpus.dev else {})
+
+        progress.step(_("Saving the model"))
+        with workshop.building() as folder:
+            if variant.learns:
+                save_file(trainable(model), folder / WEIGHTS)
+            if examples:
+                shown = [
+                    [e.text, [[s.start, s.end, s.type] for s in e.spans or ()]] for e in examples
+                ]
+                (folder / EXAMPLES).write_text(json.dumps(shown), encoding="utf-8")
+        salt = secrets.token_hex(16)
+        return workshop.publish(
+            Card(
+                kind="llm",
+                name=workshop.name,
+                created=datetime.now(UTC).isoformat(timespec="seconds"),
+                base=Path(base).resolve().name if Path(base).is_dir() else base,
+                types=list(dialogue.words),
+                settings=asdict(settings),
+                training={
+                    "records": len(corpus.train) * variant.learns,
+                    "entities": corpus.entities * variant.learns,
+                    "device": where.type,
+                    "seconds": round(at.seconds),
+                    "dev_f1": at.dev_f1,
+                    "best_epoch": at.best_epoch,
+                    "words": dict(dialogue.words),
+                    "base_folder": str(host.folder.absolute()),
+                    "base_fingerprint": host.fingerprint(),
+                    "similarities": similarities(model),
+                },
+                scores=at.best_scores,
+                salt=salt,
+                learned=sorted(set(text_hashes(salt, (record.text for record in corpus.train)))),
+            )
+        )
+
+
+def _examples(corpus: Corpus, settings: Settings) -> list[Record]:
+    """A few sentences that show the most types between them."""
+    pool = [s for record in corpus.train[:200] for s in sentences(record, settings.piece_length)]
+    chosen: list[Record] = []
+    unseen = set(corpus.types)
+    while pool and len(chosen) < SHOWN_EXAMPLES:
+        best = max(pool, key=lambda each: len({span.type for span in each.spans or ()} & unseen))
+        pool.remove(best)
+        chosen.append(best)
+        unseen = unseen - {span.type for span in best.spans or ()} or set(corpus.types)
+    return chosen

@@ -1,0 +1,1 @@
+"""The quick learner: a CRF that fits in seconds, with no GPU and no download."""

@@ -1,0 +1,63 @@
+"""What the quick learner sees of each character."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cache
+from zlib import crc32
+
+from bingli.annotation.records import Span
+from bingli.annotation.text import fold
+from bingli.core.models.dictionary import built_in_dictionary
+
+REACH = 3
+
+
+@cache
+def _shape(character: str) -> str:
+    return "a" if character.isascii() and character.isalpha() else unicodedata.category(character)
+
+
+def _hashed(run: str) -> str:
+    """Far more runs share a number than could be told apart, so a model holds no name or phrase."""
+    return format(crc32(run.encode()) & 0xFFFFF, "x")
+
+
+def _places(length: int, spans: Iterable[Span]) -> list[str]:
+    places = ["O"] * length
+    for span in spans:
+        marks = "B" + "I" * (span.length - 2) + "E" if span.length > 1 else "S"
+        places[span.start : span.end] = [mark + span.type for mark in marks]
+    return ["O"] * REACH + places + ["O"] * REACH
+
+
+def features(text: str, hints: Sequence[Span]) -> list[list[str]]:
+    """`hints` are the starter model's guesses, which say something under any schema."""
+    padded = " " * REACH + fold(text) + " " * REACH
+    ones, twos, threes = (
+        [_hashed(padded[at : at + size]) for at in range(len(padded))] for size in (1, 2, 3)
+    )
+    shapes = list(map(_shape, padded))
+    [terms] = built_in_dictionary().extract([text])
+    listed, hinted = _places(len(text), terms), _places(len(text), hints)
+    return [
+        [
+            "a" + ones[at],
+            "b" + ones[at - 1],
+            "c" + ones[at + 1],
+            "d" + ones[at - 2],
+            "e" + ones[at + 2],
+            "f" + twos[at],
+            "g" + twos[at - 1],
+            "h" + twos[at + 1],
+            "i" + twos[at - 2],
+            "j" + threes[at - 1],
+            "k" + shapes[at - 1] + shapes[at] + shapes[at + 1],
+            "l" + listed[at],
+            "m" + hinted[at],
+            "n" + hinted[at - 1],
+            "o" + hinted[at + 1],
+            "p" + hinted[at] + ones[at],
+            "q" + hinted[at] + listed[at],
+        ]
+        for at in range(REACH, len(text) + REACH)
+    ]

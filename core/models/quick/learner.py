@@ -1,0 +1,72 @@
+"""Fitting the CRF, and tagging with it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import chdir
+from dataclasses import replace
+from hashlib import sha256
+from itertools import tee
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Lock
+
+import pycrfsuite
+
+from bingli.annotation.records import Record, Span
+from bingli.annotation.tags import from_tags, to_bio
+from bingli.annotation.text import trim
+from bingli.core.models.card import Card
+from bingli.core.models.extractor import Extractor
+from bingli.core.models.quick.features import features
+
+WEIGHTS = "model.crfsuite"
+SETTINGS = {"c1": 0.05, "c2": 0.05, "max_iterations": 60}
+
+
+def fit(records: Sequence[Record], types: Sequence[str], starter: Extractor) -> bytes:
+    """Tags name a type by its place in `types`."""
+    trainer = pycrfsuite.Trainer("lbfgs", SETTINGS, verbose=False)
+    numbers = {name: str(number) for number, name in enumerate(types)}
+    hints = starter.extract(record.text for record in records)
+    for record, hinted in zip(records, hints, strict=True):
+        spans = (replace(span, type=numbers[span.type]) for span in record.spans or ())
+        trainer.append(features(record.text, hinted), to_bio(len(record.text), spans))
+    with TemporaryDirectory() as folder, chdir(folder):
+        # CRFsuite cannot open a path with Chinese in it on Windows.
+        trainer.train(WEIGHTS)
+        return Path(WEIGHTS).read_bytes()
+
+
+class Quick(Extractor):
+    def __init__(
+        self, weights: bytes, types: Sequence[str], starter: Extractor, card: Card | None = None
+    ) -> None:
+        # The tagger reads from these bytes, and does not keep them alive.
+        self._weights, self._starter, self._card = weights, starter, card
+        self._tagger, self._turn = pycrfsuite.Tagger(), Lock()
+        self._tagger.open_inmemory(weights)
+        self.name, self.types = card.name if card else "quick", types
+        self.version = f"{sha256(weights).hexdigest()}+{starter.version}"
+
+    def knows(self, text: str) -> bool:
+        return bool(self._card and self._card.knows(text))
+
+    def chances(self, texts: Iterable[str]) -> Iterator[tuple[str, list[str], list[float]]]:
+        """Each text with its likeliest tags, and the probability of each."""
+        ours, theirs = tee(texts)
+        for text, hints in zip(ours, self._starter.extract(theirs), strict=True):
+            with self._turn:
+                tags = self._tagger.tag(features(text, hints)) if text else []
+                chances = [self._tagger.marginal(tag, at) for at, tag in enumerate(tags)]
+            yield text, tags, chances
+
+    def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
+        for text, tags, chances in self.chances(texts):
+            spans = (
+                Span(
+                    *trim(text, span.start, span.end),
+                    self.types[int(span.type)],
+                    confidence=round(min(chances[span.start : span.end + 1]), 3),
+                )
+                for span in from_tags(tags)
+            )
+            yield [span for span in spans if span.length > 0]

@@ -1,0 +1,50 @@
+"""From a corpus to a quick model's folder."""
+
+import secrets
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+from bingli.annotation.language import _
+from bingli.annotation.scoring import score
+from bingli.core.models.card import Card, text_hashes
+from bingli.core.models.corpus import Corpus
+from bingli.core.models.loading import STARTER_FOLDER, load_extractor
+from bingli.core.models.quick.learner import SETTINGS, WEIGHTS, Quick, fit
+from bingli.core.models.workshop import Workshop
+from bingli.core.progress import SILENT, Progress
+
+
+def train(corpus: Corpus, output: Path, progress: Progress = SILENT) -> Card:
+    with Workshop(output) as workshop:
+        progress.step(_("Training"))
+        began, starter, salt = (
+            time.monotonic(),
+            load_extractor(STARTER_FOLDER),
+            secrets.token_hex(16),
+        )
+        weights = fit(corpus.train, corpus.types, starter)
+        seconds = round(time.monotonic() - began)
+        found = Quick(weights, corpus.types, starter).extract(each.text for each in corpus.dev)
+        pairs = zip((record.spans or () for record in corpus.dev), found, strict=True)
+        with workshop.building() as folder:
+            (folder / WEIGHTS).write_bytes(weights)
+        return workshop.publish(
+            Card(
+                kind="quick",
+                name=workshop.name,
+                created=datetime.now(UTC).isoformat(timespec="seconds"),
+                base="starter",
+                types=corpus.types,
+                settings=dict(SETTINGS),
+                training={
+                    "records": len(corpus.train),
+                    "entities": corpus.entities,
+                    "device": "cpu",
+                    "seconds": seconds,
+                },
+                scores=score(pairs) if corpus.dev else {},
+                salt=salt,
+                learned=sorted(set(text_hashes(salt, (record.text for record in corpus.train)))),
+            )
+        )

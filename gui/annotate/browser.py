@@ -1,0 +1,105 @@
+"""The record list with its search, filters and progress, and which record comes next."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+
+from bingli.annotation.language import _
+from bingli.annotation.schema import Schema
+from bingli.core.store.project import Project
+from bingli.core.store.values import UNFINISHED, Entry, Query, Status
+from bingli.gui.widgets.basics import column, label, row, tooltip
+from bingli.gui.widgets.record_list import RecordList
+
+
+class Browser(QWidget):
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self._project = project
+        self.total = 0
+        self.done: set[int] = set()
+        self._skipped: set[int] = set()
+        self.search = QLineEdit(placeholderText=_("Search text or ID"), clearButtonEnabled=True)
+        self.search.setToolTip(tooltip(_("Also comments and metadata. 科室:心内 names a column.")))
+        self._typing = QTimer(self, singleShot=True, interval=250)
+        self.status, self.type = QComboBox(), QComboBox(minimumContentsLength=6)
+        self.type.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self._filters = {
+            _("All"): Query(),
+            _("Not done"): Query(statuses=UNFINISHED),
+            _("Done"): Query(statuses=[Status.DONE]),
+            _("Skipped"): Query(statuses=[Status.SKIPPED]),
+            _("Flagged"): Query(flagged=True),
+        }
+        self.status.addItems(list(self._filters))
+        self.useful = QCheckBox(_("Most useful next"))
+        self.useful.setChecked(project.setting("most_useful", False))
+        self.useful.setToolTip(
+            tooltip(_("“Done, next” goes to the record that the quick learner is least sure of."))
+        )
+        self.records = RecordList(partial(project.entry, project.gold))
+        self._tally = label(role="muted", elide=True)
+        filters = row((self.status, 1), (self.type, 1))
+        self.setLayout(column(self.search, filters, (self.records, 1), self.useful, self._tally))
+        self.search.textChanged.connect(lambda: self._typing.start())
+        self._typing.timeout.connect(self._list)
+        for choice in (self.status, self.type):
+            choice.activated.connect(self._list)
+
+    def refresh(self, schema: Schema) -> None:
+        project, chosen = self._project, self.type.currentData()
+        self.type.clear()
+        self.type.addItem(_("All types"), "")
+        for kind in schema.types:
+            self.type.addItem(kind.label, kind.name)
+        self.type.setCurrentIndex(max(0, self.type.findData(chosen)))
+        self.total = len(project.find(project.gold))
+        self.done = set(project.members(project.gold, [Status.DONE]))
+        self._skipped = set(project.members(project.gold, [Status.SKIPPED]))
+        self._show_tally()
+        self._list()
+
+    def _list(self) -> None:
+        self._typing.stop()
+        wanted = replace(
+            self._filters[self.status.currentText()],
+            search=self.search.text().strip(),
+            type=self.type.currentData(),
+        )
+        self.records.fill(self._project.find(self._project.gold, wanted))
+
+    def _show_tally(self) -> None:
+        self._tally.setText(_("{done} of {total} done", done=len(self.done), total=self.total))
+
+    def changed(self, entry: Entry) -> None:
+        for ids, status in ((self.done, Status.DONE), (self._skipped, Status.SKIPPED)):
+            (ids.add if entry.status == status else ids.discard)(entry.id)
+        self.records.refresh()
+        self._show_tally()
+
+    def reveal(self, record_id: int) -> None:
+        """Whatever the search."""
+        if record_id not in self.records.ids:
+            self.search.clear()
+            self.status.setCurrentIndex(0)
+            self.type.setCurrentIndex(0)
+            self._list()
+        if record_id in self.records.ids:
+            self.records.go_to(record_id)
+
+    def go_on(self, most_useful: list[int]) -> bool:
+        """To the next unfinished record in the list, if there is one."""
+        ids, here = self.records.ids, self.records.currentIndex().row()
+        ranked = (id_ for id_ in most_useful * self.useful.isChecked() if id_ in ids)
+        following = (ids[(here + step) % len(ids)] for step in range(1, len(ids)))
+        for id_ in chain(ranked, following):
+            if id_ not in self.done and id_ not in self._skipped:
+                self.records.go_to(id_)
+                return True
+        self.records.move_by(1)
+        return False

@@ -1,0 +1,132 @@
+"""One record under the user's hands: its labels, its suggestions, and each edit to them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+
+from bingli.annotation import editing
+from bingli.annotation.records import Record, Span
+from bingli.annotation.schema import Schema
+from bingli.annotation.text import is_invisible, trim
+from bingli.core.store.project import Project
+from bingli.core.store.values import UNFINISHED, Entry
+from bingli.gui.widgets.text_view import TextView
+
+
+class Editor(TextView):
+    changed = Signal()
+
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self._project = project
+        self.entry: Entry | None = None
+        self._suggestions: list[Span] | None = None
+
+    @property
+    def record(self) -> Record:
+        return self.entry.record if self.entry else Record("")
+
+    @property
+    def labels(self) -> tuple[Span, ...]:
+        return self.record.spans or ()
+
+    @property
+    def wants_suggestions(self) -> bool:
+        return bool(self.entry and self.entry.status in UNFINISHED and self._suggestions is None)
+
+    def open(self, entry: Entry | None, schema: Schema) -> None:
+        self.entry, self._suggestions, self.suggested = entry, None, frozenset()
+        known = schema.with_types(span.type for span in self.labels)
+        self.show_note(self.record.text, self.labels, known)
+        self.changed.emit()
+
+    def offer(self, record_id: int, suggestions: list[Span]) -> None:
+        """Once for each opening, so that nothing changes under the user's hands."""
+        if self.entry and self.entry.id == record_id and self._suggestions is None:
+            self._suggestions = [span for span in suggestions if span.type in self.schema.names]
+            self._show()
+
+    def _show(self) -> None:
+        waiting = []
+        if self.entry and self.entry.status in UNFINISHED:
+            rejected = set(self.entry.remarks.rejected)
+            waiting = editing.still_open(self._suggestions or [], self.labels, rejected)
+        self.suggested = frozenset(waiting)
+        self.show_spans(sorted([*self.labels, *waiting]))
+        self.changed.emit()
+
+    def reload(self) -> None:
+        """What is shown is always read back from the project, so it is what was saved."""
+        if self.entry:
+            self.entry = self._project.entry(self._project.gold, self.entry.id)
+            self._show()
+
+    def edit(self, action: str, change: Callable[[Entry], Entry]) -> None:
+        if self.entry:
+            self._project.edit(self._project.gold, action, [self.entry.id], change)
+            self.reload()
+
+    def _put(self, span: Span, instead_of: Span | None) -> None:
+        spans = editing.put(self.labels, span, instead_of)
+        self.edit("label", lambda entry: entry.with_spans(spans))
+        self.pick(span)
+
+    def label(self, name: str) -> None:
+        if span := self.current:
+            if span.type != name:
+                self._put(replace(span, type=name), span)
+            elif span in self.suggested:
+                self.accept()
+        elif selection := self.selection:
+            # Selecting exactly what is labelled already means that span, not a second one.
+            same = next((s for s in self.labels if (s.start, s.end) == selection), None)
+            self._put(replace(same, type=name) if same else Span(*selection, name), same)
+
+    def set_assertion(self, value: str | None) -> None:
+        if span := self.current:
+            extra = {key: given for key, given in span.extra.items() if key != "cue"}
+            self._put(replace(span, assertion=value, extra=extra), span)
+
+    def move_edge(self, edge: str, direction: int) -> None:
+        if not (span := self.current):
+            self.jump(direction)
+            return
+        offset = getattr(span, edge)
+        while (moved := self.beside(offset, direction)) != offset:
+            offset = moved
+            start, end = (offset, span.end) if edge == "start" else (span.start, offset)
+            if start >= end:
+                return
+            if not is_invisible(self.text[start if edge == "start" else end - 1]):
+                start, end = trim(self.text, start, end)
+                self._put(replace(span, start=start, end=end), span)
+                return
+
+    def remove(self) -> None:
+        """A deleted label is not suggested again either."""
+        if not (span := self.current):
+            return
+        if span in self.suggested:
+            self.edit("reject", lambda entry: entry.rejecting(span))
+            self._to_suggestion(span.start)
+        else:
+            spans = editing.remove(self.labels, span)
+            self.edit("label", lambda entry: entry.with_spans(spans).rejecting(span))
+            self.pick(None)
+
+    def accept(self) -> None:
+        """The suggestion that is picked, if one is. Then on to the next."""
+        span = self.current
+        if span in self.suggested and span:
+            self.edit("accept", lambda entry: entry.with_spans(editing.accept(self.labels, [span])))
+        self._to_suggestion(span.start if span else self.caret)
+
+    def accept_all(self) -> None:
+        if self.suggested:
+            spans = editing.accept(self.labels, self.suggested)
+            self.edit("accept", lambda entry: entry.with_spans(spans))
+
+    def _to_suggestion(self, offset: int) -> None:
+        ordered = sorted(self.suggested, key=lambda span: (span.start < offset, span))
+        self.pick(ordered[0] if ordered else self.current)

@@ -1,0 +1,43 @@
+"""A comment on a record, and the list of keys."""
+
+from collections.abc import Sequence
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QWidget
+
+from bingli.annotation.language import _
+from bingli.gui.widgets.basics import button, column, label, row
+
+
+class CommentDialog(QDialog):
+    def __init__(self, parent: QWidget, verb: str, comment: str, *, flagged: bool) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(verb)
+        self.comment = QLineEdit(comment, placeholderText=_("A comment, if you like"))
+        self.flagged = QCheckBox(_("Flagged"))
+        self.flagged.setChecked(flagged)
+        self.go = button(verb, self.accept, role="primary")
+        self.go.setDefault(True)
+        buttons = row(self.flagged, None, button(_("Cancel"), self.reject), self.go)
+        self.setLayout(column(self.comment, buttons, margin=16))
+        self.setMinimumWidth(480)
+
+
+class KeysDialog(QDialog):
+    def __init__(self, parent: QWidget, actions: Sequence[QAction]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(_("Keys"))
+        self.keys = [("← → ↑ ↓", _("Move")), ("Shift + ← → ↑ ↓", _("Select"))] + [
+            (action.shortcut().toString(QKeySequence.SequenceFormat.NativeText), action.iconText())
+            for action in actions
+            if not action.shortcut().isEmpty()
+        ]
+        grid, height = QGridLayout(), (len(self.keys) + 2) // 3
+        grid.setHorizontalSpacing(18)
+        for number, (key, meaning) in enumerate(self.keys):
+            across, down = divmod(number, height)
+            grid.addWidget(label(key, "heading"), down, 2 * across)
+            grid.addWidget(label(meaning), down, 2 * across + 1)
+        self.go = button(_("Close"), self.accept)
+        self.go.setDefault(True)
+        self.setLayout(column(grid, row(None, self.go), margin=18))

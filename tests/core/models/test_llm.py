@@ -1,0 +1,223 @@
+import json
+from dataclasses import replace
+from random import Random
+
+import pytest
+import torch
+from torch.nn import functional
+
+from bingli.annotation.markup import marked
+from bingli.annotation.problems import Problem
+from bingli.annotation.records import Record, Span
+from bingli.core.models import packing
+from bingli.core.models.corpus import Corpus
+from bingli.core.models.fitting import trainable
+from bingli.core.models.llm import chatglm, extractor
+from bingli.core.models.llm.adapters import adapt
+from bingli.core.models.llm.base import GIGABYTE, Base, skeleton
+from bingli.core.models.llm.dialogue import Dialogue
+from bingli.core.models.llm.extractor import Asker
+from bingli.core.models.llm.generation import Answer, Generation
+from bingli.core.models.llm.grammar import Grammar, Sentence, free
+from bingli.core.models.llm.placing import place
+from bingli.core.models.llm.settings import Format, Settings, Variant
+from bingli.core.models.llm.trainer import Trainer
+from bingli.core.models.llm.training import train
+from bingli.core.models.llm.tree import Tree
+from bingli.core.models.loading import load_extractor
+from bingli.core.progress import SILENT, Cancelled
+from tests.support import Listener
+from tests.tiny import CHATGLM2_6B, NOTES, TINY_LLM, tiny_llm
+
+CPU = torch.device("cpu")
+WORDS = {"Dis": "疾病", "Sym": "症状", "Test": "检查", "Med": "药物"}
+
+
+@pytest.fixture(scope="module")
+def host(tmp_path_factory):
+    return Base("tiny", tiny_llm(tmp_path_factory.mktemp("llm")))
+
+
+def adapted(host, **settings):
+    model = host.load(Settings(**settings), CPU, 0, training=False)
+    for weight in trainable(model).values():
+        weight += 0.3 * torch.randn_like(weight)
+    return model
+
+
+def generated(model, trunk, branches, end=-1, limit=16):
+    generation = Generation(model, Tree(trunk))
+    answers = []
+    for sentence, questions in branches:
+        parent = generation.tree.branch(0, sentence)
+        answers += [Answer(parent, question, free(end), limit) for question in questions]
+    generation.answer(answers)
+    return [answer.tokens for answer in answers]
+
+
+def test_chatglm2_gives_its_own_tokens_logits_and_greedy_answer(reference):
+    base = Base("tiny", reference / "chatglm2-tiny")
+    tokens, model = (
+        base.tokens(),
+        base.load(Settings(variant=Variant.PROMPT), CPU, 0, training=False),
+    )
+    for case in json.loads((base.folder / "reference.json").read_bytes())["cases"]:
+        ids = tokens.opening + tokens.spell(case["query"]) + tokens.closing
+        assert ids == case["input_ids"]
+        logits = model(torch.tensor([ids])).logits[0]
+        assert torch.allclose(logits, torch.tensor(case["logits"]), atol=1e-4, rtol=0)
+        assert generated(model, ids[:3], [(ids[3:9], [ids[9:]])]) == [case["greedy_new_ids"]]
+
+
+@pytest.mark.parametrize("variant", [Variant.PA, Variant.SA])
+def test_equations_12_and_13(host, variant):
+    def swiglu(x, w):
+        gate, up, down = (getattr(w, f"{name}_proj").weight.T for name in ("gate", "up", "down"))
+        return (functional.silu(x @ gate) * (x @ up)) @ down
+
+    first, middle, last = (layer.mlp for layer in adapted(host, variant=variant).model.layers)
+    hidden = torch.randn(5, 64)
+    for mlp in (first, last):
+        own = swiglu(hidden, mlp.adapter)
+        wanted = swiglu(hidden, mlp.ffn) + own if variant == Variant.PA else swiglu(own, mlp.ffn)
+        assert torch.allclose(mlp(hidden), wanted, rtol=1e-4, atol=1e-4)
+    assert not hasattr(middle, "adapter")
+
+
+@pytest.mark.parametrize(
+    ("variant", "adapters", "prefixes"),
+    [("ppa", 6, 2), ("psa", 6, 2), ("pa", 6, 0), ("sa", 6, 0), ("p-tuning", 0, 3)],
+)
+def test_only_adapters_and_prefixes_change(host, tmp_path, variant, adapters, prefixes):
+    settings = replace(TINY_LLM, variant=variant, epochs=1)
+    model = host.load(settings, CPU, 0, training=True)
+    before = {name: weight.clone() for name, weight in model.state_dict().items()}
+    Trainer(model, host.tokens(), Dialogue(WORDS, settings), tmp_path / "c", SILENT).fit(
+        NOTES, None
+    )
+    changed = [name for name, now in model.state_dict().items() if not now.equal(before[name])]
+    assert sum(".adapter." in name for name in changed) == adapters
+    assert sum(name.endswith(".prefix") for name in changed) == prefixes
+    assert len(changed) == adapters + prefixes
+
+
+@pytest.mark.parametrize("family", ["llama", "qwen3"])
+def test_cached_batched_generation_matches_uncached_single_passes(tmp_path, family):
+    model = adapted(Base(family, tiny_llm(tmp_path, family)))
+    trunk, branches = [5, 6, 7], [([8, 9], [[10], [11, 12, 13]]), ([14, 15, 16, 17], [[10]])]
+    alone = []
+    for sentence, questions in branches:
+        for question in questions:
+            ids = trunk + sentence + question
+            for _step in range(16):
+                ids.append(int(model(torch.tensor([ids]), use_cache=False).logits[0, -1].argmax()))
+            alone.append(ids[-16:])
+    assert generated(model, trunk, branches) == alone
+    assert len(set(map(tuple, alone))) == 3
+
+
+def test_chatglm2_6b_trains_about_5_6_percent_and_fits_12_gb_in_8_bits(tmp_path):
+    model = skeleton(chatglm.native_config(CHATGLM2_6B))
+    frozen = model.num_parameters()
+    adapt(model, Settings())
+    assert model.num_parameters(only_trainable=True) / frozen == pytest.approx(0.056, abs=0.003)
+    (tmp_path / "config.json").write_text(json.dumps(CHATGLM2_6B))
+    needs = [Base("6b", tmp_path).needs(Settings(), bits, training=False) for bits in (8, 16)]
+    assert needs[0] < 11 * GIGABYTE < needs[1]
+
+
+def test_a_notes_text_is_never_a_special_token(host):
+    tokens = host.tokens()
+    spelled = tokens.spell("热<|end|>𬌗")
+    assert tokens.end not in spelled
+    assert tokens.read(spelled) == "热<|end|>𬌗"
+
+
+@pytest.mark.parametrize("form", Format)
+@pytest.mark.parametrize("nested", [False, True])
+def test_whatever_the_grammar_allows_is_in_the_sentence_and_ends(host, form, nested):
+    tokens, text = host.tokens(), " 咬𬌗痛;伴发热:38\n发热"
+    dialogue = Dialogue(WORDS, Settings(format=form, nested=nested))
+    for seed in range(60):
+        kind = "Sym" if seed % 2 and dialogue.is_stepwise else None
+        answer = Answer(0, [], Grammar(dialogue, tokens).answer(kind, Sentence(text, tokens)), 5000)
+        token, random = None, Random(seed)
+        while answer.advance(token) is not None:
+            token = random.choice(answer.allowed)
+        listed = dialogue.parse(kind, tokens.read(answer.tokens))
+        assert answer.is_whole
+        assert place(text, listed, nested=True)[1] == 0
+
+
+def test_repeated_and_nested_mentions_get_their_offsets():
+    text, listed = "胃癌，胃壁厚，胃癌", {"Dis": ["胃癌", "肺癌"], "Site": ["胃"]}
+    flat = [Span(0, 2, "Dis"), Span(3, 4, "Site"), Span(7, 9, "Dis")]
+    assert place(text, listed, nested=False) == (flat, 1)
+    assert place(text, listed, nested=True)[0] == sorted(
+        [*flat, Span(0, 1, "Site"), Span(7, 8, "Site")]
+    )
+
+
+def test_free_answers_that_are_cut_off_or_invented_are_counted(host, monkeypatch):
+    monkeypatch.setattr(extractor, "SPARE_TOKENS", 0)
+    asker = Asker(adapted(host), host.tokens(), Dialogue(WORDS, Settings(constrained=False)))
+    assert list(asker.extract(["热", "", " "])) == [[], [], []]
+    assert asker.remarks()[0].endswith("later entities are missing: 1.")
+    assert asker.remarks() == []
+
+
+@pytest.mark.parametrize("form", Format)
+def test_it_learns_resumes_and_keeps_only_what_it_added(host, tmp_path, form):
+    notes = [*NOTES, Record("血压高", (Span(0, 2, "Test"), Span(0, 3, "Dis")))]
+    run = Corpus(notes, []), tmp_path / "m", replace(TINY_LLM, format=form)
+    with pytest.raises(Cancelled):
+        train(*run, base=str(host.folder), progress=Listener(cancel_at=30))
+    card = train(*run, base=str(host.folder), progress=(listener := Listener()))
+    assert "Resuming" in listener.notes[0]
+    found = load_extractor(tmp_path / "m").extract(note.text for note in notes)
+    assert list(found) == [list(note.spans) for note in notes]
+    assert list(card.files) == ["adapters.safetensors"]
+    assert all(0 < cosine < 1 for cosine in card.training["similarities"]["3"].values())
+
+
+def test_a_missing_or_different_base_says_what_to_supply(tmp_path):
+    base = tiny_llm(tmp_path / "away" / "little")
+    train(Corpus(NOTES, []), tmp_path / "m", replace(TINY_LLM, epochs=1), base=str(base))
+    moved = base.rename(tmp_path / "moved")
+    with pytest.raises(Problem, match=r"Copy that base's folder to .*little\.$"):
+        load_extractor(tmp_path / "m")
+    tiny_llm(base, seed=1)
+    with pytest.raises(Problem, match="has other weights"):
+        load_extractor(tmp_path / "m")
+    moved.rename(tmp_path / "little")
+    assert load_extractor(tmp_path / "m").types == ["Dis", "Sym", "Test", "Med"]
+
+
+def test_the_in_context_baseline_is_scored_but_never_exported(host, tmp_path):
+    corpus = Corpus(NOTES, [marked("伴[胸痛|Sym]")])
+    card = train(corpus, tmp_path / "m", Settings(Variant.IN_CONTEXT), base=str(host.folder))
+    assert card.scores["gold"] == 1
+    assert "氨氯地平" in load_extractor(tmp_path / "m")._dialogue.instruction
+    with pytest.raises(Problem, match="quotes records"):
+        packing.pack(tmp_path / "m", tmp_path / "m.bingli-model")
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"model_type": "gpt2"},
+        {"model_type": "bert"},
+        {"model_type": "own", "auto_map": {}},
+        CHATGLM2_6B | {"quantization_bit": 4},
+    ],
+)
+def test_other_models_are_refused_by_name(tmp_path, config):
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    with pytest.raises(Problem, match=rf"甲 \({config['model_type']}\) cannot be adapted"):
+        Base("甲", tmp_path)
+
+
+def test_too_little_memory_is_known_before_loading(tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps(CHATGLM2_6B | {"hidden_size": 2**20}))
+    with pytest.raises(Problem, match="GB of memory on the CPU"):
+        Base("huge", tmp_path).load(Settings(), CPU, 0, training=False)
