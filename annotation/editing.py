@@ -22,7 +22,7 @@ def accept(spans: Iterable[Span], suggestions: Iterable[Span]) -> list[Span]:
 
 
 def still_open(
-    suggestions: Sequence[Span], spans: Iterable[Span], rejected: Collection[tuple[int, int]]
+    suggestions: Sequence[Span], spans: Iterable[Span], rejected: Collection[Span]
 ) -> list[Span]:
     """The suggestions that were not rejected, and that no label of the person's own answers."""
     labels = set(spans)
@@ -31,7 +31,7 @@ def still_open(
         span
         for span in suggestions
         if span not in labels
-        and (span.start, span.end) not in rejected
+        and span not in rejected
         and taken.isdisjoint(range(span.start, span.end))
     ]
 

@@ -51,6 +51,11 @@ def explain(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError) and error.filename:
         return _("{path}: {cause}.", path=error.filename, cause=cause(error))
+    if isinstance(error, ModuleNotFoundError) and error.name in ("torch", "transformers"):
+        return _(
+            "This needs the full Bingli, which has torch. This one runs the quick learner, and "
+            "any BERT that was trained elsewhere."
+        )
     if isinstance(error, MemoryError):
         return _("There is not enough memory. Close other programs and try again.")
     frames = traceback.extract_tb(error.__traceback__)[-4:]

@@ -95,6 +95,11 @@ class Record:
         return self.value(self.source.patient_column)
 
     @property
+    def owner(self) -> str:
+        """Records with the same one are not independent: a patient's, a visit's, or one text."""
+        return self.patient or self.value(self.source.id_column) or self.text
+
+    @property
     def is_labelled(self) -> bool:
         return self.spans is not None and self.model is None
 

@@ -4,12 +4,16 @@ from collections.abc import Iterable, Sequence
 
 from bingli.annotation.records import Span, outermost
 
+BIO, BMES, BIOES = "BIIB", "BMES", "BIES"
+"""The marks of an entity's first, inner and last character, and of one that is alone."""
 
-def to_bio(length: int, spans: Iterable[Span]) -> list[str]:
+
+def to_tags(length: int, spans: Iterable[Span], places: str = BIO) -> list[str]:
     """One tag a character. Where spans overlap, the outermost is the one tagged."""
-    tags = ["O"] * length
+    tags, (first, inner, last, alone) = ["O"] * length, tuple(places)
     for span in outermost(spans):
-        tags[span.start : span.end] = [f"B-{span.type}"] + [f"I-{span.type}"] * (span.length - 1)
+        marks = first + inner * (span.length - 2) + last if span.length > 1 else alone
+        tags[span.start : span.end] = [f"{mark}-{span.type}" for mark in marks]
     return tags
 
 

@@ -10,22 +10,22 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.scoring import score
 from bingli.annotation.text import is_blank
+from bingli.core.analysis.cases import Pair
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    pairs: list[tuple[int, Record, Record]]
+    pairs: list[Pair]
     """Each gold record that counts, with its number and its prediction."""
+    seen: set[str]
+    """The gold mentions in the records that the model learned from."""
     figures: dict[str, Any]
     remarks: list[str]
 
 
 def evaluate(gold: Iterable[Record], predicted: Iterable[Record]) -> Evaluation:
     """Records are matched by their text. Those that the model learned from do not count."""
-    waiting: defaultdict[str, deque[Record]] = defaultdict(deque)
-    for record in predicted:
-        if record.spans is not None and not is_blank(record.text):
-            waiting[record.text].append(record)
+    waiting = _by_text(predicted)
     pairs = []
     for number, record in enumerate(gold, 1):
         match = waiting[record.text].popleft() if waiting[record.text] else None
@@ -39,18 +39,20 @@ def evaluate(gold: Iterable[Record], predicted: Iterable[Record]) -> Evaluation:
                     file=record.source.file,
                 )
             )
-        pairs.append((number, record, match))
-    if not any(record.spans for _number, record, _match in pairs):
+        pairs.append(Pair(number, record, match))
+    if not any(pair.gold.spans for pair in pairs):
         raise Problem(_("The gold records have no labelled entities to score against."))
 
     remarks = []
-    if any(record.model for _number, record, _match in pairs):
+    if any(pair.gold.model for pair in pairs):
         remarks.append(_("The gold records hold a model's predictions. Are the files swapped?"))
     if spare := sum(map(len, waiting.values())):
         remarks.append(
             _("Predictions left out because they have no gold record: {count}.", count=spare)
         )
-    unseen = [pair for pair in pairs if not pair[2].learned]
+    unseen = [pair for pair in pairs if not pair.predicted.learned]
+    known = (pair.gold for pair in pairs if pair.predicted.learned)
+    seen = {record.mention(span) for record in known for span in record.spans or ()}
     if not unseen:
         remarks.append(
             _("This is not a test score: the model learned from every one of these records.")
@@ -60,12 +62,35 @@ def evaluate(gold: Iterable[Record], predicted: Iterable[Record]) -> Evaluation:
             _("Records left out because the model learned from them: {count}.", count=learned)
         )
     pairs = unseen or pairs
-    figures = score((ours.spans or (), theirs.spans or ()) for _number, ours, theirs in pairs)
+    figures = score((pair.gold.spans or (), pair.predicted.spans or ()) for pair in pairs)
     if figures["predicted"] and not any(
         t["gold"] and t["predicted"] for t in figures["types"].values()
     ):
         remarks.append(_("The gold records and the predictions have no entity type in common."))
-    return Evaluation(pairs, figures | {"score_on": "test" if unseen else "training"}, remarks)
+    return Evaluation(
+        pairs, seen, figures | {"score_on": "test" if unseen else "training"}, remarks
+    )
+
+
+def in_common(first: Iterable[Record], second: Iterable[Record]) -> list[Pair]:
+    """The records that both have labelled, matched by their text."""
+    waiting = _by_text(second)
+    pairs = [
+        Pair(number, record, waiting[record.text].popleft())
+        for number, record in enumerate(first, 1)
+        if record.spans is not None and waiting[record.text]
+    ]
+    if not pairs:
+        raise Problem(_("The two have no labelled record in common."))
+    return pairs
+
+
+def _by_text(records: Iterable[Record]) -> defaultdict[str, deque[Record]]:
+    waiting: defaultdict[str, deque[Record]] = defaultdict(deque)
+    for record in records:
+        if record.spans is not None and not is_blank(record.text):
+            waiting[record.text].append(record)
+    return waiting
 
 
 def score_table(figures: Mapping[str, Any]) -> tuple[list[str], list[list[Any]]]:

@@ -17,9 +17,10 @@ from bingli.core.exporting import export, refuse_overwriting
 from bingli.core.models.extractor import Extractor
 from bingli.core.models.loading import Model
 from bingli.core.models.prediction import predict
+from bingli.core.privacy.hiding import Hider, Reveal, pseudonym_key
 from bingli.core.progress import Progress
 from bingli.core.store.project import Project
-from bingli.core.store.values import GOLD, Imported, Layer, LayerKind, Status
+from bingli.core.store.values import GOLD, Entry, Imported, Layer, LayerKind, Status
 
 
 def import_inputs(
@@ -29,6 +30,7 @@ def import_inputs(
     layer: str = GOLD,
     *,
     for_extraction: bool = False,
+    hider: Hider | None = None,
 ) -> Imported:
     rows = []
     total = count_records(inputs, progress)
@@ -39,7 +41,10 @@ def import_inputs(
                 rows.append((len(inputs.accounts), inputs.accounts[-1].read))
                 yield record
 
-    result = project.import_records(records(), inputs.name, layer, for_extraction=for_extraction)
+    incoming, name = records(), inputs.name
+    if hider:
+        incoming, name = hider(incoming), hider.pseudonym(name)
+    result = project.import_records(incoming, name, layer, for_extraction=for_extraction)
     new = {row for row, id_ in zip(rows, result.record_ids, strict=True) if id_ in result.new_ids}
     return replace(result, accounts=inputs.accounts, old_rows=len(set(rows) - new))
 
@@ -91,6 +96,13 @@ def layer_schema(project: Project, layer: Layer) -> Schema:
     return model_schema(project.schema(), layer.details.get("types", ()))
 
 
+def for_export(entries: Iterable[Entry], reveal: Reveal) -> Iterator[Record]:
+    hider = Hider(pseudonym_key())
+    for entry in entries:
+        record = entry.record if entry.status == Status.DONE else replace(entry.record, spans=None)
+        yield reveal.of(record, entry.uuid, hider)
+
+
 def export_layer(
     project: Project,
     layer: Layer,
@@ -99,20 +111,20 @@ def export_layer(
     progress: Progress,
     *,
     everything: bool = False,
+    reveal: Reveal = Reveal(),
 ) -> int:
-    """Write the finished records, and with `everything` the rest as unlabelled. Gives the count."""
+    """Write the finished records, and with `everything` the rest as unlabelled. Gives the count.
+
+    A run's results keep the source's columns.
+    """
     accounts = layer.accounts
     refuse_overwriting(path, (Path(account.path) for account in accounts if account.read))
     total = project.count(layer, Status.DONE)
     is_run = layer.kind == LayerKind.RUN
-    records: Iterable[Record] = project.finished(layer)
+    ids = project.members(layer, [Status.DONE])
     if everything:
         ids = project.members(layer) if is_run else project.find(layer)
         total = len(ids)
-        records = (
-            entry.record if entry.status == Status.DONE else replace(entry.record, spans=None)
-            for entry in project.entries(layer, ids)
-        )
     elif is_run and project.count(layer, Status.NEW):
         raise Problem(_("The run “{name}” is not finished. Continue it first.", name=layer.name))
     elif not is_run and (unfinished := len(project.find(layer)) - total) and total:
@@ -126,6 +138,8 @@ def export_layer(
                 name=layer.name,
             )
         )
+    entries = project.entries(layer, ids if is_run else sorted(ids))
+    records = for_export(entries, Reveal(metadata=True) if is_run else reveal)
     export(
         progress.each(_("Reading records"), records, total),
         path,

@@ -14,15 +14,20 @@ from bingli.gui.widgets import dialogs
 from bingli.gui.window import Window
 
 
-def run(project: Path | None) -> int:
+def start() -> QApplication:
     app = QApplication(sys.argv[:1])
     app.setApplicationName("Bingli")
     theme.apply(app)
     app.styleHints().colorSchemeChanged.connect(lambda: theme.apply(app))
     app.setWindowIcon(theme.icon("clipboard-pulse", theme.colour("primary")))
-    sys.excepthook = _show_error
     # Every call into Qt gives up the GIL, and would wait 5 ms for a busy worker to return it.
     sys.setswitchinterval(0.0005)
+    return app
+
+
+def run(project: Path | None) -> int:
+    app = start()
+    sys.excepthook = _show_error
     try:
         with private_temporary_files():
             if (chosen := preferences.recall("language")) in set(Language):

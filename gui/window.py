@@ -11,14 +11,18 @@ from PySide6.QtWidgets import QMainWindow, QMenuBar
 from bingli.annotation.language import Language, _, language, use_language
 from bingli.annotation.problems import Problem
 from bingli.annotation.schema import built_in
+from bingli.core.review import tasks
 from bingli.core.sample import create_sample
 from bingli.core.scratch import home
+from bingli.core.store import protection
 from bingli.core.store.project import SUFFIX, Project
 from bingli.gui import preferences
+from bingli.gui.opening import choose_backup, open_asking
 from bingli.gui.start import SchemaDialog, start_page
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import Command
 from bingli.gui.widgets.notice import open_outside
+from bingli.gui.widgets.password import ask_password
 from bingli.gui.workspace import Workspace
 
 _LANGUAGES = {Language.ZH: "中文", Language.EN: "English"}
@@ -36,6 +40,8 @@ class Window(QMainWindow):
 
     def _show(self, project: Project | None) -> None:
         """Build everything anew, in the current language."""
+        if self.workspace:
+            self.workspace.stop()
         QCoreApplication.removeTranslator(self._qt_words)
         translations = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
         if language() is Language.ZH and self._qt_words.load("qtbase_zh_CN", translations):
@@ -78,6 +84,8 @@ class Window(QMainWindow):
                     _("Show the project's folder"), (), partial(open_outside, project.path.parent)
                 )
             )
+            commands.append(Command(_("Set a password…"), (), self.set_password))
+            commands.append(Command(_("Restore a backup…"), (), self.restore))
             commands.append(Command(_("Close the project"), ("Ctrl+W",), self.close_project))
         files = bar.addMenu(_("File"))
         for command in (*commands, Command(_("Quit"), ("Ctrl+Q",), self.close)):
@@ -93,30 +101,26 @@ class Window(QMainWindow):
             action.setChecked(each is language())
 
     def _may_leave(self) -> bool:
-        """Stop any work in progress, if the user agrees."""
-        if self.workspace:
-            question = _("Work is still in progress. Stop it?")
-            if self.workspace.busy and not dialogs.confirm(self, question, _("Stop")):
-                return False
-            self.workspace.stop()
-        return True
+        """Ask, if work is in progress."""
+        question = _("Work is still in progress. Stop it?")
+        busy = self.workspace and self.workspace.busy
+        return not busy or dialogs.confirm(self, question, _("Stop"))
 
-    def _open(self, path: Path, opener: Callable[[Path], Project]) -> Workspace | None:
+    def _open(
+        self, path: Path, opener: Callable[[Path], Project | None] | None = None
+    ) -> Workspace | None:
         """The project that was open stays open if this one cannot be."""
         old = self.workspace
-        if (
-            old
-            and path.exists()
-            and old.project.path.resolve() == path.resolve()
-            and opener is Project
-        ):
+        if old and not opener and old.project.path.resolve() == path.resolve():
             return old
         if not self._may_leave():
             return None
         try:
-            project = opener(path)
+            project = opener(path) if opener else open_asking(self, path)
         except Problem as problem:
             dialogs.tell(self, str(problem))
+            return None
+        if project is None:
             return None
         preferences.add_recent(path)
         self._show(project)
@@ -125,20 +129,60 @@ class Window(QMainWindow):
         return self.workspace
 
     def open_project(self, path: Path) -> None:
-        self._open(path, Project)
+        self._open(path)
+
+    def set_password(self) -> None:
+        advice = _(
+            "The project and its backups are encrypted with it. If it is lost, so are they. Leave "
+            "both boxes empty for no password."
+        )
+        if not self.workspace or (new := ask_password(self, advice, new=True)) is None:
+            return
+        old = self.workspace.project
+
+        def reopen(path: Path) -> Project:
+            try:
+                left = protection.change_password(path, old.password, new)
+            except Problem as problem:
+                dialogs.tell(self, str(problem))
+                return Project(path, password=old.password)
+            if left:
+                names = ", ".join(map(str, left))
+                dialogs.tell(
+                    self,
+                    _(
+                        "These backups could not be read, and stay as they were: {names}",
+                        names=names,
+                    ),
+                )
+            return Project(path, password=new)
+
+        if self.close_project():
+            self._open(old.path, reopen)
+
+    def restore(self) -> None:
+        if not self.workspace:
+            return
+        old = self.workspace.project
+        if (backup := choose_backup(self, old.path)) and self.close_project():
+            try:
+                protection.restore(old.path, backup)
+            except Problem as problem:
+                dialogs.tell(self, str(problem))
+            self._open(old.path, partial(open_asking, self, password=old.password))
 
     def open_sample(self) -> None:
         path = home() / f"Sample{SUFFIX}"
-        self._open(path, Project if path.exists() else create_sample)
+        self._open(path, None if path.exists() else create_sample)
 
     def just_extract(self) -> None:
         path = home() / f"Extractions{SUFFIX}"
         create = partial(Project.create, schema=built_in("cemr"))
-        if workspace := self._open(path, Project if path.exists() else create):
+        if workspace := self._open(path, None if path.exists() else create):
             workspace.go_to(workspace.extract)
 
     def _choose(self) -> None:
-        if path := dialogs.open_file(self, _("Bingli project"), SUFFIX):
+        if path := dialogs.open_file(self, _("Bingli project"), SUFFIX, tasks.SUFFIX):
             self.open_project(path)
 
     def _new(self) -> None:

@@ -2,18 +2,24 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QStackedWidget, QToolButton, QWidget
 
+from bingli.annotation.language import _
 from bingli.core.models.loading import Model
 from bingli.core.store.project import Project
 from bingli.gui import theme
 from bingli.gui.annotate.page import AnnotatePage
+from bingli.gui.errors.page import ErrorsPage
 from bingli.gui.extract.page import ExtractPage
 from bingli.gui.jobs import Background, JobBar
 from bingli.gui.models.page import ModelsPage
+from bingli.gui.review.page import ReviewPage
 from bingli.gui.widgets.basics import Command, column, group, row
+from bingli.gui.widgets.explorer import CasesView
 from bingli.gui.widgets.page import Page
+
+BACKUP_MINUTES = 20
 
 
 class Workspace(QWidget):
@@ -23,19 +29,39 @@ class Workspace(QWidget):
         self.annotate = AnnotatePage(project)
         self.models = ModelsPage(project)
         self.extract = ExtractPage(project)
-        self.pages: list[Page] = [self.annotate, self.models, self.extract]
+        self.review, self.errors = ReviewPage(project), ErrorsPage(project)
+        self.pages: list[Page] = [
+            self.annotate,
+            self.review,
+            self.models,
+            self.extract,
+            self.errors,
+        ]
         self.stack = QStackedWidget()
         self._tabs = [self._tab(number, page) for number, page in enumerate(self.pages, 1)]
         rail = group(column(*self._tabs, None, margin=6, spacing=4))
         rail.setObjectName("rail")
         self.setLayout(row(rail, (self.stack, 1), spacing=0))
+        for cases in self.findChildren(CasesView):
+            cases.sought.connect(self._annotate)
+        self.errors.wants_run.connect(self._extract_project)
+        self._backing_up, self._clock = (
+            Background(self),
+            QTimer(self, interval=BACKUP_MINUTES * 60_000),
+        )
+        self._backing_up.failed.connect(
+            lambda cause: self.annotate.notice.say([_("No backup was made."), cause])
+        )
+        self._clock.timeout.connect(self.back_up)
+        self._clock.start()
+        self.back_up()
         self.models.used.connect(self._extract_with)
         self.extract.removing.connect(lambda: self.setEnabled(False))
         self.extract.jobs.changed.connect(self._records_changed)
 
     def _tab(self, number: int, page: Page) -> QToolButton:
         self.stack.addWidget(page)
-        tab = QToolButton()
+        tab = QToolButton(self)
         tab.setText(page.title)
         tab.setCheckable(True)
         tab.setAutoExclusive(True)
@@ -45,7 +71,11 @@ class Workspace(QWidget):
         tab.setToolTip(f"Ctrl+{number}")
         tab.setFixedWidth(72)
         tab.clicked.connect(lambda: self.go_to(page))
-        Command(page.title, (f"Ctrl+{number}",), partial(self.go_to, page)).on(self)
+        # An annotator's task needs one page, and a blind one must show no model's output.
+        if self.project.task and page is not self.annotate:
+            tab.hide()
+        else:
+            Command(page.title, (f"Ctrl+{number}",), partial(self.go_to, page)).on(self)
         return tab
 
     @property
@@ -70,6 +100,17 @@ class Workspace(QWidget):
         self.extract.model.choose(model)
         self.go_to(self.extract)
 
+    def back_up(self) -> None:
+        self._backing_up.request(lambda _progress: self.project.back_up(), lambda _path: None)
+
+    def _annotate(self, record_id: int) -> None:
+        self.go_to(self.annotate)
+        self.annotate.browser.reveal(record_id)
+
+    def _extract_project(self) -> None:
+        self.go_to(self.extract)
+        self.extract.whole_project.act()
+
     def _records_changed(self) -> None:
         """Extracting from files adds records, and deleting a run may remove them."""
         if not self.extract.jobs.busy:
@@ -78,6 +119,7 @@ class Workspace(QWidget):
             self.annotate.refresh()
 
     def stop(self) -> None:
+        self._clock.stop()
         bars = self.findChildren(JobBar)
         for bar in bars:
             bar.cancel()

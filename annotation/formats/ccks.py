@@ -35,6 +35,14 @@ def parse(item: dict[str, Any], warn: Warn) -> Record:
     return Record(text, entities(item, text, span, warn))
 
 
+def item(record: Record) -> dict[str, Any]:
+    listed = [
+        {"label_type": span.type, "overlap": 0, "start_pos": span.start, "end_pos": span.end}
+        for span in record.spans or ()
+    ]
+    return {"originalText": record.text} | ({} if record.spans is None else {"entities": listed})
+
+
 def text_file(path: Path) -> Path:
     """For the label file of a pair, its text file. For any other, itself."""
     original = path.with_name(path.name + _ORIGINAL)
@@ -52,7 +60,7 @@ def label_file(path: Path) -> Path | None:
 
 def read_pair(file: File, labels_path: Path) -> Iterator[Record]:
     labels = File(labels_path, labels_path.name, file.encoding, file.warn)
-    for record in notes.read(file):
+    for record in notes.read(file, file.text()):
         spans = []
         for number, row in enumerate(labels.text().splitlines(), 1):
             try:

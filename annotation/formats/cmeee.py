@@ -25,3 +25,12 @@ def parse(item: dict[str, Any], warn: Warn) -> Record:
         return checked(text, Span(start, end, need(entity, "type", str)), mention)
 
     return Record(text, entities(item, text, span, warn))
+
+
+def item(record: Record) -> dict[str, Any]:
+    """The end is included, as in the first version."""
+    listed = [
+        {"start_idx": s.start, "end_idx": s.end - 1, "type": s.type, "entity": record.mention(s)}
+        for s in record.spans or ()
+    ]
+    return {"text": record.text} | ({} if record.spans is None else {"entities": listed})

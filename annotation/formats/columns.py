@@ -1,4 +1,4 @@
-"""A character and its tag on each line: BIO, and on input BMES and BIOES too."""
+"""A character and its tag on each line: BIO, BMES or BIOES."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from bingli.annotation.formats.file import File, Warn, line
 from bingli.annotation.formats.labels import visible
 from bingli.annotation.language import _
 from bingli.annotation.records import Record, Source, Span, outermost
-from bingli.annotation.tags import from_tags, to_bio
+from bingli.annotation.tags import BIO, from_tags, to_tags
 from bingli.annotation.text import is_blank, is_invisible
 
 SUFFIXES = (".bio", ".bmes", ".bioes", ".conll", ".iob")
@@ -37,18 +37,17 @@ def _split(row: str) -> tuple[str, str] | None:
 def read(file: File) -> Iterator[Record]:
     account = file.account()
     rows: list[tuple[str, str]] = []
-    with file.open() as stream:
-        for number, row in enumerate(chain(stream, [""]), 1):
-            if row.strip() and not row.startswith("-DOCSTART-"):
-                if not (pair := _split(row)):
-                    raise file.problem(
-                        _("expected a character and a tag such as B-Dis or O"), line(number)
-                    )
-                rows.append(pair)
-            elif rows:
-                account.read += 1
-                yield _record(file, number - len(rows), rows)
-                rows = []
+    for number, row in enumerate(chain(file.lines(), [""]), 1):
+        if row.strip() and not row.startswith("-DOCSTART-"):
+            if not (pair := _split(row)):
+                raise file.problem(
+                    _("expected a character and a tag such as B-Dis or O"), line(number)
+                )
+            rows.append(pair)
+        elif rows:
+            account.read += 1
+            yield _record(file, number - len(rows), rows)
+            rows = []
 
 
 def _record(file: File, first_line: int, rows: list[tuple[str, str]]) -> Record:
@@ -71,35 +70,35 @@ def _shown(character: str) -> str:
     return f"<U+{ord(character):04X}>" if is_invisible(character) else character
 
 
-def bio_rows(record: Record) -> Iterator[tuple[str, str]]:
-    return zip(map(_shown, record.text), to_bio(len(record.text), record.spans or ()), strict=True)
+def bio_rows(record: Record, places: str = BIO) -> Iterator[tuple[str, str]]:
+    tags = to_tags(len(record.text), record.spans or (), places)
+    return zip(map(_shown, record.text), tags, strict=True)
 
 
-def lines(records: Iterable[Record], warn: Warn) -> Iterator[str]:
-    unlabelled, predicted, written = 0, 0, 0
+def lines(places: str, records: Iterable[Record], warn: Warn) -> Iterator[str]:
+    unlabelled, written = 0, 0
     nested: list[str] = []
     for number, record in enumerate(records, 1):
         # All O would claim that someone had looked and found nothing.
         if record.spans is None or is_blank(record.text):
             unlabelled += 1
             continue
-        predicted += record.model is not None
         nested += [
             _("record {number} at {start}–{end}", number=number, start=span.start, end=span.end)
             for span in sorted(set(record.spans) - set(outermost(record.spans)))
         ]
-        yield "\n" * bool(written) + "".join(f"{token}\t{tag}\n" for token, tag in bio_rows(record))
+        yield "\n" * bool(written) + "".join(
+            f"{token}\t{tag}\n" for token, tag in bio_rows(record, places)
+        )
         written += 1
     if unlabelled:
         warn(_("Records left out because they are empty or unlabelled: {count}.", count=unlabelled))
-    if predicted:
-        warn(_("BIO cannot mark predictions. Imported again, these would count as labels."))
     if nested:
-        places = "; ".join(nested[:20]) + "; …" * (len(nested) > 20)
+        where = "; ".join(nested[:20]) + "; …" * (len(nested) > 20)
         warn(
             _(
-                "BIO cannot hold nested entities. Left out: {count} ({places}).",
+                "Tags cannot hold nested entities. Left out: {count} ({places}).",
                 count=len(nested),
-                places=places,
+                places=where,
             )
         )

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from bingli.annotation.formats.file import File, line
+from bingli.annotation.formats.file import LONGEST_LINE, File, line
 from bingli.annotation.formats.layout import known_names, propose_header
 from bingli.annotation.language import _
 
@@ -17,7 +17,7 @@ SAMPLE = 100_000
 
 _DECLARED = re.compile(r'"?sep=(.)"?\r?\n')
 
-csv.field_size_limit(2**31 - 1)
+csv.field_size_limit(LONGEST_LINE)
 
 
 def _sample(head: str, separator: str) -> list[list[str]]:
@@ -57,22 +57,17 @@ def recognises(head: str) -> bool:
 def rows(file: File) -> Iterator[list[str]]:
     head = file.text(SAMPLE)
     declared = _DECLARED.match(head)
-    with file.open() as stream:
-        if declared:
-            stream.readline()
-        separator = declared[1] if declared else _separator(head)
-        spaced = head.count(f"{separator} ") > 0.9 * head.count(separator)
-        reader = csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=spaced)
-        began = 1
-        try:
-            for row in reader:
-                yield row
-                began = reader.line_num + 1
-        except csv.Error as error:
-            raise file.problem(
-                _(
-                    "a quotation mark is not closed or not doubled, so the cells cannot be "
-                    "told apart"
-                ),
-                line(began + bool(declared)),
-            ) from error
+    stream = islice(file.lines(), bool(declared), None)
+    separator = declared[1] if declared else _separator(head)
+    spaced = head.count(f"{separator} ") > 0.9 * head.count(separator)
+    reader = csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=spaced)
+    began = 1
+    try:
+        for row in reader:
+            yield row
+            began = reader.line_num + 1
+    except csv.Error as error:
+        raise file.problem(
+            _("a quotation mark is not closed or not doubled, so the cells cannot be told apart"),
+            line(began + bool(declared)),
+        ) from error

@@ -16,6 +16,9 @@ Warn = Callable[[str], None]
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030")
 HEAD_BYTES = 1_000_000
+WHOLE_MEGABYTES = 300
+"""For a file that cannot be read a line at a time."""
+LONGEST_LINE = 20_000_000
 
 
 class Undecodable(Problem):
@@ -90,9 +93,29 @@ class File:
             return next((number for number, text in enumerate(stream, 1) if "\ufffd" in text), 1)
         return 1
 
+    def check_size(self, size: int = 0) -> None:
+        with reading(self.path):
+            if (size or self.path.stat().st_size) > WHOLE_MEGABYTES * 2**20:
+                cause = _(
+                    "it is over {size} MB. Split it, or save it as csv or JSON Lines",
+                    size=WHOLE_MEGABYTES,
+                )
+                raise self.problem(cause)
+
     def text(self, most: int = -1) -> str:
+        if most < 0:
+            self.check_size()
         with self.open() as stream:
             return stream.read(most)
+
+    def lines(self) -> Iterator[str]:
+        with self.open() as stream:
+            for number, text in enumerate(iter(lambda: stream.readline(LONGEST_LINE), ""), 1):
+                if len(text) == LONGEST_LINE:
+                    raise self.problem(
+                        _("it is over {count:,} characters long", count=LONGEST_LINE), line(number)
+                    )
+                yield text
 
     def account(self, sheet: str | None = None) -> Account:
         self.accounts.append(Account(self.name, printable(str(self.path.absolute())), sheet))

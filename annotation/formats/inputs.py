@@ -8,7 +8,19 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from bingli.annotation.formats import ccks, columns, delimited, json_records, notes, spreadsheet
+from bingli.annotation.formats import (
+    brat,
+    ccks,
+    columns,
+    delimited,
+    json_records,
+    limits,
+    notes,
+    spreadsheet,
+    web_tables,
+    word,
+    yedda,
+)
 from bingli.annotation.formats.file import Account, File, Warn, printable
 from bingli.annotation.formats.options import Options, Unusable
 from bingli.annotation.formats.table import Table, sheet_tables, text_table
@@ -18,6 +30,9 @@ from bingli.annotation.records import Record, text_key
 
 SUFFIXES = (
     ".txt",
+    ".ann",
+    word.SUFFIX,
+    *web_tables.SUFFIXES,
     *delimited.SUFFIXES,
     *spreadsheet.SUFFIXES,
     *json_records.SUFFIXES,
@@ -58,6 +73,9 @@ class Inputs:
                 file.account().skipped = _("it is not a kind of file that Bingli reads")
                 continue
             for record in self._read(file):
+                if len(record.text) > limits.RECORD:
+                    cause = _("it is over {count:,} characters long", count=limits.RECORD)
+                    raise file.problem(cause, _("record {number}", number=record.source.row or 1))
                 if not record.id:
                     key = text_key(record.text)
                     seen[key] += 1
@@ -74,28 +92,51 @@ class Inputs:
             with reading(given):
                 given.stat()
                 found = _walk(given) if given.is_dir() else [given]
-                for path in map(ccks.text_file, found):
+                for path in map(self._text_file, found):
                     name = path.relative_to(given).as_posix() if given.is_dir() else path.name
                     yield path.resolve(), (path, printable(name))
+
+    def _text_file(self, path: Path) -> Path:
+        """For the label file of a pair, its text file. For any other, itself."""
+        text = path.with_suffix(".txt") if path.suffix.lower() == ".ann" else None
+        if (
+            text
+            and text.is_file()
+            and brat.label_file(File(text, "", self._options.encoding, self._warn))
+        ):
+            return text
+        return ccks.text_file(path)
 
     def _is_wanted(self, path: Path) -> bool:
         return path.suffix.lower() in SUFFIXES or path in self._paths
 
     def _read(self, file: File) -> Iterator[Record]:
+        if word.recognises(file):
+            yield from notes.read(file, word.text(file))
+            return
+        if labelled := brat.label_file(file):
+            if labelled.path == file.path:
+                raise file.problem(
+                    _("its text, {name}, is missing", name=file.path.with_suffix(".txt").name)
+                )
+            yield from brat.read(file, labelled)
+            return
         if tables := _tables(file):
             yield from self._read_tables(file, tables)
             return
         head, suffix = file.text(4096), file.path.suffix.lower()
-        if suffix in json_records.SUFFIXES or json_records.recognises(head):
+        if suffix == ".ann":
+            yield from yedda.read(file)
+        elif suffix in json_records.SUFFIXES or json_records.recognises(head):
             yield from self._read_json(file)
         elif labels := ccks.label_file(file.path):
             yield from ccks.read_pair(file, labels)
         elif suffix in columns.SUFFIXES or columns.recognises(head):
             yield from columns.read(file)
-        elif suffix in (".ann", ".htm", ".html", ".pdf", ".rtf", ".xml"):
+        elif suffix in (".pdf", ".rtf", ".xml"):
             raise file.problem(_("it is not a kind of file that Bingli reads"))
         else:
-            yield from notes.read(file)
+            yield from notes.read(file, file.text())
 
     def _read_json(self, file: File) -> Iterator[Record]:
         for record in json_records.read(file):
@@ -139,11 +180,15 @@ def _tables(file: File) -> list[Table]:
     suffix = file.path.suffix.lower()
     if file.head.startswith(b"SQLite format 3"):
         raise file.problem(_("it is a project or a database. Export its records first"))
-    if suffix in (".doc", ".docx"):
-        raise file.problem(_("it is not a kind of file that Bingli reads"))
+    if word.recognises(file) or suffix == ".ann" or brat.label_file(file):
+        return []
+    if suffix in (".doc", ".wps"):
+        raise file.problem(_("it is in an old format. Open it in Word and save it as .docx"))
     if spreadsheet.recognises(file.head):
-        return sheet_tables(file)
+        return sheet_tables(file, spreadsheet.sheets(file))
     head = file.text(delimited.SAMPLE)
+    if suffix in web_tables.SUFFIXES or web_tables.recognises(head):
+        return sheet_tables(file, web_tables.sheets(file))
     if (
         suffix in json_records.SUFFIXES
         or suffix in columns.SUFFIXES

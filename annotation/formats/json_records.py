@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from bingli.annotation.formats import ccks, cmeee, jsonl
-from bingli.annotation.formats.file import File, line
+from bingli.annotation.formats import ccks, cmeee, doccano, jsonl, label_studio, limits
+from bingli.annotation.formats.file import File, Warn, line
 from bingli.annotation.formats.labels import Malformed
 from bingli.annotation.language import _
 from bingli.annotation.records import Record, Source
@@ -31,9 +31,11 @@ def read(file: File) -> Iterator[Record]:
         record = _record(file, place, item)
         if is_blank(record.text):
             account.empty.append(number)
+            if "text" not in item and not ccks.recognises(item):
+                continue
         else:
             account.read += 1
-        # A blank record is passed on too, so that output stays line for line with input.
+        # A blank text is passed on too, so that output stays line for line with input.
         yield (
             record if record.source.file else replace(record, source=Source(file.name, row=number))
         )
@@ -42,13 +44,12 @@ def read(file: File) -> Iterator[Record]:
 def _record(file: File, place: str, item: Any) -> Record:
     if not isinstance(item, dict):
         raise file.problem(_("a record should be a JSON object"), place)
-    parse = (
-        ccks.parse
-        if ccks.recognises(item)
-        else cmeee.parse
-        if cmeee.recognises(item)
-        else jsonl.parse
+    known = (each for each in (ccks, cmeee, label_studio, doccano) if each.recognises(item))
+    parse: Callable[[Any, Warn], Record] = (
+        jsonl.parse if jsonl.recognises(item) else next(known, jsonl).parse
     )
+    if limits.depth(item) > limits.NESTING:
+        raise file.problem(_("the JSON is nested too deeply, or holds a huge number"), place)
     try:
         return parse(item, lambda cause: file.warn(file.describe(cause, place)))
     except Malformed as error:
@@ -61,11 +62,10 @@ def _items(file: File) -> Iterator[tuple[int, str, Any]]:
         for number, item in enumerate(whole if isinstance(whole, list) else [whole], 1):
             yield number, _("record {number}", number=number), item
         return
-    with file.open() as stream:
-        for number, content in enumerate(stream, 1):
-            # Files joined end to end carry their byte-order marks into the middle.
-            if content := content.strip().lstrip("\ufeff"):
-                yield number, line(number), _load(file, content, number)
+    for number, content in enumerate(file.lines(), 1):
+        # Files joined end to end carry their byte-order marks into the middle.
+        if content := content.strip().lstrip("\ufeff"):
+            yield number, line(number), _load(file, content, number)
 
 
 def _load(file: File, content: str, first_line: int) -> Any:

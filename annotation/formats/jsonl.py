@@ -1,7 +1,5 @@
 """Bingli's own JSON Lines."""
 
-import json
-from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -12,6 +10,12 @@ from bingli.annotation.records import ASSERTIONS, Record, Source, Span
 
 _RECORD_KEYS = {"id", "text", "meta", "source", "model", "learned", "entities"}
 _SPAN_KEYS = {"start", "end", "type", "text", "assertion", "confidence"}
+
+
+def recognises(item: dict[str, Any]) -> bool:
+    """By its entities. One without any may be anyone's."""
+    listed = item.get("entities")
+    return isinstance(listed, list) and any(isinstance(e, dict) and "start" in e for e in listed)
 
 
 def parse(item: dict[str, Any], warn: Warn) -> Record:
@@ -59,24 +63,18 @@ def _set(values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def lines(records: Iterable[Record], warn: Warn) -> Iterator[str]:
-    for record in records:
-        item: dict[str, Any] = {
-            "id": record.id,
-            "text": record.text,
-            "meta": dict(record.meta),
-            "source": _set(asdict(record.source)) or None,
-            "model": record.model,
-            "learned": record.learned or None,
-        }
-        if record.spans is not None:
-            item["entities"] = [_entity(record, span) for span in record.spans]
-        written = json.dumps(_set(item) | dict(record.extra), ensure_ascii=False)
-        yield written.translate(_LINE_BREAKS) + "\n"
-
-
-# Valid in a JSON string, but many programs split lines on them.
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+def item(record: Record) -> dict[str, Any]:
+    written: dict[str, Any] = {
+        "id": record.id,
+        "text": record.text,
+        "meta": dict(record.meta),
+        "source": _set(asdict(record.source)) or None,
+        "model": record.model,
+        "learned": record.learned or None,
+    }
+    if record.spans is not None:
+        written["entities"] = [_entity(record, span) for span in record.spans]
+    return _set(written) | dict(record.extra)
 
 
 def _entity(record: Record, span: Span) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """Checks that every reader of offsets shares."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 from bingli.annotation.formats.file import Warn
@@ -84,3 +86,14 @@ def entities(
     """The spans under a JSON record's "entities", or None if it is unlabelled."""
     listed = optional(item, "entities", list)
     return None if listed is None else visible(text, map(read, listed), warn)
+
+
+def utf16_offsets(text: str) -> list[int]:
+    """Where each character starts, and the text ends, as JavaScript counts."""
+    return [0, *accumulate(1 + (character > "\uffff") for character in text)]
+
+
+def from_utf16(text: str, span: Span) -> Span:
+    units = utf16_offsets(text)
+    start, end = bisect_right(units, span.start) - 1, bisect_left(units, span.end)
+    return checked(text, replace(span, start=start, end=end))

@@ -1,4 +1,4 @@
-"""A text file that is one note."""
+"""A file that is one note."""
 
 from collections.abc import Iterator
 
@@ -7,8 +7,8 @@ from bingli.annotation.records import Record, Source
 from bingli.annotation.text import is_blank
 
 
-def read(file: File) -> Iterator[Record]:
-    text, account = file.text(), file.account()
+def read(file: File, text: str) -> Iterator[Record]:
+    account = file.account()
     if is_blank(text):
         account.empty.append(1)
     else:

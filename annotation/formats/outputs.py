@@ -1,12 +1,86 @@
-"""The formats that a corpus can be written in."""
+"""The formats that a corpus can be written in, and what each cannot hold."""
 
-from collections.abc import Callable, Iterable, Iterator
+import json
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-from bingli.annotation.formats import columns, jsonl
+from bingli.annotation import tags
+from bingli.annotation.formats import ccks, cmeee, columns, doccano, jsonl, label_studio
 from bingli.annotation.formats.file import Warn
+from bingli.annotation.language import N_, _
 from bingli.annotation.records import Record
 
-WRITERS: dict[str, Callable[[Iterable[Record], Warn], Iterator[str]]] = {
-    "jsonl": jsonl.lines,
-    "bio": columns.lines,
+Item = Callable[[Record], dict[str, Any]]
+
+# Valid in a JSON string, but many programs split lines on them.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_LOSSES = {
+    "meta": N_("{format} cannot hold the source's columns. Records that had some: {count}."),
+    "assertions": N_("{format} cannot hold assertions. Entities that had one: {count}."),
+    "details": N_(
+        "{format} cannot hold confidences, cues or attributes. Entities that had some: {count}."
+    ),
+    "model": N_(
+        "{format} cannot mark predictions, so {count} records would be read back as labelled."
+    ),
+}
+
+
+def _dumped(item: dict[str, Any]) -> str:
+    return json.dumps(item, ensure_ascii=False).translate(_LINE_BREAKS)
+
+
+def _lines(item: Item, records: Iterable[Record], _warn: Warn) -> Iterator[str]:
+    return (_dumped(item(record)) + "\n" for record in records)
+
+
+def _array(item: Item, records: Iterable[Record], _warn: Warn) -> Iterator[str]:
+    opening = "["
+    for record in records:
+        yield f"{opening}\n{_dumped(item(record))}"
+        opening = ","
+    yield "\n]\n" * (opening == ",")
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    suffix: str
+    """Empty for a folder."""
+    lines: Callable[[Iterable[Record], Warn], Iterator[str]] | None = None
+    holds: Collection[str] = ()
+
+    def watching(self, records: Iterable[Record], warn: Warn) -> Iterator[Record]:
+        """The same records. After the last, it says what they have lost."""
+        had: Counter[str] = Counter()
+        for record in records:
+            spans = record.spans or ()
+            had.update(
+                meta=bool(record.meta or record.extra),
+                model=bool(record.model),
+                assertions=sum(bool(span.assertion) for span in spans),
+                details=sum(bool(span.extra) or span.confidence is not None for span in spans),
+            )
+            yield record
+        for what, message in _LOSSES.items():
+            if had[what] and what not in self.holds:
+                warn(_(message, format=self.title, count=had[what]))
+
+
+FORMATS = {
+    "jsonl": Format("Bingli JSONL", ".jsonl", partial(_lines, jsonl.item), _LOSSES),
+    "bio": Format("BIO", ".bio", partial(columns.lines, tags.BIO)),
+    "bmes": Format("BMES", ".bmes", partial(columns.lines, tags.BMES)),
+    "bioes": Format("BIOES", ".bioes", partial(columns.lines, tags.BIOES)),
+    "cmeee": Format("CMeEE", ".json", partial(_array, cmeee.item)),
+    "ccks": Format("CCKS", ".jsonl", partial(_lines, ccks.item)),
+    "brat": Format("brat", "", holds=["assertions"]),
+    "doccano": Format("doccano", ".jsonl", partial(_lines, doccano.item), ["meta"]),
+    "label-studio": Format(
+        "Label Studio", ".json", partial(_array, label_studio.item), ["meta", "model"]
+    ),
+    "xlsx": Format("Excel", ".xlsx", holds=_LOSSES),
 }

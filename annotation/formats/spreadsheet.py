@@ -16,6 +16,7 @@ from python_calamine import (
 )
 
 from bingli.annotation.formats.file import File
+from bingli.annotation.formats.limits import check_archive
 from bingli.annotation.language import _
 from bingli.annotation.problems import reading
 
@@ -39,6 +40,9 @@ def recognises(head: bytes) -> bool:
 
 
 def sheets(file: File) -> list[Sheet]:
+    file.check_size()
+    if file.head.startswith(_MAGIC[0]):
+        check_archive(file)
     merges = b"opendocument.spreadsheet" not in file.head[:100]
     try:
         with reading(file.path), file.path.open("rb") as stream:

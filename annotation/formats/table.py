@@ -135,8 +135,7 @@ def text_table(file: File) -> Table:
     return Table(file, None, partial(delimited.rows, file))
 
 
-def sheet_tables(file: File) -> list[Table]:
-    sheets = spreadsheet.sheets(file)
+def sheet_tables(file: File, sheets: Sequence[spreadsheet.Sheet]) -> list[Table]:
     names = {sheet.name for sheet in sheets}
     # Read again, a sheet of sentences and one of notes would count everything twice.
     ours = any({translate(name, each) for name in RESULT_SHEETS} <= names for each in Language)

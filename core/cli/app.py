@@ -4,15 +4,17 @@ from collections.abc import Callable
 
 import typer
 
-from bingli.core.cli import models, projects, records
+from bingli.core.cli import models, projects, records, scores
 from bingli.core.cli.options import command
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "extract": command(records.extract),
     "assertions": command(records.assertions),
     "train": command(models.train),
-    "evaluate": command(records.evaluate),
+    "evaluate": command(scores.evaluate),
+    "agreement": command(scores.agreement),
     "convert": command(records.convert),
+    "deidentify": command(records.deidentify),
     "import": command(projects.import_),
     "export": command(projects.export, reads=False),
     "pack": command(models.pack, reads=False),

@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from bingli.annotation.formats.inputs import Inputs
 from bingli.annotation.formats.options import Options
+from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.language import Language, use_language
 from bingli.annotation.problems import explain
 from bingli.core.cli.console import ConsoleProgress
@@ -23,7 +24,7 @@ InputPaths = Annotated[
     list[Path], Argument(metavar="INPUT...", help="Files or folders.", readable=False)
 ]
 Output = Annotated[Path, Option("--output", "-o", help="Where to write.", readable=False)]
-FormatOption = Annotated[str | None, Option(help="xlsx, jsonl or bio. Else by the name.")]
+FormatOption = Annotated[str | None, Option(help=f"{', '.join(FORMATS)}. Else by the name.")]
 DeviceOption = Annotated[Device, Option(help="auto takes the GPU when there is one.")]
 BitsOption = Annotated[
     Literal["4", "8", "16"] | None, Option(help="Of an LLM's base. Else the most that fit.")

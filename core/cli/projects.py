@@ -1,8 +1,11 @@
 """The commands that work on a project. They load the store only when they run."""
 
+import os
+import sys
 from enum import StrEnum
+from getpass import getpass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -11,10 +14,28 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.schema import built_in, schema_for
 from bingli.core.accounts import import_lines
 from bingli.core.cli.options import FormatOption, InputPaths, Output, Session
+from bingli.core.privacy.hiding import Hider, Reveal, pseudonym_key
 from bingli.core.store.values import GOLD
+
+if TYPE_CHECKING:
+    from bingli.core.store.project import Project
 
 ProjectPath = Annotated[Path, Argument(metavar="PROJECT", help="NAME.bingli", readable=False)]
 LayerOption = Annotated[str, Option(help="gold, an annotator's name or a run's.")]
+
+
+PASSWORD = "BINGLI_PASSWORD"
+
+
+def _opened(path: Path, *, read_only: bool) -> "Project":
+    """The password is never an argument, which other users and the shell's history could see."""
+    from bingli.core.store.database import is_encrypted
+    from bingli.core.store.project import Project
+
+    password = os.environ.get(PASSWORD, "")
+    if not password and is_encrypted(path) and sys.stdin.isatty():
+        password = getpass(_("Password") + ": ")
+    return Project(path, read_only=read_only, password=password)
 
 
 class BuiltIn(StrEnum):
@@ -29,6 +50,7 @@ def import_(
     inputs: InputPaths,
     layer: LayerOption = GOLD,
     schema: Annotated[BuiltIn | None, Option(help="For a new project; else by its labels.")] = None,
+    deidentify: Annotated[bool, Option("--deidentify", help="As that command does.")] = False,
 ) -> None:
     """Add records to a project, which is created if need be."""
     from bingli.core.store.project import Project
@@ -41,9 +63,12 @@ def import_(
         # Reading everything first also means that bad input leaves no empty project behind.
         records = session.progress.each(_("Checking the files"), source)
         types = {span.type for r in records if r.is_labelled for span in r.spans or ()}
-        Project.create(path, built_in(schema) if schema else schema_for(types)).close()
-    with Project(path) as project:
-        result = import_inputs(project, source, session.progress, layer)
+        Project.create(
+            path, built_in(schema) if schema else schema_for(types), os.environ.get(PASSWORD, "")
+        ).close()
+    with _opened(path, read_only=False) as project:
+        hider = Hider(pseudonym_key()) if deidentify else None
+        result = import_inputs(project, source, session.progress, layer, hider=hider)
     for line in import_lines(result):
         session.progress.note(line)
 
@@ -57,12 +82,21 @@ def export(
     everything: Annotated[
         bool, Option("--all", help="Unfinished records too, unlabelled.")
     ] = False,
+    metadata: Annotated[bool, Option("--metadata", help="With the source's columns.")] = False,
+    mask: Annotated[bool, Option("--mask", help="With identifiers in the text masked.")] = False,
 ) -> None:
     """Write the finished records of a project's layer."""
-    from bingli.core.store.project import Project
     from bingli.core.work import export_layer
 
-    with Project(path, read_only=True) as project:
+    with _opened(path, read_only=True) as project:
         chosen = project.layer(layer)
-        count = export_layer(project, chosen, output, to, session.progress, everything=everything)
+        count = export_layer(
+            project,
+            chosen,
+            output,
+            to,
+            session.progress,
+            everything=everything,
+            reveal=Reveal(metadata, not mask),
+        )
     session.progress.note(_("Records written to {path}: {count}", path=output, count=count))

@@ -1,22 +1,18 @@
 """The commands that read and write records."""
 
-import json
 from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from rich.console import Console
-from rich.table import Column, Table
-from typer import Argument, Option
+from typer import Option
 
 from bingli.annotation.formats.inputs import Inputs
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, model_schema
-from bingli.core import evaluation, exporting
+from bingli.core import exporting
 from bingli.core.accounts import account_lines, count_records
 from bingli.core.cli.options import (
     BitsOption,
@@ -35,6 +31,7 @@ from bingli.core.models.extractor import Device
 from bingli.core.models.journal import Journalled
 from bingli.core.models.loading import load_extractor, model_named
 from bingli.core.models.prediction import predict
+from bingli.core.privacy.hiding import Found, Hider, pseudonym_key
 
 FindingsOption = Annotated[Path | None, Option(help="A table of definitions. Else the commonest.")]
 DictionaryOption = Annotated[Path | None, Option(help="A table of your own names and codes.")]
@@ -111,6 +108,42 @@ def convert(session: Session, inputs: InputPaths, output: Output, to: FormatOpti
     )
 
 
+def deidentify(
+    session: Session,
+    inputs: InputPaths,
+    output: Output,
+    to: FormatOption = None,
+    report: Annotated[Path | None, Option(help="REPORT.xlsx: what was masked.")] = None,
+    keep: Annotated[list[str] | None, Option(help="Never mask this. Repeatable.")] = None,
+    also: Annotated[list[str] | None, Option(help="Mask this too. Repeatable.")] = None,
+    key: Annotated[Path | None, Option(help="The secret behind pseudonyms.")] = None,
+) -> None:
+    """Mask names, numbers and addresses in the text, and give identifying columns pseudonyms."""
+    exporting.format_of(output, to)
+    records, found, progress, total = session.read(inputs), Found(), session.progress, 0
+    for record in progress.each(_("Checking the files"), records):
+        found.add(record)
+        total += 1
+    sources = [Path(each.path) for each in records.accounts if each.read]
+    for path in filter(None, (output, report)):
+        exporting.refuse_overwriting(path, sources)
+    hidden = Hider(pseudonym_key(key), keep or (), also or ())(records)
+    # The accounts name the files, so they stay out of a workbook.
+    exporting.export(
+        progress.each(_("Reading records"), hidden, total), output, to, progress=progress
+    )
+    if report:
+        from bingli.core.reports.sheets import Column, workbook
+
+        exporting.format_of(report, "xlsx")
+        with replacing(report) as file, workbook(file) as book:
+            book.table(
+                _("Identifiers"), [Column(title, 60) for title in found.titles()], found.rows
+            )
+    for line in (*account_lines(records.accounts), *found.lines(), _("Wrote {path}", path=output)):
+        progress.note(line)
+
+
 def _write(
     session: Session,
     inputs: Inputs,
@@ -134,34 +167,3 @@ def _write(
     for line in account_lines(inputs.accounts):
         progress.note(line)
     progress.note(_("Wrote {path}", path=output))
-
-
-def evaluate(
-    session: Session,
-    gold: Annotated[Path, Argument(help="The right answers.", readable=False)],
-    predicted: Annotated[Path, Argument(help="What extract wrote.", readable=False)],
-    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
-    output: Annotated[Path | None, Option("--output", "-o", help="REPORT.xlsx")] = None,
-) -> None:
-    """Give strict precision, recall and F1, and count the kinds of error."""
-    from bingli.core.reports.scores import ERROR_NAMES, write_scores
-
-    result = evaluation.evaluate(session.read([gold]), session.read([predicted]))
-    if output:
-        exporting.refuse_overwriting(output, [gold, predicted])
-        exporting.format_of(output, "xlsx")
-        with replacing(output) as file:
-            write_scores(file, result)
-    for remark in result.remarks:
-        session.progress.note(remark)
-    if as_json:
-        typer.echo(json.dumps(result.figures))
-        return
-    titles, rows = evaluation.score_table(result.figures)
-    table = Table(titles[0], *(Column(title, justify="right") for title in titles[1:]), box=None)
-    for row in rows:
-        table.add_row(*(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row))
-    errors = (f"{_(ERROR_NAMES[kind])} {count}" for kind, count in result.figures["errors"].items())
-    Console(markup=False, highlight=False, emoji=False).print(
-        table, "", " · ".join(errors), sep="\n"
-    )

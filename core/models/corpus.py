@@ -88,8 +88,7 @@ def divide(
 
 def _is_held_back(record: Record) -> bool:
     """Decided by the record alone, so it stays on its side as the corpus grows."""
-    key = record.patient or record.value(record.source.id_column) or record.text
-    return int.from_bytes(sha256(key.encode()).digest()[:4]) < DEV_SHARE * 2**32
+    return int.from_bytes(sha256(record.owner.encode()).digest()[:4]) < DEV_SHARE * 2**32
 
 
 def _labelled(records: Iterable[Record], progress: Progress) -> list[Record]:

@@ -50,12 +50,12 @@ def _inside_word(text: str, edge: int) -> bool:
 
 def built_in_terms() -> dict[str, str]:
     kinds = [*(entity_type.name for entity_type in built_in("cemr").types), IGNORE]
-    return {
-        line: kind
-        for kind in kinds
-        for line in (ASSETS / "terms" / f"{kind}.txt").read_text(encoding="utf-8").splitlines()
-        if line and not line.startswith("#")
-    }
+    return {term: kind for kind in kinds for term in word_list(kind)}
+
+
+def word_list(name: str) -> list[str]:
+    lines = (ASSETS / "terms" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
 
 
 @cache

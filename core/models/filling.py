@@ -1,7 +1,7 @@
 """A model, with a dictionary for the terms that it passes over."""
 
 from collections.abc import Iterable, Iterator
-from itertools import tee
+from itertools import starmap, tee
 
 from bingli.annotation.records import Span
 from bingli.core.models.extractor import Extractor
@@ -21,8 +21,10 @@ class Filled(Extractor):
         return self._model.remarks()
 
     def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
-        first, second = tee(texts)
-        both = zip(self._model.extract(first), self._dictionary.extract(second), strict=True)
-        for spans, terms in both:
-            taken = {at for span in spans for at in range(span.start, span.end)}
-            yield sorted([*spans, *(t for t in terms if taken.isdisjoint(range(t.start, t.end)))])
+        ours, first, second = tee(texts, 3)
+        found = zip(ours, self._model.extract(first), self._dictionary.extract(second), strict=True)
+        return starmap(self._merged, found)
+
+    def _merged(self, text: str, spans: list[Span], terms: list[Span]) -> list[Span]:
+        taken = {at for span in spans for at in range(span.start, span.end)}
+        return sorted([*spans, *(t for t in terms if taken.isdisjoint(range(t.start, t.end)))])

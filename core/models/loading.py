@@ -9,7 +9,7 @@ from bingli.assets import ASSETS
 from bingli.core.models.card import read_card
 from bingli.core.models.dictionary import built_in_dictionary
 from bingli.core.models.extractor import Device, Extractor
-from bingli.core.models.filling import Filled
+from bingli.core.models.starter import Starter
 
 STARTER_FOLDER = ASSETS / "starter"
 
@@ -42,7 +42,7 @@ def load_extractor(
     if model is Shipped.DICTIONARY:
         return built_in_dictionary()
     if model is Shipped.STARTER:
-        return Filled(load_extractor(STARTER_FOLDER, device, int8=int8), built_in_dictionary())
+        return Starter(load_extractor(STARTER_FOLDER, device, int8=int8))
     folder = Path(model)
     card = read_card(folder)
     if card.kind == "quick":

@@ -14,6 +14,7 @@ from bingli.core.models.workshop import Workshop
 from bingli.core.progress import SILENT, Progress
 
 SUFFIX = ".bingli-model"
+MOST_BYTES = 10 * 2**30
 
 
 def pack(folder: Path, path: Path, progress: Progress = SILENT) -> None:
@@ -38,6 +39,9 @@ def unpack(path: Path, folder: Path, progress: Progress = SILENT) -> Card:
         stream = path.open("rb")
     try:
         with stream, zipfile.ZipFile(stream) as archive, Workshop(folder) as workshop:
+            needed = sum(member.file_size for member in archive.infolist())
+            if needed > MOST_BYTES or archive.getinfo(CARD).file_size > MOST_BYTES // 100:
+                raise zipfile.BadZipFile
             card = parse_card(archive.read(CARD), path)
             with workshop.building() as new:
                 for name in progress.each(_("Copying the model"), card.files, len(card.files)):

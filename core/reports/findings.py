@@ -11,8 +11,9 @@ from bingli.core.clinical.names import Names
 from bingli.core.clinical.table import CODE_NAMES, CONFLICT_RULE, Cell, Code, FindingsTable
 from bingli.core.clinical.validation import Sample
 from bingli.core.progress import Progress
-from bingli.core.reports.sheets import Book, Column, Row, Styled, Value
+from bingli.core.reports.sheets import Book, Column
 from bingli.core.reports.spool import Spool
+from bingli.core.reports.xlsx import Row, Styled, Value
 
 FLAGGED, CORRECTED, YES = "FFE699", "CFE2F6", "E2F0D9"
 

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from bingli.annotation.formats.layout import plain
 from bingli.annotation.records import Record
-from bingli.core.reports.sheets import Styled, Value
+from bingli.core.reports.xlsx import Styled, Value
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,7})(?:\.([0-9]{1,6}))?")
 # Only year-first dates: 01/02/2024 could be either of two days, so it stays as typed.

@@ -20,8 +20,9 @@ from bingli.core.models.loading import model_label
 from bingli.core.progress import Progress
 from bingli.core.reports.coloured import Coloured
 from bingli.core.reports.findings import write_findings, write_measurements
-from bingli.core.reports.sheets import Book, Column, Row, Styled, Value, tint, workbook
+from bingli.core.reports.sheets import Book, Column, tint, workbook
 from bingli.core.reports.spool import Spool
+from bingli.core.reports.xlsx import Row, Styled, Value
 
 
 def write_results(

@@ -8,7 +8,8 @@ from bingli.annotation.language import N_, _
 from bingli.annotation.records import Record
 from bingli.core.progress import Progress
 from bingli.core.reports.metadata import Metadata
-from bingli.core.reports.sheets import Column, Row
+from bingli.core.reports.sheets import Column
+from bingli.core.reports.xlsx import Row
 
 _PLACES = {
     "file": N_("File"),

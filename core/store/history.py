@@ -35,7 +35,7 @@ def edit(
 ) -> None:
     """Make the changes, and put them on the layer's undo stack as one step."""
     for layer, some in groupby(changes, lambda change: change.layer_id):
-        layers.save(connection, layer, [change.after for change in some])
+        layers.save(connection, layer, [change.after for change in some], stamped=not schema)
     uuids = schemas.uuids(connection)
 
     def side(entry: Entry, other: Entry) -> dict[str, Any]:
@@ -46,7 +46,7 @@ def edit(
             for span in entry.record.spans or ()
             if _details(span) != _details(theirs.get(span))
         ]
-        return {"status": entry.status, "spans": own, "remarks": asdict(entry.remarks)}
+        return {"status": entry.status, "spans": own, "remarks": entry.remarks.as_json()}
 
     details: dict[str, Any] = {
         "records": [
@@ -67,7 +67,7 @@ def edit(
         insert(history).values(
             action=action,
             layer_id=layer_id,
-            record_id=changes[0].after.id if changes and not schema else None,
+            record_id=changes[0].after.id if len(changes) == 1 and not schema else None,
             details=details,
             stack="undo",
         )
@@ -89,8 +89,12 @@ def top(connection: Connection, layer_id: int, stack: Stack) -> int | None:
     return connection.execute(query.order_by(order).limit(1)).scalar()
 
 
+def record_of(connection: Connection, edit_id: int | None) -> int | None:
+    return connection.execute(select(history.c.record_id).where(history.c.id == edit_id)).scalar()
+
+
 def step(connection: Connection, layer_id: int, stack: Stack) -> int | None:
-    """Undo or redo one edit. Gives the record that it was made in, unless it changed the schema."""
+    """Undo or redo one edit. Gives its record, if it changed just one."""
     if (edit_id := top(connection, layer_id, stack)) is None:
         return None
     row = connection.execute(select(history).where(history.c.id == edit_id)).one()
@@ -103,19 +107,23 @@ def step(connection: Connection, layer_id: int, stack: Stack) -> int | None:
         return {Span(**span | {"type": names[span["type"]]}) for span in side["spans"]}
 
     def restored(entry: Entry, change: dict[str, Any]) -> Entry:
-        wanted, remarks = change[stack], change[stack]["remarks"]
+        wanted = change[stack]
         kept = set(entry.record.spans or ()) - spans(change[other])
         return replace(
             entry.with_spans(spans(wanted) | kept),
             status=Status(wanted["status"]),
-            remarks=Remarks(**remarks | {"rejected": tuple(map(tuple, remarks["rejected"]))}),
+            remarks=Remarks.of(wanted["remarks"]),
         )
 
     for layer, changes in groupby(row.details["records"], lambda change: change["layer"]):
         for some in batched(changes, 500):
             entries = layers.read(connection, layer, [change["id"] for change in some])
-            layers.save(connection, layer, list(map(restored, entries, some)))
+            layers.save(
+                connection,
+                layer,
+                list(map(restored, entries, some)),
+                stamped="schema" not in row.details,
+            )
     connection.execute(update(history).where(history.c.id == row.id).values(stack=other))
     audit(connection, stack, edit=row.id)
-    record_id: int | None = row.record_id
-    return record_id
+    return record_of(connection, edit_id)

@@ -1,9 +1,9 @@
 """Layers, and what each says about a record."""
 
 import re
+import secrets
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from itertools import count
 from typing import Any
 
@@ -104,7 +104,7 @@ def type_counts(connection: Connection) -> dict[str, int]:
         .select_from(layers.join(annotations).join(spans).join(entity_types))
         .where(layers.c.kind != LayerKind.RUN, layers.c.name.is_not(None))
     )
-    return dict(connection.execute(query.group_by(entity_types.c.name)).tuples().all())
+    return dict(connection.execute(query.group_by(entity_types.c.name)).all())
 
 
 def members(connection: Connection, layer_id: int, statuses: Sequence[Status]) -> list[int]:
@@ -139,7 +139,7 @@ def read(connection: Connection, layer_id: int, record_ids: Sequence[int]) -> li
                 Origin(row.origin),
             )
         )
-    said = ("status", "revision", "learned", "reading", "flagged", "comment", "rejected")
+    said = ("status", "revision", "learned", "reading", "flagged", "comment", "rejected", "lineage")
     columns = select(records, *annotations.c[said])
     rows = connection.execute(_with_layer(columns, layer_id).where(records.c.id.in_(record_ids)))
     entries = {row.id: _entry(row, found[row.id], model) for row in rows}
@@ -160,9 +160,8 @@ def _entry(row: Row[Any], found: list[Span], model: str | None) -> Entry:
         learned=bool(row.learned),
         extra=row.extra,
     )
-    rejected = tuple((start, end) for start, end in row.rejected or ())
-    remarks = Remarks(bool(row.flagged), row.comment or "", rejected)
-    return Entry(row.id, record, status, row.revision or 0, remarks)
+    remarks = Remarks.of(row._mapping)
+    return Entry(row.id, record, status, row.revision or 0, remarks, row.uuid, row.lineage or "")
 
 
 def enrol(
@@ -234,12 +233,16 @@ def write(
         connection.execute(insert(spans), rows)
 
 
-def save(connection: Connection, layer_id: int, entries: Sequence[Entry]) -> None:
-    """`write`, and the remarks too."""
+def save(connection: Connection, layer_id: int, entries: Sequence[Entry], *, stamped: bool) -> None:
+    """`write`, and the remarks too. What follows from a change of schema is not `stamped`."""
+    stamp = secrets.token_hex(3) * stamped
     for some in batched(entries, 500):
         write(connection, layer_id, [(entry.id, entry.status, entry.record) for entry in some])
         its = (annotations.c.layer_id == layer_id) & (annotations.c.record_id == bindparam("of"))
         connection.execute(
             update(annotations).where(its),
-            [{"of": entry.id, **asdict(entry.remarks)} for entry in some],
+            [
+                {"of": entry.id, "lineage": entry.lineage + stamp, **entry.remarks.as_json()}
+                for entry in some
+            ],
         )

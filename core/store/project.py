@@ -12,14 +12,15 @@ from sqlalchemy import Connection
 
 from bingli.annotation import editing
 from bingli.annotation.language import _
-from bingli.annotation.problems import Problem, reading, writing
+from bingli.annotation.problems import Problem, writing
 from bingli.annotation.records import Record, Span
 from bingli.annotation.schema import Schema, SchemaEdit
 from bingli.core.batches import batched
-from bingli.core.store import history, layers, schemas, settings, sweeping
-from bingli.core.store.database import REVISION, Database
+from bingli.core.store import backups, history, layers, schemas, settings, sweeping
+from bingli.core.store.database import REVISION, Database, is_encrypted
 from bingli.core.store.importing import Import
 from bingli.core.store.studies import Studies
+from bingli.core.store.team import Team
 from bingli.core.store.values import GOLD, Entry, Imported, Layer, LayerKind, Query, Status
 
 SUFFIX = ".bingli"
@@ -29,32 +30,34 @@ BATCH = 200
 class Project:
     """Safe to share between threads. Long operations let others in between their batches."""
 
-    def __init__(self, path: Path, *, read_only: bool = False) -> None:
+    def __init__(self, path: Path, *, read_only: bool = False, password: str = "") -> None:
         """Open an existing project. Unless `read_only`, no other process can write to it."""
         self.path = path
-        with reading(path):
-            path.open("rb").close()
+        self.password = password if is_encrypted(path) else ""
         # A sweep removes whatever is hidden, so only one operation at a time may hide things.
         self._bulk = threading.Lock()
-        self._database = Database(path)
-        self.study = Studies(self._database)
+        self._database = Database(path, password=self.password)
+        self.study, self.team = Studies(self._database), Team(self._database)
         with ExitStack() as held:
             held.callback(self._database.close)
             outdated = self._database.revision() != REVISION
             if outdated or not read_only:
-                held.enter_context(_sole_writer(path))
+                held.enter_context(sole_writer(path))
                 if outdated:
+                    backups.make(self._database, backups.UPGRADE)
                     self._database.migrate()
                 sweeping.sweep(self._database)
             self.gold = self.layer(GOLD)
+            self.task: dict[str, Any] | None = self.setting("task")
+            """For a task file: whose it is, and from which project."""
             self._held = held.pop_all()
 
     @classmethod
-    def create(cls, path: Path, schema: Schema) -> Self:
+    def create(cls, path: Path, schema: Schema, password: str = "") -> Self:
         if path.exists():
             raise Problem(_("{path} exists already. Choose another name.", path=path))
         partial = path.with_name(f".{path.name}.partial")
-        database = Database(partial, shown_as=path)
+        database = Database(partial, path, password)
         with writing(path):
             partial.write_bytes(b"")
             try:
@@ -67,10 +70,14 @@ class Project:
             finally:
                 database.close()
                 partial.unlink(missing_ok=True)
-        return cls(path)
+        return cls(path, password=password)
 
     def close(self) -> None:
         self._held.close()
+
+    def back_up(self) -> Path | None:
+        """Unless the latest backup has everything."""
+        return backups.make(self._database) if backups.is_due(self.path) else None
 
     def __enter__(self) -> Self:
         return self
@@ -128,6 +135,9 @@ class Project:
         in_order = ids if layer.kind == LayerKind.RUN else sorted(ids)
         return (entry.record for entry in self.entries(layer, in_order))
 
+    def done(self, layer: Layer) -> Iterator[Entry]:
+        return self.entries(layer, sorted(self.members(layer, [Status.DONE])))
+
     def inputs_of(self, run: Layer) -> Imported:
         """What the run was started on, to start another on."""
         with self._database.transaction() as connection:
@@ -137,6 +147,11 @@ class Project:
     def can(self, layer: Layer, stack: history.Stack) -> bool:
         with self._database.transaction() as connection:
             return history.top(connection, layer.id, stack) is not None
+
+    def next_step(self, layer: Layer, stack: history.Stack) -> int | None:
+        """The record that `step` would change."""
+        with self._database.transaction() as connection:
+            return history.record_of(connection, history.top(connection, layer.id, stack))
 
     def label_counts(self) -> dict[str, int]:
         with self._database.transaction() as connection:
@@ -247,7 +262,7 @@ def _changes(
 
 
 @contextmanager
-def _sole_writer(path: Path) -> Iterator[None]:
+def sole_writer(path: Path) -> Iterator[None]:
     lock = FileLock(f"{path.resolve()}.lock", timeout=0, thread_local=False)
     with writing(path):
         try:

@@ -128,8 +128,8 @@ annotations = Table(
     Column("reading", JSON(none_as_null=True)),
     Column("flagged", Boolean, nullable=False, default=False),
     Column("comment", Text, nullable=False, default=""),
-    # The start and end of each suggestion that was turned down.
     Column("rejected", JSON(none_as_null=True)),
+    Column("lineage", Text, nullable=False, default=""),
     UniqueConstraint("layer_id", "record_id"),
     Index(None, "layer_id", "status"),
 )
@@ -146,6 +146,15 @@ spans = Table(
     Column("origin", Text, nullable=False),
     Column("confidence", Float),
     Column("extra", JSON(none_as_null=True)),
+)
+
+checks = Table(
+    "checks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Text, nullable=False, default=now),
+    _owner("annotation_id", "annotations"),
+    Column("passed", Boolean, nullable=False),
 )
 
 settings = Table(

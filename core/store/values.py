@@ -48,8 +48,17 @@ class Layer:
 class Remarks:
     flagged: bool = False
     comment: str = ""
-    rejected: tuple[tuple[int, int], ...] = ()
-    """Where suggestions were turned down."""
+    rejected: tuple[Span, ...] = ()
+    """Suggestions that were turned down."""
+
+    def as_json(self) -> dict[str, Any]:
+        rejected = [[span.start, span.end, span.type] for span in self.rejected]
+        return {"flagged": self.flagged, "comment": self.comment, "rejected": rejected}
+
+    @classmethod
+    def of(cls, given: Mapping[Any, Any]) -> "Remarks":
+        rejected = tuple(Span(*span) for span in given["rejected"] or ())
+        return cls(bool(given["flagged"]), given["comment"] or "", rejected)
 
 
 @dataclass(frozen=True)
@@ -70,14 +79,17 @@ class Entry:
     status: Status
     revision: int
     remarks: Remarks = Remarks()
+    uuid: str = ""
+    lineage: str = ""
+    """A random stamp for each edit. Of two copies, the older's is the start of the newer's."""
 
     def with_spans(self, spans: Iterable[Span]) -> "Entry":
         """Touching a record starts it."""
         status = Status.STARTED if self.status == Status.NEW else self.status
         return replace(self, record=replace(self.record, spans=tuple(sorted(spans))), status=status)
 
-    def rejecting(self, span: Span) -> "Entry":
-        rejected = tuple(sorted({*self.remarks.rejected, (span.start, span.end)}))
+    def rejecting(self, *spans: Span) -> "Entry":
+        rejected = tuple(sorted({*self.remarks.rejected, *spans}))
         return replace(self, remarks=replace(self.remarks, rejected=rejected))
 
 

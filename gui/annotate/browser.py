@@ -11,6 +11,7 @@ from bingli.annotation.language import _
 from bingli.annotation.schema import Schema
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Query, Status
+from bingli.gui.jobs import Background
 from bingli.gui.widgets.basics import column, label, row, tooltip
 from bingli.gui.widgets.record_list import RecordList
 
@@ -24,6 +25,7 @@ class Browser(QWidget):
         self._skipped: set[int] = set()
         self.search = QLineEdit(placeholderText=_("Search text or ID"), clearButtonEnabled=True)
         self.search.setToolTip(tooltip(_("Also comments and metadata. 科室:心内 names a column.")))
+        self._searching = Background(self)
         self._typing = QTimer(self, singleShot=True, interval=250)
         self.status, self.type = QComboBox(), QComboBox(minimumContentsLength=6)
         self.type.setSizeAdjustPolicy(
@@ -47,9 +49,10 @@ class Browser(QWidget):
         filters = row((self.status, 1), (self.type, 1))
         self.setLayout(column(self.search, filters, (self.records, 1), self.useful, self._tally))
         self.search.textChanged.connect(lambda: self._typing.start())
-        self._typing.timeout.connect(self._list)
+        self._typing.timeout.connect(self._search)
+        self.search.returnPressed.connect(self._search)
         for choice in (self.status, self.type):
-            choice.activated.connect(self._list)
+            choice.activated.connect(self._search)
 
     def refresh(self, schema: Schema) -> None:
         project, chosen = self._project, self.type.currentData()
@@ -64,14 +67,27 @@ class Browser(QWidget):
         self._show_tally()
         self._list()
 
-    def _list(self) -> None:
-        self._typing.stop()
-        wanted = replace(
+    def _wanted(self) -> Query:
+        return replace(
             self._filters[self.status.currentText()],
             search=self.search.text().strip(),
             type=self.type.currentData(),
         )
-        self.records.fill(self._project.find(self._project.gold, wanted))
+
+    def _list(self) -> None:
+        self._typing.stop()
+        self.records.fill(self._project.find(self._project.gold, self._wanted()))
+
+    def _search(self) -> None:
+        """An archive takes a moment, and the user may type on meanwhile."""
+        project, wanted = self._project, self._wanted()
+
+        def show(ids: list[int]) -> None:
+            if wanted == self._wanted():
+                self.records.fill(ids)
+
+        self._typing.stop()
+        self._searching.request(lambda _progress: project.find(project.gold, wanted), show)
 
     def _show_tally(self) -> None:
         self._tally.setText(_("{done} of {total} done", done=len(self.done), total=self.total))

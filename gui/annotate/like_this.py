@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from bingli.annotation import editing
 from bingli.annotation.language import _
@@ -14,6 +13,7 @@ from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Query
 from bingli.gui.widgets.basics import button, column, label, row
 from bingli.gui.widgets.record_list import STATUS_NAMES, title_of
+from bingli.gui.widgets.ticks import Ticks
 
 MOST = 2000
 CONTEXT = 18
@@ -46,7 +46,7 @@ def _match(entry: Entry, span: Span) -> Match:
         for other in record.spans or ()
         if other.overlap(span)
     ][:1]
-    why += [_("rejected")] * ((span.start, span.end) in entry.remarks.rejected)
+    why += [_("rejected")] * (span in entry.remarks.rejected)
     why += [_(STATUS_NAMES[entry.status])] * (entry.status not in UNFINISHED)
     around = text[max(0, span.start - CONTEXT) : span.start], text[span.end : span.end + CONTEXT]
     context = " ".join(f"【{record.mention(span)}】".join(around).split())
@@ -68,13 +68,7 @@ class LikeThisDialog(QDialog):
     def __init__(self, parent: QWidget, title: str, matches: Sequence[Match]) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Label all like this"))
-        self._matches = matches
-        self.listed = QListWidget()
-        self.listed.setProperty("role", "boxed")
-        for match in matches:
-            state = Qt.CheckState.Checked if match.is_safe else Qt.CheckState.Unchecked
-            QListWidgetItem(match.shown, self.listed).setCheckState(state)
-        self.listed.setCurrentRow(0)
+        self.listed = Ticks((match, match.shown, match.is_safe) for match in matches)
         self.go = button("", self.accept, role="primary")
         self.go.setDefault(True)
         advice = [_("Space ticks or unticks a match. Enter labels the ticked ones.")]
@@ -82,8 +76,8 @@ class LikeThisDialog(QDialog):
             len(matches) == MOST
         )
         buttons = row(
-            button(_("Tick all"), lambda: self._tick(Qt.CheckState.Checked)),
-            button(_("Untick all"), lambda: self._tick(Qt.CheckState.Unchecked)),
+            button(_("Tick all"), lambda: self.listed.tick_all(True)),
+            button(_("Untick all"), lambda: self.listed.tick_all(False)),
             None,
             button(_("Cancel"), self.reject),
             self.go,
@@ -95,19 +89,5 @@ class LikeThisDialog(QDialog):
         self.listed.itemChanged.connect(self._count)
         self._count()
 
-    @property
-    def ticked(self) -> list[Match]:
-        return [
-            match
-            for at, match in enumerate(self._matches)
-            if self.listed.item(at).checkState() == Qt.CheckState.Checked
-        ]
-
-    def _tick(self, state: Qt.CheckState) -> None:
-        with QSignalBlocker(self.listed):
-            for at in range(self.listed.count()):
-                self.listed.item(at).setCheckState(state)
-        self._count()
-
     def _count(self) -> None:
-        self.go.setText(_("Label {count}", count=len(self.ticked)))
+        self.go.setText(_("Label {count}", count=len(self.listed.ticked)))

@@ -7,25 +7,27 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QPlainTextEdit, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget
 
 from bingli.annotation.formats.columns import bio_rows
+from bingli.annotation.formats.inputs import SUFFIXES
+from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import ASSERTION_NAMES
-from bingli.core.accounts import import_lines
+from bingli.core.accounts import count_records, import_lines
+from bingli.core.privacy.hiding import Found, Hider
+from bingli.core.progress import Progress
 from bingli.core.store.history import Stack
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Imported, Remarks, Status
 from bingli.core.work import export_layer, import_inputs
 from bingli.gui import preferences
 from bingli.gui.annotate.browser import Browser
-from bingli.gui.annotate.editor import Editor
+from bingli.gui.annotate.identifiers_dialog import IdentifiersDialog
 from bingli.gui.annotate.like_this import LikeThisDialog, Match, find_matches, label_all
 from bingli.gui.annotate.schema_dialog import SchemaEditor
 from bingli.gui.annotate.small_dialogs import CommentDialog, KeysDialog
 from bingli.gui.annotate.suggester import Suggester
-from bingli.gui.annotate.type_palette import TypePalette
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import (
     Command,
@@ -38,7 +40,9 @@ from bingli.gui.widgets.basics import (
     side_by_side,
     tooltip,
 )
+from bingli.gui.widgets.editor import Editor
 from bingli.gui.widgets.entity_table import EntityTable
+from bingli.gui.widgets.export_dialog import ExportDialog
 from bingli.gui.widgets.page import Page, Reader
 from bingli.gui.widgets.record_list import STATUS_NAMES, details_of, title_of
 from bingli.gui.widgets.tables import Cell, LazyRows, Table
@@ -50,11 +54,10 @@ class AnnotatePage(Page):
         self._schema = self._shown_in = project.schema()
         self.browser, self.view, self.suggester = (
             Browser(project),
-            Editor(project),
+            Editor(project, self),
             Suggester(project),
         )
         self.records = self.browser.records
-        self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self._heading = label(role="heading", elide=True)
         self._details = label(role="muted", elide=True)
         self._comment = label(elide=True)
@@ -73,7 +76,7 @@ class AnnotatePage(Page):
         self.edit_types = button(
             "", self._edit_schema, "pencil-outline", "quiet", _("Types and guideline")
         )
-        self.types = TypePalette(self, self.view.label)
+        self.types = self.view.types
         self.entities, self.bio = EntityTable(self.view), Table(stretch=1)
         self._guideline = QPlainTextEdit(readOnly=True)
         self.tabs = QTabWidget()
@@ -117,6 +120,7 @@ class AnnotatePage(Page):
                 ),
                 button(files.text, files.act, role="primary"),
                 button(folder.text, folder.act),
+                button(_("Choose files, and de-identify them…"), self._choose_to_hide),
             )
         )
         middle = panel(
@@ -131,43 +135,24 @@ class AnnotatePage(Page):
         right = panel(types, self.types, (self.tabs, 1))
         self._body.addWidget(side_by_side((panel(self.browser), 260), (middle, 650), (right, 340)))
         self.export_button = button(_("Export corpus…"), self._export, "tray-arrow-up")
-        importing = button(_("Import…"), menu(self, files, folder), "tray-arrow-down")
+        self.hidden_import = Command(
+            _("Choose files, and de-identify them…"), (), self._choose_to_hide
+        )
+        ways = menu(self, files, folder, self.hidden_import)
+        self.importing = button(_("Import…"), ways, "tray-arrow-down")
         keys = button("", self._show_keys, "keyboard-outline", "quiet", _("Keys") + " (F1)")
-        tools = [label(_("Suggestions")), self.suggester, keys, importing, self.export_button]
+        tools = [label(_("Suggestions")), self.suggester, keys, self.importing, self.export_button]
         self.lay_out([None, *tools], self._body)
 
     def _declare_commands(self) -> None:
         view, records = self.view, self.records
 
-        def on_view(*commands: Command) -> list[QAction]:
-            return [command.on(view) for command in commands]
-
         def on_page(*commands: Command) -> list[QAction]:
             return [command.on(self) for command in commands]
 
-        self._span_actions = on_view(
-            Command(
-                _("Accept, and go to the next suggestion"),
-                ("Space", "Return", "Enter"),
-                view.accept,
-            ),
-            Command(_("Start earlier"), ("Ctrl+Left",), partial(view.move_edge, "start", -1)),
-            Command(_("Start later"), ("Ctrl+Right",), partial(view.move_edge, "start", 1)),
-            Command(_("End earlier"), ("Alt+Left",), partial(view.move_edge, "end", -1)),
-            Command(_("End later"), ("Alt+Right",), partial(view.move_edge, "end", 1)),
-        ) + on_page(
-            Command(_("Delete or reject"), ("Del", "Backspace"), view.remove, repeats=False),
-            Command(_("Label all like this"), ("L",), self._find_alike),
-        )
-        self._assertion_actions = on_page(
-            *(
-                Command(_(name), (f"Alt+{number}",), partial(view.set_assertion, value))
-                for number, (value, name) in enumerate(reversed(ASSERTION_NAMES.items()), 1)
-            ),
-            Command(_("no assertion"), ("Alt+0",), partial(view.set_assertion, None)),
-        )
         self._record_actions = on_page(
             Command(_("Accept all suggestions"), ("A",), view.accept_all),
+            Command(_("Label all like this"), ("L",), self._find_alike),
             Command(_("Done, next"), ("Ctrl+Return", "Ctrl+Enter"), self._finish, repeats=False),
             Command(_("Flag or comment…"), ("F",), partial(self._remark, skip=False)),
             Command(_("Skip…"), ("S",), partial(self._remark, skip=True)),
@@ -181,22 +166,7 @@ class AnnotatePage(Page):
             Command(_("Wider spacing"), ("Ctrl+]",), partial(self._resize, 0, 4)),
             Command(_("Narrower spacing"), ("Ctrl+[",), partial(self._resize, 0, -4)),
         )
-        self._moving_actions = on_view(
-            Command(_("Next span"), ("Tab",), partial(view.pick_next, 1)),
-            Command(_("Previous span"), ("Shift+Tab",), partial(view.pick_next, -1)),
-            Command(_("Next clause"), ("]", "."), partial(view.jump, 1)),
-            Command(_("Previous clause"), ("[", ","), partial(view.jump, -1)),
-            Command(
-                _("Select to the clause's end"),
-                ("Ctrl+Shift+Right",),
-                partial(view.jump, 1, extending=True),
-            ),
-            Command(
-                _("Select to the clause's start"),
-                ("Ctrl+Shift+Left",),
-                partial(view.jump, -1, extending=True),
-            ),
-        ) + on_page(
+        self._moving_actions = on_page(
             Command(_("Next record"), ("Ctrl+Down",), partial(records.move_by, 1)),
             Command(_("Previous record"), ("Ctrl+Up",), partial(records.move_by, -1)),
             Command(_("Search"), ("Ctrl+F",), self.browser.search.setFocus),
@@ -223,6 +193,8 @@ class AnnotatePage(Page):
     def refresh(self) -> None:
         self._schema = self.project.schema()
         self.types.show_schema(self._schema)
+        for tool in (self.edit_types, self.importing):
+            tool.setVisible(not self.project.task)
         self._guideline.setPlainText(self._schema.guideline)
         self.suggester.refresh()
         self.browser.refresh(self._schema)
@@ -315,25 +287,18 @@ class AnnotatePage(Page):
         self._hint.setText(hint)
 
     def _offer(self, point: QPoint) -> None:
-        choices = QMenu(self)
-        choices.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        if self.view.current or self.view.selection:
-            choices.addActions(self.types.type_actions)
-            choices.addSeparator()
-        if self.view.current:
-            choices.addMenu(_("Assertion")).addActions(self._assertion_actions)
-            choices.addActions(self._span_actions)
-            choices.addSeparator()
+        choices = self.view.choices()
         choices.addActions(self._record_actions)
         choices.addMenu(_("Text size")).addActions(self._size_actions)
         choices.popup(self.view.mapToGlobal(point))
 
     def _show_keys(self) -> None:
         actions = [
+            *self.view.moving_actions,
             *self._moving_actions,
             *self.types.type_actions,
-            *self._span_actions,
-            *self._assertion_actions,
+            *self.view.span_actions,
+            *self.view.assertion_actions,
             *self._record_actions,
             *self._size_actions,
         ]
@@ -409,7 +374,7 @@ class AnnotatePage(Page):
             if not matches:
                 self._hint.setText(_("It is labelled everywhere that it occurs."))
             elif dialogs.ask(dialog := LikeThisDialog(self, title, matches)):
-                label_all(self.project, dialog.ticked)
+                label_all(self.project, dialog.listed.ticked)
                 self.view.reload()
 
         self.jobs.start(partial(find_matches, self.project, mention, span.type), offer)
@@ -422,10 +387,36 @@ class AnnotatePage(Page):
 
     # Files
 
-    def take(self, paths: list[Path]) -> None:
-        def read(reader: Reader) -> None:
+    def _choose_to_hide(self) -> None:
+        if paths := dialogs.open_files(self, _("Records"), SUFFIXES):
+            self.take(paths, hide=True)
+
+    def take(self, paths: list[Path], *, hide: bool = False) -> None:
+        """Once a project has been de-identified, so is whatever is added to it."""
+        project = self.project
+        if project.task:
+            dialogs.tell(self, _("Records cannot be added to a task."))
+            return
+
+        def scan(reader: Reader) -> None:
+            def find(progress: Progress) -> Found:
+                found, inputs = Found(), reader(progress)
+                total = count_records(inputs, progress)
+                for record in progress.each(_("Looking for identifiers"), inputs, total):
+                    found.add(record)
+                return found
+
+            def review(found: Found) -> None:
+                if dialogs.ask(dialog := IdentifiersDialog(self, found)):
+                    project.set_setting("deidentified", True)
+                    read(reader, dialog.hider())
+
+            self.jobs.start(find, review)
+
+        def read(reader: Reader, hider: Hider | None = None) -> None:
             self.jobs.start(
-                lambda progress: import_inputs(self.project, reader(progress), progress), report
+                lambda progress: import_inputs(project, reader(progress), progress, hider=hider),
+                report,
             )
 
         def report(result: Imported) -> None:
@@ -434,13 +425,16 @@ class AnnotatePage(Page):
                 self.view.setFocus()
             self.notice.say([*import_lines(result), *self.jobs.notes])
 
-        self.preview(paths, _("Import"), read)
+        self.preview(paths, _("Import"), scan if hide or project.setting("deidentified") else read)
 
     def _export(self) -> None:
-        kinds = {".jsonl": "Bingli JSONL", ".bio": "BIO", ".xlsx": _("Excel workbook")}
         project = self.project
-        self.export(
-            project.path.stem,
-            kinds,
-            lambda path, progress: export_layer(project, project.gold, path, None, progress),
-        )
+        if dialogs.ask(dialog := ExportDialog(self)):
+            to, reveal = dialog.format.currentData(), dialog.reveal
+            self.export(
+                project.path.stem,
+                {FORMATS[to].suffix: dialog.format.currentText()},
+                lambda path, progress: export_layer(
+                    project, project.gold, path, to, progress, reveal=reveal
+                ),
+            )

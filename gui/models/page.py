@@ -11,15 +11,15 @@ from PySide6.QtWidgets import QListWidget
 from bingli.annotation.language import _
 from bingli.core.child import in_child
 from bingli.core.models import library, packing
-from bingli.core.models.bert.estimate import Pace, measure_pace
+from bingli.core.models.bert.estimate import Pace
 from bingli.core.models.card import Card, read_card
-from bingli.core.models.corpus import Corpus, divide
+from bingli.core.models.corpus import Corpus
 from bingli.core.models.jobs import Training
 from bingli.core.models.loading import STARTER_FOLDER, Shipped, model_label
 from bingli.core.progress import Progress
 from bingli.core.store.project import Project
 from bingli.gui.models.card_view import CardView
-from bingli.gui.models.train_dialog import TrainDialog
+from bingli.gui.models.train_dialog import TrainDialog, gather
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import (
     button,
@@ -44,7 +44,6 @@ class ModelsPage(Page):
     def __init__(self, project: Project) -> None:
         super().__init__(project, _("Models"), "brain")
         self._cards: dict[Path, Card] = {}
-        self._pace: Pace | None = None
         self.curves: Curves | None = None
         self.models = QListWidget()
         self.models.setSpacing(2)
@@ -105,21 +104,15 @@ class ModelsPage(Page):
         self.used.emit(Shipped.STARTER if self._folder == STARTER_FOLDER else self._folder)
 
     def _prepare(self) -> None:
-        def gather(progress: Progress) -> tuple[Corpus, Pace]:
-            finished = progress.each(_("Reading records"), self.project.finished(self.project.gold))
-            corpus = divide(finished, progress=progress)
-            progress.step(_("Measuring this computer's speed"))
-            return corpus, self._pace or in_child(measure_pace, progress)
-
         def ask(gathered: tuple[Corpus, Pace]) -> None:
-            corpus, self._pace = gathered
-            dialog = TrainDialog(self, self.project.path.stem, corpus, self.jobs.notes, self._pace)
+            corpus, pace = gathered
+            dialog = TrainDialog(self, self.project.path.stem, corpus, self.jobs.notes, pace)
             if dialog.exec():
                 self.train(replace(dialog.training(), schema=self.project.schema()))
             dialog.deleteLater()
 
         self.notice.hide()
-        self.jobs.start(gather, ask)
+        self.jobs.start(partial(gather, self.project), ask)
 
     def train(self, training: Training) -> None:
         def finished(card: Card) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QWidget
@@ -10,12 +11,13 @@ from bingli.annotation.language import _
 from bingli.core.child import in_child
 from bingli.core.models import library
 from bingli.core.models.bases import find_base
-from bingli.core.models.bert.estimate import Pace
+from bingli.core.models.bert.estimate import Pace, measure_pace
 from bingli.core.models.bert.settings import DEFAULT_BASE, PRESETS, Preset, Settings
-from bingli.core.models.corpus import Corpus
+from bingli.core.models.corpus import Corpus, divide
 from bingli.core.models.jobs import Download, Training
 from bingli.core.models.llm import settings as llm
-from bingli.core.progress import duration
+from bingli.core.progress import Progress, duration
+from bingli.core.store.project import Project
 from bingli.gui import preferences
 from bingli.gui.jobs import JobBar
 from bingli.gui.models.card_view import FORMAT_NAMES, VARIANT_NAMES
@@ -35,20 +37,44 @@ class Start:
     teacher: Path | None = None
 
 
+_paces: list[Pace] = []
+
+
+def gather(project: Project, progress: Progress) -> tuple[Corpus, Pace]:
+    """What the dialog needs. The computer's speed is measured once."""
+    finished = progress.each(_("Reading records"), project.finished(project.gold))
+    corpus = divide(finished, progress=progress)
+    progress.step(_("Measuring this computer's speed"))
+    if not _paces:
+        _paces.append(in_child(measure_pace, progress) if find_spec("torch") else Pace(False, 0))
+    return corpus, _paces[0]
+
+
 class TrainDialog(QDialog):
     def __init__(
-        self, parent: QWidget, name: str, corpus: Corpus, remarks: list[str], pace: Pace
+        self,
+        parent: QWidget,
+        name: str | None,
+        corpus: Corpus,
+        remarks: list[str],
+        pace: Pace,
+        times: float = 1,
     ) -> None:
+        """With no `name` the model is not kept. `times` is how many trainings' worth it is."""
         super().__init__(parent)
         self.setWindowTitle(_("Train a model"))
-        self._corpus, self._pace = corpus, pace
+        self._corpus, self._pace, self._times = corpus, pace, times
         self._starts: list[Start] = []
-        self.name = QLineEdit(library.free_folder(name).name)
+        self.name = QLineEdit(library.free_folder(name or "").name)
         self.preset = QComboBox()
-        self.preset.addItem(_("BERT, full: the most accurate"), Preset.DEFAULT)
-        self.preset.addItem(_("BERT, compact: for slow PCs"), Preset.COMPACT)
-        self.preset.addItem(_("Quick learner: no download"), QUICK)
-        self.preset.addItem(_("Adapter LLM: needs a good GPU"), LLM)
+        methods = {
+            Preset.DEFAULT: _("BERT, full: the most accurate"),
+            Preset.COMPACT: _("BERT, compact: for slow PCs"),
+            QUICK: _("Quick learner: no download"),
+            LLM: _("Adapter LLM: needs a good GPU"),
+        }
+        for kind in methods if find_spec("torch") else [QUICK]:
+            self.preset.addItem(methods[kind], kind)
         self.variant, self.format = QComboBox(), QComboBox()
         for choice, names in ((self.variant, VARIANT_NAMES), (self.format, FORMAT_NAMES)):
             for value, title in names.items():
@@ -76,6 +102,7 @@ class TrainDialog(QDialog):
 
         form = self._form = QFormLayout(verticalSpacing=10)
         form.addRow(_("Name"), self.name)
+        form.setRowVisible(0, name is not None)
         form.addRow(_("Method"), self.preset)
         form.addRow(_("Start from"), row((self.start, 1), self.folder))
         form.addRow(_("Variant"), row((self.variant, 1), self.format, self.paper))
@@ -163,7 +190,7 @@ class TrainDialog(QDialog):
             return
         training = self.training()
         settings, characters = training.settings, self._corpus.characters
-        base = find_base(training.base)
+        base = find_base(training.base) if settings else None
         ready = bool(base or training.teacher or not settings)
         self._missing.setVisible(not ready and not self.jobs.busy)
         self.go.setEnabled(ready and not self.jobs.busy)
@@ -177,7 +204,7 @@ class TrainDialog(QDialog):
         self.estimate.setText(
             _(
                 "This will take about {time} on the {device}. You can go on working meanwhile.",
-                time=duration(seconds),
+                time=duration(seconds * self._times),
                 device="GPU" if self._pace.on_gpu and settings else "CPU",
             )
         )

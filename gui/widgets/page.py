@@ -29,7 +29,7 @@ class Page(QWidget):
         super().__init__()
         self.project, self.title, self.icon = project, title, icon
         self.jobs, self.notice = JobBar(), Notice()
-        self.setAcceptDrops(True)
+        self.setAcceptDrops(type(self).take is not Page.take)
 
     def lay_out(self, tools: list[Part], body: QWidget) -> None:
         top = row(label(self.title, "title"), *tools)
@@ -43,7 +43,6 @@ class Page(QWidget):
 
     def take(self, paths: list[Path]) -> None:
         """Called with files that were chosen or dropped."""
-        raise NotImplementedError
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(dialogs.dropped(event.mimeData())))

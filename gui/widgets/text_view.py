@@ -1,7 +1,7 @@
 """A note with its spans. The Python string is the truth: text is never read back from Qt."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
@@ -25,8 +25,6 @@ from bingli.gui import theme
 from bingli.gui.widgets.text_layout import Mark, TextLayout
 
 MARGIN = 14
-BY = "_by"
-"""A key of a span's `extra`: words to show after its tag, such as whose it is."""
 _CLAUSE = re.compile(r"[，,。；;：:、（(）)“”\s]+")
 _MARKED = {name: shown for name, shown in ASSERTION_NAMES.items() if name != "present"}
 
@@ -50,6 +48,8 @@ class TextView(QAbstractScrollArea):
         self.schema = Schema()
         self._anchor = self._cursor = 0
         self.suggested: frozenset[Span] = frozenset()
+        self.captions: Mapping[Span, str] = {}
+        """Words to show after a span's tag, such as whose it is."""
         self.sought = ""
         """Shown marked wherever it occurs."""
         self._font, self._tag_font = QFont(self.font()), QFont(self.font())
@@ -150,8 +150,7 @@ class TextView(QAbstractScrollArea):
                 (
                     tags[span.type],
                     said.get(span.assertion or "", ""),
-                    "?" * (span in self.suggested),
-                    span.extra.get(BY, ""),
+                    self.captions.get(span, "?" * (span in self.suggested)),
                 )
             ),
             self._tag_font,

@@ -4,13 +4,13 @@ from hypothesis import strategies as st
 from bingli.annotation.markup import marked
 from bingli.annotation.records import Span, outermost
 from bingli.annotation.schema import built_in, schema_for
-from bingli.annotation.tags import from_tags, to_bio
+from bingli.annotation.tags import from_tags, to_tags
 from bingli.annotation.text import Sentences, fold, trim
 
 
 def test_adjacent_entities_of_one_type_stay_apart():
     record = marked("无[腹痛|Sym][腹胀|Sym]")
-    tags = to_bio(len(record.text), record.spans)
+    tags = to_tags(len(record.text), record.spans)
     assert tags == ["O", "B-Sym", "I-Sym", "B-Sym", "I-Sym"]
     assert tuple(from_tags(tags)) == record.spans
 

@@ -81,6 +81,12 @@ class Person:
         self.click(button)
         self.wait()
 
+    def choose(self, *paths):
+        """What the next file or folder chooser answers."""
+        names = list(map(str, paths))
+        self._patch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (names, ""))
+        self._patch.setattr(QFileDialog, "getExistingDirectory", lambda *_: names[0])
+
     def wait(self):
         bars = [*self.window.findChildren(JobBar), *self.window.findChildren(Background)]
         self.qtbot.waitUntil(lambda: not any(bar.busy for bar in bars), timeout=180_000)

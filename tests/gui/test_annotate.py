@@ -34,6 +34,7 @@ def test_label_after_a_rare_character_and_a_crlf_then_reopen_and_export_bio(
     person.window.close_project()
     page = person.open(project)
     assert labels(page) == [("发热", "Sym")]
+    person.in_dialog = lambda dialog: (dialog.format.setCurrentText("BIO"), dialog.go.click())
     person.save_as(page.export_button, tmp_path / "out.bio")
     assert (tmp_path / "out.bio").read_bytes().decode() == (
         "咬\tO\n𬌗\tO\n痛\tO\n<U+000D>\tO\n<U+000A>\tO\n伴\tO\n发\tB-Sym\n热\tI-Sym\n。\tO\n"

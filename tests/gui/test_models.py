@@ -1,3 +1,4 @@
+import multiprocessing
 from dataclasses import replace
 
 from PySide6.QtWidgets import QFileDialog
@@ -6,8 +7,8 @@ from bingli.core.models import library, packing
 from bingli.core.models.bert.estimate import Pace
 from bingli.core.models.corpus import Corpus
 from bingli.core.models.jobs import Training
-from bingli.gui.models.train_dialog import TrainDialog
-from tests.tiny import NOTES, TINY
+from bingli.gui.models.train_dialog import LLM, TrainDialog
+from tests.tiny import NOTES, TINY, tiny_llm
 
 
 def test_train_on_finished_records_then_carry_the_model_away(
@@ -67,3 +68,29 @@ def test_a_missing_base_is_not_fetched_unless_the_user_asks(person, monkeypatch)
     assert dialog.download.isVisibleTo(dialog)
     assert not dialog.go.isEnabled()
     assert not dialog.jobs.busy
+
+
+def test_an_llm_trains_shows_its_chart_and_extracts_in_a_child(person, project, tmp_path):
+    def choose(dialog):
+        dialog.preset.setCurrentIndex(dialog.preset.findData(LLM))
+        person.choose(tiny_llm(tmp_path / "base"))
+        person.click(dialog.folder)
+        person.click(dialog.go)
+
+    project.import_records(NOTES, "test")
+    page = person.open(project, "models")
+    person.in_dialog = choose
+    person.click(page.train_button)
+    person.wait()
+    assert page.card.drift.isVisibleTo(page)
+    person.click(page.use)
+    extract = person.window.workspace.extract
+    extract.whole_project.act()
+    person.wait()
+    assert len(list(extract.project.finished(extract.run))) == len(NOTES)
+
+    for child in multiprocessing.active_children():
+        child.kill()
+    extract.whole_project.act()
+    person.wait()
+    assert "for want of memory" in person.told.pop()

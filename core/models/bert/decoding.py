@@ -38,6 +38,25 @@ def decode_crf(
     yield from likely_spans(_joined(pieces, chances), types, SPAN_FLOOR)
 
 
+def decode_runs(
+    pieces: Sequence[Piece], chances: Sequence[Scores], types: Sequence[str], floor: float
+) -> list[Span]:
+    """Where it matters more to cover an entity than to know its edges."""
+    by_type = _joined(pieces, chances)[:, 1:].reshape(-1, len(types), 4).sum(axis=2)
+    inside = by_type.sum(axis=1)
+    edges = np.flatnonzero(np.diff(inside > floor, prepend=False, append=False))
+    return [
+        Span(
+            start,
+            end,
+            types[by_type[start:end].sum(axis=0).argmax()],
+            None,
+            float(inside[start:end].max()),
+        )
+        for start, end in edges.reshape(-1, 2).tolist()
+    ]
+
+
 def decode_tags(
     pieces: Sequence[Piece], scores: Sequence[Scores], types: Sequence[str]
 ) -> Iterator[Span]:

@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from bingli.annotation.language import _
@@ -44,7 +45,9 @@ def open_tagger(folder: Path, card: Card, device: Device, *, int8: bool = True) 
 
 
 def _on_gpu(device: Device) -> bool:
-    if device == Device.CPU or (device == Device.AUTO and not _has_cuda_driver()):
+    if device == Device.CPU or (
+        device == Device.AUTO and not (_has_cuda_driver() and find_spec("torch"))
+    ):
         return False
     from bingli.core.models.devices import choose_device
 

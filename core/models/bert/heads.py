@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from bingli.annotation.records import Span
-from bingli.annotation.tags import to_bio
+from bingli.annotation.tags import to_tags
 from bingli.core.models.bert.crf import Table, forward_backward, tag_numbers
 from bingli.core.models.bert.decoding import tag_names
 
@@ -36,7 +36,7 @@ class TagHead(nn.Module):
             before = -min([0, *(span.start for span in found)])
             moved = [Span(span.start + before, span.end + before, span.type) for span in found]
             reach = max([before + length, *(span.end for span in moved)])
-            tags = to_bio(reach, moved)[before : before + length]
+            tags = to_tags(reach, moved)[before : before + length]
             wanted[row, :length] = torch.tensor([self.numbers[tag] for tag in tags])
         return functional.cross_entropy(
             scores.flatten(0, 1), wanted.flatten().to(scores.device), reduction="sum"

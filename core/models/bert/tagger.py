@@ -9,7 +9,13 @@ from bingli.annotation.records import Span
 from bingli.annotation.text import trim
 from bingli.core.batches import batched
 from bingli.core.models.bert.crf import forward_backward
-from bingli.core.models.bert.decoding import Scores, decode_crf, decode_spans, decode_tags
+from bingli.core.models.bert.decoding import (
+    Scores,
+    decode_crf,
+    decode_runs,
+    decode_spans,
+    decode_tags,
+)
 from bingli.core.models.bert.settings import Head, Settings
 from bingli.core.models.bert.vocabulary import Vocabulary
 from bingli.core.models.card import Card
@@ -55,6 +61,12 @@ class Tagger(Extractor):
                 yield from self._finish(waiting)
                 waiting, size = [], 0
         yield from self._finish(waiting)
+
+    def covering(self, text: str, floor: float) -> list[Span]:
+        """For a CRF head: each run of characters that are this likely to be in some entity."""
+        pieces = cut(text, self.settings.piece_length)
+        scores = self.runtime.run([self.vocabulary.encode(text[p.start : p.end]) for p in pieces])
+        return decode_runs(pieces, forward_backward(scores)[0], self.types, floor)
 
     def _finish(self, notes: list[tuple[str, list[Piece]]]) -> Iterator[list[Span]]:
         encoded = (

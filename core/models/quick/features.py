@@ -6,6 +6,7 @@ from functools import cache
 from zlib import crc32
 
 from bingli.annotation.records import Span
+from bingli.annotation.tags import BIOES, to_tags
 from bingli.annotation.text import fold
 from bingli.core.models.dictionary import built_in_dictionary
 
@@ -23,11 +24,7 @@ def _hashed(run: str) -> str:
 
 
 def _places(length: int, spans: Iterable[Span]) -> list[str]:
-    places = ["O"] * length
-    for span in spans:
-        marks = "B" + "I" * (span.length - 2) + "E" if span.length > 1 else "S"
-        places[span.start : span.end] = [mark + span.type for mark in marks]
-    return ["O"] * REACH + places + ["O"] * REACH
+    return ["O"] * REACH + to_tags(length, spans, BIOES) + ["O"] * REACH
 
 
 def features(text: str, hints: Sequence[Span]) -> list[list[str]]:

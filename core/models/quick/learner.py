@@ -12,7 +12,7 @@ from threading import Lock
 import pycrfsuite
 
 from bingli.annotation.records import Record, Span
-from bingli.annotation.tags import from_tags, to_bio
+from bingli.annotation.tags import from_tags, to_tags
 from bingli.annotation.text import trim
 from bingli.core.models.card import Card
 from bingli.core.models.extractor import Extractor
@@ -29,7 +29,7 @@ def fit(records: Sequence[Record], types: Sequence[str], starter: Extractor) -> 
     hints = starter.extract(record.text for record in records)
     for record, hinted in zip(records, hints, strict=True):
         spans = (replace(span, type=numbers[span.type]) for span in record.spans or ())
-        trainer.append(features(record.text, hinted), to_bio(len(record.text), spans))
+        trainer.append(features(record.text, hinted), to_tags(len(record.text), spans))
     with TemporaryDirectory() as folder, chdir(folder):
         # CRFsuite cannot open a path with Chinese in it on Windows.
         trainer.train(WEIGHTS)

@@ -8,6 +8,7 @@ from bingli.annotation.formats import columns
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Span
+from bingli.annotation.tags import BIO
 from bingli.annotation.text import is_blank
 from bingli.core.exporting import export
 from tests.support import inputs, mentions, read, write
@@ -116,7 +117,7 @@ def test_a_damaged_file_is_reported_with_its_line(tmp_path, name, content, messa
 def test_bio_says_what_it_leaves_out():
     nested = Record("肺部病变", (Span(0, 2, "bod"), Span(0, 4, "sym")))
     warnings = []
-    written = "".join(columns.lines([Record("未标"), nested, marked("可")], warnings.append))
+    written = "".join(columns.lines(BIO, [Record("未标"), nested, marked("可")], warnings.append))
     assert written == "肺\tB-sym\n部\tI-sym\n病\tI-sym\n变\tI-sym\n\n可\tO\n"
     assert "unlabelled: 1" in warnings[0]
     assert "Left out: 1 (record 2 at 0–2)" in warnings[1]

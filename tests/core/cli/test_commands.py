@@ -128,6 +128,45 @@ def test_evaluate_gives_figures_and_a_report(tmp_path):
     assert "50.00" in bingli("evaluate", "dev.jsonl", "found.jsonl").stdout
 
 
+def test_agreement_is_on_the_records_that_both_labelled(tmp_path):
+    export([marked("伴胸[痛|Sym]，有[肺炎|Dis]。"), marked("[另|Dis]")], tmp_path / "b.jsonl")
+    figures = json.loads(bingli("agreement", "dev.jsonl", "b.jsonl", "--json").stdout)
+    assert (figures["records"], figures["f1"], figures["types"]["Dis"]["kappa"]) == (1, 50, 1)
+    assert "Character kappa" in bingli("agreement", "dev.jsonl", "b.jsonl").stdout
+
+
+def test_deidentify_and_its_report(tmp_path):
+    write_csv(tmp_path / "张三.csv", [["姓名", "主诉"], ["张三", "张三发热"]])
+    result = bingli("deidentify", "张三.csv", "-o", "out.jsonl", "--report", "r.xlsx")
+    assert "pseudonyms: 姓名" in result.stderr
+    assert "张三" not in (tmp_path / "out.jsonl").read_text(encoding="utf-8")
+    assert sheet(tmp_path / "r.xlsx", "Identifiers")[0]["Identifier"] == "张三"
+
+
+def test_a_corpus_has_the_sources_columns_only_when_asked(tmp_path, monkeypatch):
+    monkeypatch.setenv("BINGLI_PASSWORD", "口令")
+    bingli("import", "p.bingli", "导出.csv")
+    bingli("export", "p.bingli", "-o", "a.jsonl", "--all")
+    bingli("export", "p.bingli", "-o", "b.jsonl", "--all", "--metadata")
+    first, second = (
+        (tmp_path / name).read_text(encoding="utf-8") for name in ("a.jsonl", "b.jsonl")
+    )
+    assert [word in first for word in ("A01", "住院号", "导出")] == [False] * 3
+    assert "A01" in second
+    assert "New records: 0" in bingli("import", "p.bingli", "a.jsonl").stderr
+    monkeypatch.setenv("BINGLI_PASSWORD", "错")
+    assert "not the password" in bingli("export", "p.bingli", "-o", "c.jsonl", status=1).stderr
+
+
+def test_chatglm2_trains_and_extracts(reference, tmp_path):
+    options = ("--kind", "llm", "--base", reference / "chatglm2-tiny", "--epochs", 2)
+    assert (
+        "Epoch 2" in bingli("train", "gold.jsonl", "--dev", "dev.jsonl", "-o", "m", *options).stderr
+    )
+    bingli("extract", "gold.jsonl", "-o", "found.jsonl", "--model", "m")
+    assert [record["model"] for record in read_jsonl(tmp_path / "found.jsonl")] == ["m"] * 5
+
+
 def test_import_and_export(tmp_path):
     bingli("import", "p.bingli", "gold.jsonl", "导出.csv")
     assert "Already there: 7" in bingli("import", "p.bingli", "导出.csv", "gold.jsonl").stderr
@@ -155,11 +194,15 @@ def test_import_and_export(tmp_path):
         ("extract 导出.csv -o out.xlsx --encoding nope", "no encoding called nope"),
         ("extract 导出.csv -o out.xlsx --model folder", "folder is not a Bingli model"),
         ("extract 导出.csv -o nowhere/out.xlsx", "Cannot write nowhere"),
-        ("extract 导出.csv -o out.pdf", "can be: xlsx, jsonl, bio"),
+        ("extract 导出.csv -o out.pdf", "can be: jsonl, bio, bmes"),
         ("extract gold.jsonl -o gold.jsonl", "one of the inputs"),
         ("assertions 导出.csv -o out.jsonl", "have no entities"),
         ("extract 导出.csv -o out.xlsx --dictionary 导出.csv", "no rows under a header"),
         ("convert 导出.csv -o out.bio", "no labelled records"),
+        (
+            "train gold.jsonl -o m --kind quick --epochs 2",
+            "--epochs does not apply to --kind quick",
+        ),
         ("train 导出.csv -o m", "nothing to learn from"),
         ("evaluate gold.jsonl dev.jsonl", "record 1 (in gold.jsonl) has no prediction"),
         ("import p.bingli dev.jsonl broken.jsonl", "broken.jsonl, line 2"),

@@ -6,7 +6,8 @@ from bingli.core.models.dictionary import built_in_dictionary, built_in_terms
 from bingli.core.models.extractor import Device
 from bingli.core.models.journal import Journalled
 from bingli.core.models.loading import STARTER_FOLDER, Shipped, load_extractor
-from bingli.core.models.recipe import practice_corpus, written_notes
+from bingli.core.recipes.making import written_notes
+from bingli.core.recipes.starter import practice_corpus
 from tests.support import Listener
 
 

@@ -8,10 +8,11 @@ from bingli.annotation.records import Record, Span
 from bingli.annotation.schema import built_in
 from bingli.core import work
 from bingli.core.exporting import export
-from bingli.core.models.loading import load_extractor
+from bingli.core.models.loading import Shipped, load_extractor
+from bingli.core.privacy.hiding import Reveal
 from bingli.core.progress import SILENT, Cancelled
 from bingli.core.store.project import Project
-from bingli.core.store.values import Status
+from bingli.core.store.values import Query, Status
 from tests.support import EXPORT, Listener, inputs, mentions, read, write, write_csv
 from tests.tiny import NOTES
 
@@ -45,7 +46,9 @@ def test_an_export_comes_back_the_same_and_adds_nothing(project, tmp_path):
     first = add(project, write_csv(tmp_path / "a.csv")).record_ids[0]
     project.set_spans(project.gold, first, [Span(0, 2, "Sym", "present")])
     project.set_status(project.gold, first, Status.DONE)
-    work.export_layer(project, project.gold, tmp_path / "a.jsonl", None, SILENT)
+    work.export_layer(
+        project, project.gold, tmp_path / "a.jsonl", None, SILENT, reveal=Reveal(metadata=True)
+    )
     again = add(project, tmp_path / "a.jsonl")
     assert (again.new_ids, again.conflicts) == (set(), 0)
     with Project.create(tmp_path / "other.bingli", built_in("cemr")) as other:
@@ -93,16 +96,18 @@ def test_an_import_shows_only_when_whole_and_a_failure_leaves_nothing(project):
     with pytest.raises(Problem, match="line 451"):
         project.import_records(failing(), "second")
     assert (
-        project.find(project.gold, statuses=[Status.DONE]) == project.find(project.gold) == [note]
+        project.find(project.gold, Query(statuses=[Status.DONE]))
+        == project.find(project.gold)
+        == [note]
     )
     assert project.schema(offered=False).names == built_in("cemr").names
     assert "秘密".encode() not in project.path.read_bytes()
 
 
 def start(project, path):
-    extractor = load_extractor(None)
+    extractor = load_extractor(Shipped.DICTIONARY)
     what = add(project, path, for_extraction=True)
-    return work.start_run(project, extractor, None, "a", what), extractor
+    return work.start_run(project, extractor, Shipped.DICTIONARY, "a", what), extractor
 
 
 def test_a_cancelled_run_is_not_exported_and_goes_on_where_it_stopped(project, tmp_path):
@@ -132,8 +137,8 @@ def test_each_run_keeps_the_columns_that_were_chosen_for_it(project, tmp_path):
     path = write_csv(tmp_path / "a.csv")
     first, extractor = start(project, path)
     what = add(project, path, for_extraction=True, text_columns=["现病史"], patient_column="科室")
-    second = work.start_run(project, extractor, None, "a", what)
-    third = work.start_run(project, extractor, None, "a", project.inputs_of(second))
+    second = work.start_run(project, extractor, Shipped.DICTIONARY, "a", what)
+    third = work.start_run(project, extractor, Shipped.DICTIONARY, "a", project.inputs_of(second))
     records = [project.entry(run, what.record_ids[0]).record for run in (first, second, third)]
     assert [(r.patient, r.value("主诉")) for r in records] == [
         ("A01", ""),

@@ -99,6 +99,7 @@ def upgrade() -> None:
             "flagged": Boolean,
             "comment": Text,
             "rejected": JSON,
+            "lineage": Text,
         },
         nullable=("reading", "rejected"),
         unique=("layer_id record_id",),
@@ -140,4 +141,10 @@ def upgrade() -> None:
     _create(
         "verdicts",
         {"at": Text, "finding": Text, "notes": JSON, "code": Integer, "sampled": Boolean},
+    )
+    _create(
+        "checks",
+        {"at": Text, "annotation_id": Integer, "passed": Boolean},
+        indexed=("annotation_id",),
+        owners={"annotation_id": "annotations"},
     )

@@ -1,27 +1,93 @@
 """One record under the user's hands: its labels, its suggestions, and each edit to them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QMenu, QWidget
 
 from bingli.annotation import editing
-from bingli.annotation.records import Record, Span
+from bingli.annotation.language import _
+from bingli.annotation.records import ASSERTION_NAMES, Record, Span
 from bingli.annotation.schema import Schema
 from bingli.annotation.text import is_invisible, trim
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry
+from bingli.gui.widgets.basics import Command
 from bingli.gui.widgets.text_view import TextView
+from bingli.gui.widgets.type_palette import TypePalette
 
 
 class Editor(TextView):
     changed = Signal()
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, keys_in: QWidget) -> None:
+        """Most of its keys work wherever the focus is inside `keys_in`."""
         super().__init__()
         self._project = project
         self.entry: Entry | None = None
+        self._presumed: tuple[Span, ...] = ()
         self._suggestions: list[Span] | None = None
+        self.rivals: Callable[[Span], Iterable[Span]] = lambda _accepted: ()
+        """The suggestions that accepting one turns down."""
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.types = TypePalette(keys_in, self.label)
+        self._declare_commands(keys_in)
+
+    def _declare_commands(self, keys_in: QWidget) -> None:
+        edge, jump = self.move_edge, self.jump
+        moving = (
+            Command(_("Next span"), ("Tab",), partial(self.pick_next, 1)),
+            Command(_("Previous span"), ("Shift+Tab",), partial(self.pick_next, -1)),
+            Command(_("Next clause"), (".", "]"), partial(jump, 1)),
+            Command(_("Previous clause"), (",", "["), partial(jump, -1)),
+            Command(
+                _("Select to the clause's end"),
+                ("Ctrl+Shift+Right",),
+                partial(jump, 1, extending=True),
+            ),
+            Command(
+                _("Select to the clause's start"),
+                ("Ctrl+Shift+Left",),
+                partial(jump, -1, extending=True),
+            ),
+        )
+        on_span = (
+            Command(
+                _("Accept, and go to the next suggestion"),
+                ("Space", "Return", "Enter"),
+                self.accept,
+            ),
+            Command(_("Start earlier"), ("Ctrl+Left",), partial(edge, "start", -1)),
+            Command(_("Start later"), ("Ctrl+Right",), partial(edge, "start", 1)),
+            Command(_("End earlier"), ("Alt+Left",), partial(edge, "end", -1)),
+            Command(_("End later"), ("Alt+Right",), partial(edge, "end", 1)),
+        )
+        remove = Command(_("Delete or reject"), ("Del", "Backspace"), self.remove, repeats=False)
+        values = [
+            (None, _("no assertion")),
+            *((v, _(n)) for v, n in reversed(ASSERTION_NAMES.items())),
+        ]
+        self.moving_actions = [command.on(self) for command in moving]
+        self.span_actions = [*(command.on(self) for command in on_span), remove.on(keys_in)]
+        self.assertion_actions = [
+            Command(name, (f"Alt+{number}",), partial(self.set_assertion, value)).on(keys_in)
+            for number, (value, name) in enumerate(values)
+        ]
+
+    def choices(self) -> QMenu:
+        """What can be done with the selection."""
+        choices = QMenu(self)
+        choices.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if self.current or self.selection:
+            choices.addActions(self.types.type_actions)
+            choices.addSeparator()
+        if self.current:
+            choices.addMenu(_("Assertion")).addActions(self.assertion_actions)
+            choices.addActions(self.span_actions)
+            choices.addSeparator()
+        return choices
 
     @property
     def record(self) -> Record:
@@ -29,7 +95,7 @@ class Editor(TextView):
 
     @property
     def labels(self) -> tuple[Span, ...]:
-        return self.record.spans or ()
+        return self._presumed if self.record.spans is None else self.record.spans
 
     @property
     def wants_suggestions(self) -> bool:
@@ -37,9 +103,14 @@ class Editor(TextView):
 
     def open(self, entry: Entry | None, schema: Schema) -> None:
         self.entry, self._suggestions, self.suggested = entry, None, frozenset()
+        self._presumed = ()
         known = schema.with_types(span.type for span in self.labels)
         self.show_note(self.record.text, self.labels, known)
         self.changed.emit()
+
+    def presume(self, spans: Iterable[Span]) -> None:
+        """Labels to start an untouched record from. They are saved with its first edit."""
+        self._presumed = tuple(spans)
 
     def offer(self, record_id: int, suggestions: list[Span]) -> None:
         """Once for each opening, so that nothing changes under the user's hands."""
@@ -64,7 +135,13 @@ class Editor(TextView):
 
     def edit(self, action: str, change: Callable[[Entry], Entry]) -> None:
         if self.entry:
-            self._project.edit(self._project.gold, action, [self.entry.id], change)
+            start = self._presumed if self.record.spans is None else ()
+            self._project.edit(
+                self._project.gold,
+                action,
+                [self.entry.id],
+                lambda entry: change(entry.with_spans(start) if start else entry),
+            )
             self.reload()
 
     def _put(self, span: Span, instead_of: Span | None) -> None:
@@ -119,7 +196,8 @@ class Editor(TextView):
         """The suggestion that is picked, if one is. Then on to the next."""
         span = self.current
         if span in self.suggested and span:
-            self.edit("accept", lambda entry: entry.with_spans(editing.accept(self.labels, [span])))
+            spans, rivals = editing.accept(self.labels, [span]), self.rivals(span)
+            self.edit("accept", lambda entry: entry.with_spans(spans).rejecting(*rivals))
         self._to_suggestion(span.start if span else self.caret)
 
     def accept_all(self) -> None:

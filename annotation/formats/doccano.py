@@ -1,0 +1,71 @@
+"""doccano's JSON Lines, of any age. Its editor counts UTF-16 units."""
+
+from typing import Any
+
+from bingli.annotation.formats.file import Warn
+from bingli.annotation.formats.labels import Malformed, from_utf16, need, utf16_offsets, visible
+from bingli.annotation.language import _
+from bingli.annotation.records import Record, Span
+
+_LISTS = ("label", "labels", "entities", "annotations")
+_OWN = {
+    "id",
+    "text",
+    "data",
+    "meta",
+    "metadata",
+    "relations",
+    "Comments",
+    "annotation_approver",
+    *_LISTS,
+}
+
+
+def _key(item: dict[str, Any]) -> str | None:
+    for key in _LISTS:
+        listed = item.get(key)
+        if isinstance(listed, list) and (listed or key != "entities" or "relations" in item):
+            triples = all(isinstance(each, list) for each in listed) and key != "entities"
+            if triples or all(isinstance(each, dict) and "start_offset" in each for each in listed):
+                return key
+    return None
+
+
+def recognises(item: dict[str, Any]) -> bool:
+    """Beside Bingli's own entities, a "label" is just another key."""
+    key = _key(item)
+    return key is not None and (key == "entities" or not item.get("entities"))
+
+
+def parse(item: dict[str, Any], warn: Warn) -> Record:
+    text = item.get("text", item.get("data"))
+    if not isinstance(text, str):
+        warn(_("a line with no text was skipped"))
+        return Record("")
+    listed = item[str(_key(item))]
+    users = list(dict.fromkeys(str(each.get("user")) for each in listed if isinstance(each, dict)))
+    if users[1:]:
+        warn(_("several people labelled this record, and only the first one's labels were read"))
+        listed = [each for each in listed if str(each.get("user")) == users[0]]
+    meta = {key: value for key, value in item.items() if key not in _OWN}
+    for key in ("meta", "metadata"):
+        meta |= item[key] if isinstance(item.get(key), dict) else {}
+    spans = visible(text, (from_utf16(text, _span(each)) for each in listed), warn)
+    return Record(text, spans, meta=meta)
+
+
+def _span(given: Any) -> Span:
+    if isinstance(given, list):
+        if len(given) != 3:
+            raise Malformed(_("expected a start, an end and a type"))
+        given = dict(zip(("start_offset", "end_offset", "label"), given, strict=True))
+    # Old exports give a type's number.
+    kind = str(given["label"]) if type(given.get("label")) is int else need(given, "label", str)
+    return Span(need(given, "start_offset", int), need(given, "end_offset", int), kind)
+
+
+def item(record: Record) -> dict[str, Any]:
+    units = utf16_offsets(record.text)
+    triples = [[units[span.start], units[span.end], span.type] for span in record.spans or ()]
+    written = {"text": record.text, "meta": dict(record.meta)}
+    return written | ({} if record.spans is None else {"label": triples})

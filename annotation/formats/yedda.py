@@ -1,0 +1,40 @@
+"""YEDDA's inline marks: [@text#Label*], and [$text#Label*] for a suggestion."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from bingli.annotation.formats import notes
+from bingli.annotation.formats.file import File, line
+from bingli.annotation.formats.labels import visible
+from bingli.annotation.language import _
+from bingli.annotation.records import Record, Span
+
+_MARK = re.compile(r"\[([@$])|#([^#\[\]*\s][^#\[\]*\r\n]{0,80})\*\]")
+
+
+def read(file: File) -> Iterator[Record]:
+    """A suggestion is no label, so only its text is kept."""
+    marked, parts, length, position = file.text(), [], 0, 0
+    opened: list[tuple[re.Match[str], int]] = []
+    spans = []
+
+    def unpaired(mark: re.Match[str]) -> Exception:
+        number = marked.count("\n", 0, mark.start()) + 1
+        return file.problem(_("the mark {mark} has no partner", mark=mark[0]), line(number))
+
+    for mark in _MARK.finditer(marked):
+        parts.append(marked[position : mark.start()])
+        length, position = length + len(parts[-1]), mark.end()
+        if mark[1]:
+            opened.append((mark, length))
+        elif not opened:
+            raise unpaired(mark)
+        else:
+            opening, start = opened.pop()
+            spans += [Span(start, length, mark[2].strip())] * (opening[1] == "@")
+    if opened:
+        raise unpaired(opened[-1][0])
+    for record in notes.read(file, "".join(parts) + marked[position:]):
+        kept = visible(record.text, spans, lambda cause: file.warn(file.describe(cause)))
+        yield replace(record, spans=kept)

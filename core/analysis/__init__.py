@@ -1,0 +1,1 @@
+"""Where predictions and annotators differ from the gold, as tables whose numbers open cases."""

@@ -1,0 +1,1 @@
+"""Finding and hiding what identifies a person."""

@@ -1,0 +1,19 @@
+"""Which of a table's columns identify someone, going by their names."""
+
+import re
+from functools import lru_cache
+
+from bingli.annotation.formats.layout import plain
+from bingli.annotation.records import Source
+from bingli.core.clinical.rules import rules
+
+
+@lru_cache(maxsize=1024)
+def _by_name(name: str) -> str | None:
+    patterns = rules("identifiers")["columns"].items()
+    return next((kind for kind, pattern in patterns if re.fullmatch(pattern, plain(name))), None)
+
+
+def column_kind(name: str, source: Source) -> str | None:
+    is_number = name in (source.id_column, source.patient_column)
+    return _by_name(name) or ("number" if is_number else None)

@@ -1,0 +1,1 @@
+"""How the models in `assets/` are made, from model-written notes alone."""

@@ -1,0 +1,48 @@
+"""What the recipes share."""
+
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from bingli.annotation.markup import marked
+from bingli.annotation.records import Record, Span
+from bingli.assets import ASSETS
+from bingli.core.models.bert.folder import ENCODER, WEIGHTS
+from bingli.core.models.bert.settings import PRESETS, Head, Preset
+from bingli.core.models.corpus import Corpus
+from bingli.core.progress import Progress
+
+SETTINGS = replace(PRESETS[Preset.COMPACT], head=Head.CRF, epochs=1, min_steps=0, swap_mentions=0)
+
+
+def written_notes(folder: str = "notes") -> list[Record]:
+    return [
+        marked(note["text"].strip())
+        for path in sorted((ASSETS / folder).glob("*.toml"))
+        for note in tomllib.loads(path.read_text(encoding="utf-8"))["note"]
+    ]
+
+
+def substituted(note: Record, other: Callable[[str, str], str]) -> Record:
+    """`other` gives what takes the place of a mention of a type."""
+    text, spans, position = "", [], 0
+    for span in note.spans or ():
+        text += note.text[position : span.start]
+        mention = other(note.mention(span), span.type)
+        spans.append(Span(len(text), len(text) + len(mention), span.type))
+        text, position = text + mention, span.end
+    return Record(text + note.text[position:], tuple(spans))
+
+
+def make_model(
+    corpus: Corpus, depth: int, sources: Mapping[str, int], folder: Path, progress: Progress
+) -> None:
+    """Only the int8 weights are kept: the others are four times the size."""
+    from bingli.core.models.bert.training import train
+
+    card = train(corpus, folder, replace(SETTINGS, depth=depth), progress=progress)
+    for name in (ENCODER, WEIGHTS):
+        (folder / name).unlink()
+    files = {name: digest for name, digest in card.files.items() if (folder / name).exists()}
+    replace(card, files=files, training={**card.training, **sources}, learned=[]).write(folder)

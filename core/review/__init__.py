@@ -1,0 +1,1 @@
+"""A team's round: tasks, adjudication, doubtful labels and the finished corpus."""

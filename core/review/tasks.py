@@ -1,0 +1,131 @@
+"""Task files: small projects that go to annotators' PCs and come back."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from random import Random
+
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem, writing
+from bingli.annotation.records import Record
+from bingli.core.privacy.finding import identifiers
+from bingli.core.privacy.hiding import masked
+from bingli.core.progress import Progress
+from bingli.core.store.project import Project
+from bingli.core.store.team import Merged
+from bingli.core.store.values import UNFINISHED, Entry, Layer, LayerKind, Query
+
+SUFFIX = ".bingli-task"
+
+
+@dataclass(frozen=True)
+class Handout:
+    annotators: Sequence[str]
+    count: int
+    """How many new records, for all of them together."""
+    overlap: float = 0.2
+    """The share of those that every annotator gets."""
+    suggestions: bool = True
+    masks: bool = True
+    metadata: bool = False
+    password: str = ""
+
+
+def annotators(project: Project) -> list[Layer]:
+    return [layer for layer in project.layers() if layer.kind == LayerKind.ANNOTATOR]
+
+
+def unassigned(project: Project) -> list[int]:
+    taken = {id_ for layer in annotators(project) for id_ in project.members(layer)}
+    waiting = project.find(project.gold, Query(statuses=UNFINISHED))
+    return [id_ for id_ in waiting if id_ not in taken]
+
+
+def hand_out(project: Project, plan: Handout, folder: Path, progress: Progress) -> dict[Path, int]:
+    """A file for each annotator, with their share and whatever they have not finished.
+
+    Gives each file's number of records. If writing fails, handing out again sends the same ones.
+    """
+    free = unassigned(project)
+    chosen = Random().sample(free, min(plan.count, len(free)))
+    common, written = round(plan.overlap * len(chosen)), {}
+    shares = [
+        chosen[:common] + chosen[common + at :: len(plan.annotators)]
+        for at in range(len(plan.annotators))
+    ]
+    for layer in [project.team.assign(name, []) for name in plan.annotators]:
+        project.team.assign(layer.name, shares.pop(0))
+    for layer in map(project.layer, plan.annotators):
+        if ids := sorted(project.members(layer, UNFINISHED)):
+            path = _free_path(folder, f"{project.path.stem}-{layer.name}")
+            entries = progress.each(layer.name, project.entries(layer, ids), len(ids))
+            _write(project, layer, list(entries), plan, path)
+            written[path] = len(ids)
+    if not written:
+        raise Problem(_("There is nothing to hand out: every record is done or is someone else's."))
+    return written
+
+
+def _free_path(folder: Path, wanted: str) -> Path:
+    """An earlier task may hold work that has not been merged, so none is ever replaced."""
+    stem = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "-", wanted)
+    paths = (folder / f"{stem}{f'-{n}' * (n > 1)}{SUFFIX}" for n in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def _write(project: Project, layer: Layer, entries: list[Entry], plan: Handout, path: Path) -> None:
+    def travelling(entry: Entry) -> Record:
+        record = entry.record
+        text = masked(record.text, identifiers(record)) if plan.masks else record.text
+        if plan.metadata:
+            return Record(text, id=entry.uuid, meta=record.meta, source=record.source)
+        return Record(text, id=entry.uuid)
+
+    uuid, types = project.team.identity()
+    schema, building = project.schema(), path.with_name(f".{path.name}.building")
+    with writing(path):
+        building.unlink(missing_ok=True)
+        try:
+            with Project.create(building, schema, plan.password) as task:
+                ids = task.import_records(map(travelling, entries), "task").record_ids
+                task.team.receive(
+                    task.gold, [replace(e, id=id_) for e, id_ in zip(entries, ids, strict=True)]
+                )
+                task.set_setting("blind", not plan.suggestions)
+                task.set_setting("task", {"project": uuid, "annotator": layer.name, "types": types})
+            building.rename(path)
+        finally:
+            building.unlink(missing_ok=True)
+
+
+def merge(project: Project, path: Path, password: str = "") -> Merged:
+    with Project(path, read_only=True, password=password) as task:
+        if not task.task:
+            raise Problem(_("{path} is a project, not a task file.", path=path))
+        if task.task["project"] != project.team.identity()[0]:
+            raise Problem(_("{path} was handed out from another project.", path=path))
+        entries = list(task.entries(task.gold, task.members(task.gold)))
+    return project.team.merge(task.task["annotator"], entries, task.task["types"])
+
+
+def merge_lines(merged: Merged) -> Iterator[str]:
+    yield _(
+        "{name}: records taken in: {taken}. Already there: {known}.",
+        name=merged.annotator,
+        taken=merged.taken,
+        known=merged.known,
+    )
+    for layer, records in merged.conflicts.items():
+        yield _(
+            "Conflicts: {count} records were also changed in another copy. Both versions are kept, "
+            "this one as “{layer}”, and both appear in adjudication.",
+            count=records,
+            layer=layer,
+        )
+    if merged.of_removed_types:
+        yield _(
+            "Labels of a removed type, which are kept but left out of adjudication: {count}.",
+            count=merged.of_removed_types,
+        )

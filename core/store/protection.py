@@ -1,0 +1,42 @@
+"""Whole-file operations on a closed project: its password, and going back to a backup."""
+
+from contextlib import closing, suppress
+from pathlib import Path
+
+from bingli.annotation.problems import Problem, writing
+from bingli.core.store import backups
+from bingli.core.store.database import Database
+from bingli.core.store.project import sole_writer
+
+
+def change_password(project: Path, old: str, new: str) -> list[Path]:
+    """Of the backups too. Gives those that could not be read, which stay as they were."""
+    with sole_writer(project):
+        _rewrite(project, old, new)
+        left = []
+        for backup in backups.listed(project):
+            try:
+                _rewrite(backup, old, new)
+            except Problem:
+                left.append(backup)
+        return left
+
+
+def _rewrite(path: Path, old: str, new: str) -> None:
+    partial = path.with_name(f".{path.name}.partial")
+    with writing(path):
+        try:
+            partial.write_bytes(b"")
+            partial.chmod(path.stat().st_mode)
+            with closing(Database(path, password=old)) as database:
+                database.revision()
+                database.export_to(partial, new)
+            partial.replace(path)
+        finally:
+            with suppress(OSError):
+                partial.unlink()
+
+
+def restore(project: Path, backup: Path) -> None:
+    with sole_writer(project):
+        backups.put_back(project, backup)

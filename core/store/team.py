@@ -1,0 +1,156 @@
+"""Annotators' layers: who has which records, what came back, and the spot checks."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from sqlalchemy import Connection, func, insert, select
+
+from bingli.annotation import editing
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
+from bingli.core.batches import batched
+from bingli.core.store import history, layers, schemas
+from bingli.core.store.database import Database
+from bingli.core.store.tables import annotations, checks, project, records
+from bingli.core.store.values import Entry, Layer, LayerKind, Status
+
+
+@dataclass
+class Merged:
+    annotator: str
+    taken: int = 0
+    known: int = 0
+    """Records of which the project has this version, or a later one."""
+    conflicts: Counter[str] = field(default_factory=Counter)
+    """By the layer that holds the other version."""
+    of_removed_types: int = 0
+
+
+class Team:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def identity(self) -> tuple[str, dict[str, str]]:
+        """The project's UUID, and its types' by name."""
+        with self._database.transaction() as connection:
+            uuid = connection.execute(select(project.c.uuid)).scalar_one()
+            return uuid, schemas.uuids(connection)
+
+    def assign(self, annotator: str, record_ids: Sequence[int]) -> Layer:
+        with self._database.transaction() as connection:
+            layer = _layer_of(connection, annotator)
+            new = sorted(set(record_ids) - set(layers.members(connection, layer.id, ())))
+            if new:
+                layers.enrol(connection, layer.id, new, {})
+            history.audit(connection, "hand out", name=annotator, records=len(new))
+            return layer
+
+    def receive(self, layer: Layer, entries: Sequence[Entry]) -> None:
+        """Into a new task: the work that its annotator has begun."""
+        with self._database.transaction() as connection:
+            layers.save(connection, layer.id, entries, stamped=False)
+
+    def merge(self, annotator: str, entries: Iterable[Entry], types: Mapping[str, str]) -> Merged:
+        """All or nothing. `types` gives the UUID of each type by its name in the task."""
+        result = Merged(annotator)
+        with self._database.transaction() as connection:
+            schema = schemas.read(connection)
+            names = {uuid: name for name, uuid in schemas.uuids(connection).items()}
+            rows = {name: names.get(uuid, name) for name, uuid in types.items()}
+            today = {name: schema.today(row) or row for name, row in rows.items()}
+            family = _family(connection, annotator)
+            for some in batched(entries, 500):
+                known = select(records.c.uuid, records.c.id)
+                known = known.where(records.c.uuid.in_([entry.uuid for entry in some]))
+                ids = dict(connection.execute(known).all())
+                for entry in some:
+                    if entry.uuid not in ids:
+                        raise Problem(_("The task has records that this project lacks."))
+                    spans = editing.retype(entry.record.spans or (), today)
+                    theirs = replace(
+                        entry.with_spans(spans), id=ids[entry.uuid], status=entry.status
+                    )
+                    if _take(connection, family, theirs, result):
+                        result.of_removed_types += sum(s.type not in schema.names for s in spans)
+            history.audit(connection, "merge", name=annotator, records=result.taken)
+        return result
+
+    def unchecked(self, layer: Layer) -> list[int]:
+        """Finished records that no spot check has seen."""
+        seen = select(checks.c.id).where(checks.c.annotation_id == annotations.c.id).exists()
+        done = (annotations.c.layer_id == layer.id) & (annotations.c.status == Status.DONE)
+        with self._database.transaction() as connection:
+            return list(
+                connection.execute(select(annotations.c.record_id).where(done, ~seen)).scalars()
+            )
+
+    def check(self, layer: Layer, record_id: int, *, passed: bool, comment: str = "") -> None:
+        """A record that is sent back is unfinished again, and goes into the next task."""
+        its = (annotations.c.layer_id == layer.id) & (annotations.c.record_id == record_id)
+        with self._database.transaction() as connection:
+            annotation = connection.execute(select(annotations.c.id).where(its)).scalar_one()
+            connection.execute(insert(checks).values(annotation_id=annotation, passed=passed))
+            if not passed:
+                [entry] = layers.read(connection, layer.id, [record_id])
+                said = " / ".join(filter(None, (entry.remarks.comment, comment)))
+                remarks = replace(entry.remarks, flagged=True, comment=said)
+                back = replace(entry, status=Status.STARTED, remarks=remarks)
+                layers.save(connection, layer.id, [back], stamped=True)
+
+    def checked(self, layer: Layer) -> tuple[int, int]:
+        """How many records were sent back, of how many."""
+        query = select(func.count().filter(~checks.c.passed), func.count()).select_from(checks)
+        query = query.join(annotations).where(annotations.c.layer_id == layer.id)
+        with self._database.transaction() as connection:
+            failed, total = connection.execute(query).one()
+        return failed, total
+
+
+def _layer_of(connection: Connection, name: str) -> Layer:
+    if name not in {layer.name for layer in layers.listed(connection)}:
+        layers.create(connection, LayerKind.ANNOTATOR, name)
+    [layer] = (layer for layer in layers.listed(connection) if layer.name == name)
+    if layer.kind != LayerKind.ANNOTATOR:
+        raise Problem(_("“{name}” cannot be an annotator's name: another layer has it.", name=name))
+    return layer
+
+
+def _family(connection: Connection, annotator: str) -> list[Layer]:
+    """The annotator's layer, and those that hold their conflicting versions."""
+    first = _layer_of(connection, annotator)
+    others = layers.listed(connection)
+    return [first, *(layer for layer in others if layer.details.get("fork_of") == annotator)]
+
+
+def _take(connection: Connection, family: list[Layer], theirs: Entry, result: Merged) -> bool:
+    """Put a version in the place of the one that it grew from, or else beside the others."""
+    if not theirs.lineage:
+        return False
+    versions = [layers.read(connection, layer.id, [theirs.id])[0] for layer in family]
+    if any(ours.lineage.startswith(theirs.lineage) for ours in versions):
+        result.known += 1
+        return False
+    pairs = list(zip(family, versions, strict=True))
+    heirs = [
+        layer
+        for layer, ours in pairs
+        if (ours.lineage and theirs.lineage.startswith(ours.lineage))
+        or _says(ours) == _says(theirs)
+    ]
+    empty = [layer for layer, ours in pairs if not ours.lineage and ours.status == Status.NEW]
+    if not heirs and not empty:
+        name = layers.free_name(connection, result.annotator)
+        layers.create(connection, LayerKind.ANNOTATOR, name, details={"fork_of": result.annotator})
+        family.append(_layer_of(connection, name))
+    target = [*heirs, *empty, family[-1]][0]
+    layers.save(connection, target.id, [theirs], stamped=False)
+    result.taken += 1
+    if target != family[0] and not heirs:
+        result.conflicts[target.name] += 1
+    return True
+
+
+def _says(entry: Entry) -> object:
+    spans = [(span, span.assertion) for span in entry.record.spans or ()]
+    return entry.status, spans, entry.remarks.flagged, entry.remarks.comment

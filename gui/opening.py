@@ -1,0 +1,58 @@
+"""Opening a project that has a password, or is damaged."""
+
+from datetime import datetime
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialog, QListWidget, QWidget
+
+from bingli.annotation.language import _
+from bingli.core.store import backups, protection
+from bingli.core.store.database import Damaged, Locked
+from bingli.core.store.project import Project
+from bingli.gui.widgets import dialogs
+from bingli.gui.widgets.basics import button, column, label, row
+from bingli.gui.widgets.password import ask_password
+
+
+def open_asking(parent: QWidget, path: Path, password: str = "") -> Project | None:
+    """None if the user gives up."""
+    while True:
+        try:
+            return Project(path, password=password)
+        except Locked as locked:
+            if not (password := ask_password(parent, str(locked)) or ""):
+                return None
+        except Damaged as damaged:
+            if not backups.listed(path):
+                raise
+            if not (backup := choose_backup(parent, path, str(damaged))):
+                return None
+            protection.restore(path, backup)
+
+
+class BackupsDialog(QDialog):
+    def __init__(self, parent: QWidget, paths: list[Path], why: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(_("Restore a backup…"))
+        reasons = {backups.UPGRADE: _("before an upgrade"), backups.REPLACED: _("before a restore")}
+        self.listed = QListWidget()
+        self.listed.setProperty("role", "boxed")
+        for path in paths:
+            when, reason = datetime.fromtimestamp(path.stat().st_mtime), path.stem.split("_")[-1]
+            self.listed.addItem(f"{when:%Y-%m-%d %H:%M:%S}   {reasons.get(reason, '')}")
+        routine = (at for at, path in enumerate(paths) if not path.stem.endswith(backups.REPLACED))
+        self.listed.setCurrentRow(next(routine, 0))
+        self.go = button(_("Restore"), self.accept, role="primary")
+        advice = _("The project goes back to that time. What it holds now is kept as a backup too.")
+        buttons = row(None, button(_("Cancel"), self.reject), self.go)
+        words = label(f"{why}\n{advice}".strip(), wrap=True)
+        self.setLayout(column(words, self.listed, buttons, margin=18))
+        self.setMinimumWidth(520)
+
+
+def choose_backup(parent: QWidget, project: Path, why: str = "") -> Path | None:
+    if not (paths := backups.listed(project)):
+        dialogs.tell(parent, _("This project has no backup yet."))
+        return None
+    dialog = BackupsDialog(parent, paths, why)
+    return paths[dialog.listed.currentRow()] if dialogs.ask(dialog) else None

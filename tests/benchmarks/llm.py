@@ -1,0 +1,100 @@
+"""The adapter LLM's speed, against calling `generate` once for each question.
+
+    python -m tests.benchmarks.llm MODEL            a trained model, on the first notes of yidu/test
+    python -m tests.benchmarks.llm --device cuda    random weights in ChatGLM2-6B's shape
+
+`generate` is asked the questions that Bingli asked, and stops at the length of Bingli's answer,
+so both do the same work. Both are loaded and warm.
+"""
+
+import argparse
+import json
+import os
+import time
+from pathlib import Path
+
+import torch
+from transformers import AutoModelForCausalLM
+
+from bingli.core.models.card import read_card
+from bingli.core.models.devices import choose_device, fast_precision
+from bingli.core.models.llm import chatglm, extractor
+from bingli.core.models.llm.adapters import adapt
+from bingli.core.models.llm.dialogue import Dialogue
+from bingli.core.models.llm.folder import open_llm
+from bingli.core.models.llm.generation import Generation
+from bingli.core.models.llm.settings import Settings
+from bingli.core.models.llm.tokens import Tokens
+from bingli.core.models.llm.tree import ATTENTION
+from bingli.core.recipes.making import written_notes
+from tests.tiny import CHATGLM2_6B
+
+
+def random_asker(device, texts, layers):
+    """A token for each character, which is about what ChatGLM2 spends."""
+    config = chatglm.native_config(CHATGLM2_6B | {"num_layers": layers})
+    with device:
+        model = AutoModelForCausalLM.from_config(
+            config, dtype=fast_precision(device), attn_implementation=ATTENTION
+        )
+        adapt(model, Settings())
+    dialogue = Dialogue({"Dis": "疾病", "Sym": "症状", "Med": "药物"}, Settings())
+    characters = sorted({*"".join(texts), *dialogue.instruction, *";:?无"})
+    spellings = {id_: character.encode() for id_, character in enumerate(characters, 9)}
+    tokens = Tokens(spellings, lambda _text: [], [3, 4, 5], [6, 7], 2)
+    return extractor.Asker(model.eval(), tokens, dialogue)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", nargs="?", type=Path)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--notes", type=int, default=5)
+    parser.add_argument("--layers", type=int, default=28, help="of the random model")
+    options = parser.parse_args()
+    if options.model:
+        lines = Path(os.environ["BINGLI_REFERENCE_DATA"], "corpora/yidu/test.jsonl").read_bytes()
+        texts = [json.loads(line)["originalText"] for line in lines.splitlines()[: options.notes]]
+        asker = open_llm(options.model, read_card(options.model), options.device)
+    else:
+        texts = [note.text for note in written_notes()[: options.notes]]
+        asker = random_asker(choose_device(options.device), texts, options.layers)
+    asked = []
+
+    class Recording(Generation):
+        def answer(self, answers):
+            super().answer(answers)
+            owned = list(zip(self.tree.ids, self.tree._owners, strict=True))
+            for each in answers:
+                before = [token for token, owner in owned if owner in (0, each.parent)]
+                asked.append((before + each.question, len(each.tokens)))
+
+    list(asker.extract([texts[0][:30]]))
+    extractor.Generation = Recording
+    began = time.perf_counter()
+    list(asker.extract(texts))
+    ours = time.perf_counter() - began
+
+    # With transformers' own attention, which leaves the prefixes out and so does a little less.
+    model = asker._model
+    model.set_attn_implementation("sdpa")
+    for at, (prompt, length) in enumerate([asked[0], *asked]):
+        began = time.perf_counter() if at == 1 else began
+        ids = torch.tensor([prompt], device=model.device)
+        limits = {"min_new_tokens": length, "max_new_tokens": length}
+        model.generate(ids, attention_mask=torch.ones_like(ids), do_sample=False, **limits).tolist()
+    theirs, characters = time.perf_counter() - began, sum(map(len, texts))
+    rates = {"bingli": round(characters / ours, 1), "generate": round(characters / theirs, 1)}
+    print(
+        json.dumps(
+            {
+                "questions": len(asked),
+                "characters_a_second": rates,
+                "times": round(theirs / ours, 1),
+            }
+        )
+    )
+
+
+if __name__ == "__main__":
+    main()

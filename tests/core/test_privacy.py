@@ -1,0 +1,41 @@
+from dataclasses import replace
+
+import pytest
+
+from bingli.annotation.markup import marked
+from bingli.annotation.records import Record, Source
+from bingli.core.privacy.finding import identifiers
+from bingli.core.privacy.hiding import Hider, masked, pseudonym_key
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "患者[刘志强|name]，男，由其妻[孙丽华|name]陪同。主治医师：[陈晓东|name]",
+        "身份证号[11010119900307123X|card]，电话[１３８１２３４５６７８|phone]、[010-65123456|phone]",
+        "住院号：[0012345|number]，术后病理（[B2023-04567|number]）示腺癌",
+        "家住[杭州市西湖区文三路12号3单元502室|address]，因发热入院。",
+        "马凡综合征，白蛋白35g/L，高热、黄疸，血小板125000/μl，2023-04-05复查，CA125 35.2U/ml",
+    ],
+)
+def test_identifiers_are_masked_and_medicine_is_not(markup):
+    record = marked(markup)
+    assert masked(record.text, identifiers(record)) == masked(record.text, record.spans)
+
+
+def test_the_rows_own_columns_are_masked_wherever_they_are():
+    record = Record(
+        "高 明，0012床旁见1.0012", meta={"姓名": "高明", "住院号": "0012", "联系人": "不详"}
+    )
+    assert masked(record.text, identifiers(record)) == "***，****床旁见1.0012"
+
+
+def test_pseudonyms_are_stable_secret_and_keep_the_labels(tmp_path):
+    source = Source("王建国.txt", patient_column="编码")
+    meta = {"姓名": "王建国", "编码": "A1", "年龄": "64", "备注": ["电话13812345678"]}
+    record = replace(marked("王建国[发热|Sym]"), id="ZY1", meta=meta, source=source)
+    first, again = (next(Hider(pseudonym_key())([record])) for _time in range(2))
+    assert first == again
+    assert (first.text, first.spans, first.meta["年龄"]) == ("***发热", record.spans, "64")
+    assert not any(word in repr(first) for word in ("王建国", "'A1'", "ZY1", "138123"))
+    assert next(Hider(pseudonym_key(tmp_path / "key"))([record])).patient != first.patient

@@ -1,0 +1,131 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from bingli.annotation.markup import marked
+from bingli.annotation.problems import Problem
+from bingli.annotation.records import Record, Source, Span
+from bingli.annotation.schema import SchemaEdit, built_in
+from bingli.core.progress import SILENT
+from bingli.core.review import adjudication, overview, tasks
+from bingli.core.review.corpus import split
+from bingli.core.store.project import Project
+from bingli.core.store.values import Status
+
+FEVER, RALES, CT = Span(0, 2, "Sym"), Span(2, 4, "Abn"), Span(4, 6, "Test")
+
+
+def hand_out(project, *names, count=9, **plan):
+    plan = tasks.Handout(names, count, **{"masks": False} | plan)
+    return list(tasks.hand_out(project, plan, project.path.parent, SILENT))
+
+
+@pytest.fixture
+def task(project):
+    project.import_records([Record("发热啰音CT", meta={"住院号": "90012"})], "test")
+    return hand_out(project, "甲")[0]
+
+
+def work(path, *spans, status=Status.DONE):
+    with Project(path) as task:
+        task.set_spans(task.gold, 1, spans)
+        task.set_status(task.gold, 1, status)
+    return path
+
+
+def spans_of(project, name="甲"):
+    return project.entry(project.layer(name), 1).record.spans
+
+
+def test_shares_and_overlap(project):
+    project.import_records([Record(f"可{n}") for n in range(12)], "test")
+    hand_out(project, "甲", "乙", count=10, overlap=0.4)
+    first, second = (set(project.members(layer)) for layer in tasks.annotators(project))
+    assert (len(first), len(second), len(first & second), len(tasks.unassigned(project))) == (
+        7,
+        7,
+        4,
+        2,
+    )
+
+
+def test_a_task_names_nobody_unless_asked(project):
+    meta = {"姓名": "王建国", "住院号": "90012"}
+    project.import_records(
+        [Record("王建国发热", id="ZY77", meta=meta, source=Source("李四.csv"))], "a"
+    )
+    plan, folder = tasks.Handout(["甲"], 1, suggestions=False), project.path.parent
+    [path] = tasks.hand_out(project, plan, folder, SILENT)
+    assert not any(
+        word.encode() in path.read_bytes() for word in ("王建国", "90012", "李四", "ZY77")
+    )
+    with Project(path) as task:
+        assert (task.entry(task.gold, 1).record.text, task.setting("blind")) == ("***发热", True)
+    [other] = tasks.hand_out(project, replace(plan, metadata=True), folder, SILENT)
+    assert path.exists()
+    assert b"90012" in other.read_bytes()
+
+
+def test_merging_twice_or_out_of_order_keeps_the_latest(project, task, tmp_path):
+    older = shutil.copy(work(task, FEVER), tmp_path / "older.bingli-task")
+    work(task, FEVER, RALES)
+    assert [tasks.merge(project, path).taken for path in (task, older, task)] == [1, 0, 0]
+    assert spans_of(project) == (FEVER, RALES)
+
+
+def test_two_copies_that_both_changed_are_both_kept_and_adjudicated(project, task, tmp_path):
+    copy = shutil.copy(task, tmp_path / "copy.bingli-task")
+    tasks.merge(project, work(task, FEVER, CT))
+    assert tasks.merge(project, work(copy, RALES, CT)).conflicts == {"甲 (2)": 1}
+    assert not tasks.merge(project, copy).taken
+    [versions] = adjudication.ready(project, SILENT).values()
+    assert (versions.agreed, versions.disputed) == ([CT], [FEVER, RALES])
+    assert "conflicting copies" in str(overview.progress_sheet(project).rows[1][0])
+
+
+def test_merging_after_types_were_renamed_merged_and_removed(project, task):
+    work(task, FEVER, RALES, CT)
+    schema = project.schema()
+    types = [("Sym", replace(schema["Sym"], name="症状")), ("Dis", schema["Dis"])]
+    project.edit_schema(
+        SchemaEdit(types, {"Abn": "Sym", "Test": None, "Tre": None, "Med": None}, "")
+    )
+    assert tasks.merge(project, task).of_removed_types == 1
+    assert [span.type for span in spans_of(project)] == ["症状", "症状", "Test"]
+    assert len(adjudication.ready(project, SILENT)[1].agreed) == 2
+
+
+def test_a_record_that_is_sent_back_goes_out_again_with_its_comment(project, task):
+    tasks.merge(project, work(task, FEVER))
+    project.team.check(project.layer("甲"), 1, passed=False, comment="漏标")
+    assert not tasks.merge(project, task).taken
+    [again] = hand_out(project, "甲")
+    with Project(again) as opened:
+        entry = opened.entry(opened.gold, 1)
+        assert (entry.record.spans, entry.remarks.comment) == ((FEVER,), "漏标")
+    assert not tasks.merge(project, work(again, FEVER, RALES)).conflicts
+    assert spans_of(project) == (FEVER, RALES)
+
+
+def test_a_strangers_task_is_refused(task, tmp_path):
+    with Project.create(tmp_path / "b.bingli", built_in("cemr")) as other:
+        with pytest.raises(Problem, match="another project"):
+            tasks.merge(other, task)
+        assert tasks.annotators(other) == []
+
+
+def test_differing_assertions_are_a_dispute():
+    versions = adjudication.Versions({"甲": [FEVER], "乙": [replace(FEVER, assertion="absent")]})
+    assert (versions.agreed, versions.disputed) == ([], [FEVER])
+
+
+def test_no_patient_is_in_two_parts(project):
+    source = Source(patient_column="号")
+    records = [replace(marked(f"可{n}"), meta={"号": n // 3}, source=source) for n in range(60)]
+    project.import_records(records, "test")
+    parts = [
+        {e.record.patient for e in part}
+        for part in split(list(project.done(project.gold))).values()
+    ]
+    assert (list(map(len, parts)), len(set().union(*parts))) == ([12, 4, 4], 20)
