@@ -42,7 +42,8 @@ def agreement(pairs: Sequence[Pair]) -> dict[str, Any]:
 
 
 def agreement_sheet(compared: Sequence[tuple[str, str, Sequence[Pair]]], schema: Schema) -> Sheet:
-    rows = []
+    overall: list[list[Figure]] = []
+    by_type: list[list[Figure]] = []
     for first, second, pairs in compared:
         figures = agreement(pairs)
         differing = [case for pair in pairs for case in pair.cases if case.kind != "correct"]
@@ -51,7 +52,7 @@ def agreement_sheet(compared: Sequence[tuple[str, str, Sequence[Pair]]], schema:
             label = schema.with_types([name])[name].label if name else _("All types")
             kappa = "" if each["kappa"] is None else f"{each['kappa']:.3f}"
             values = (first, second, label, len(pairs), each["f1"], kappa, len(cases))
-            rows.append([Figure(value, cases) for value in values])
+            (by_type if name else overall).append([Figure(value, cases) for value in values])
     columns = [
         "A",
         "B",
@@ -61,4 +62,9 @@ def agreement_sheet(compared: Sequence[tuple[str, str, Sequence[Pair]]], schema:
         _("Character kappa"),
         _("Differences"),
     ]
-    return Sheet(_("Agreement"), columns, rows, [_("On the records that both have finished.")])
+    return Sheet(
+        _("Agreement"),
+        columns,
+        [*overall, *by_type],
+        [_("On the records that both have finished.")],
+    )

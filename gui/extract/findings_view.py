@@ -1,6 +1,7 @@
 """The findings table. A cell shows its sentences, and can be corrected."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
@@ -142,8 +143,14 @@ class FindingsView(QWidget):
             return
         finding, cell = cells.table.findings[place[1]], cells.table.cell(*place)
         matches, records = Matcher(finding, cells.table.names), cells.records(place[0])
-        for record in records:
-            spans = [s for s in record.spans or () if matches(s.type, fold(record.mention(s)))]
+        # In a conflict the denials come first, since they are the fewer.
+        for denials, record in product((True, False), records):
+            spans = [
+                span
+                for span in record.spans or ()
+                if (cell.flagged and span.assertion == "absent") == denials
+                and matches(span.type, fold(record.mention(span)))
+            ]
             passages.sentences(title_of(record), record.text, spans)
         if not passages.spans:
             for record in records:

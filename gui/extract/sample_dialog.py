@@ -60,7 +60,7 @@ class SampleDialog(QDialog):
         self.back.setEnabled(bool(self._answered))
         self.view.show_note(passages.text, (), self._cells.schema)
         self.view.setFocus()
-        self.report.setText(self._sample.report())
+        self.report.setText(self._sample.report() if self._sample.read else "")
 
     def _answer(self, code: Code) -> None:
         if self.place:

@@ -24,6 +24,7 @@ class SheetView(QWidget):
         super().__init__()
         self.sheet = Sheet("", (), ())
         self.table = Table().by_cell()
+        self.table.horizontalHeader().setMinimumSectionSize(64)
         self._notes = label(role="muted", wrap=True)
         self.setLayout(column((self.table, 1), self._notes))
         self.table.selectionModel().currentChanged.connect(self.opened)

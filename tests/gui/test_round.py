@@ -16,7 +16,7 @@ ROWS = [
             f"ZY{number:06}",
             "王建国",
             "内科",
-            f"患者王建国，发热{number}天，有高血压。电话13812345678",
+            f"患者王建国，发热1天，有高血压。电话13812345678。{number}",
         ]
         for number in range(1, 25)
     ),
@@ -33,7 +33,7 @@ def test_from_an_export_to_a_split_gold_corpus(person, project, tmp_path):
     person.choose(write_csv(tmp_path / "王建国等.csv", ROWS))
     page.hidden_import.act()
     person.wait()
-    assert page.view.text == "患者***，发热1天，有高血压。电话***********"
+    assert page.view.text == "患者***，发热1天，有高血压。电话***********。1"
     assert page.entry.record.meta["科室"] == "内科"
     assert not any(
         s.encode() in project.path.read_bytes() for s in ("王建国", "ZY0000", "13812345678")
@@ -144,7 +144,7 @@ def test_the_user_can_keep_a_word_and_mask_another(person, project, tmp_path):
     person.choose(write_csv(tmp_path / "a.csv", ROWS[:2]))
     page.hidden_import.act()
     person.wait()
-    assert page.view.text == "患者***，发热**，有高血压。电话13812345678"
+    assert page.view.text == "患者***，发热**，有高血压。电话13812345678。1"
 
 
 def test_spot_checks_and_the_learning_curve(person):
