@@ -1,5 +1,6 @@
 """Spans and records."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -96,8 +97,10 @@ class Record:
 
     @property
     def owner(self) -> str:
-        """Records with the same one are not independent: a patient's, a visit's, or one text."""
-        return self.patient or self.value(self.source.id_column) or self.text
+        """What makes records not independent: one patient, visit, row or text."""
+        source = self.source
+        row = source.column and source.row and f"{source.file} {source.sheet} {source.row}"
+        return self.patient or self.value(source.id_column) or row or self.text
 
     @property
     def is_labelled(self) -> bool:
@@ -107,6 +110,11 @@ class Record:
 def text_key(text: str) -> str:
     """The id of a record that came without one. It says nothing that the text does not."""
     return sha256(text.encode()).hexdigest()[:12]
+
+
+def is_uuid(id_: str) -> bool:
+    """Whether it is the kind of id that a project gives."""
+    return bool(re.fullmatch("[0-9a-f]{32}", id_))
 
 
 def outermost(spans: Iterable[Span]) -> list[Span]:

@@ -34,6 +34,8 @@ def account_lines(accounts: Sequence[Account], already_there: int = 0) -> Iterat
         yield _totals(accounts, already_there)
     if columns := dict.fromkeys(name for account in accounts for name in account.columns):
         yield _("Columns read as notes: {names}", names=", ".join(columns))
+    if columns := dict.fromkeys(name for account in accounts for name in account.diagnoses):
+        yield _("Not searched, unless you choose them as notes: {names}", names=", ".join(columns))
     for account in accounts:
         name = f"{account.file} › {account.sheet}" if account.sheet else account.file
         if account.skipped:

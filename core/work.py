@@ -17,7 +17,8 @@ from bingli.core.exporting import export, refuse_overwriting
 from bingli.core.models.extractor import Extractor
 from bingli.core.models.loading import Model
 from bingli.core.models.prediction import predict
-from bingli.core.privacy.hiding import Hider, Reveal, pseudonym_key
+from bingli.core.privacy.choices import is_deidentified, project_hider
+from bingli.core.privacy.hiding import Reveal
 from bingli.core.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import GOLD, Entry, Imported, Layer, LayerKind, Status
@@ -30,7 +31,6 @@ def import_inputs(
     layer: str = GOLD,
     *,
     for_extraction: bool = False,
-    hider: Hider | None = None,
 ) -> Imported:
     rows = []
     total = count_records(inputs, progress)
@@ -42,7 +42,8 @@ def import_inputs(
                 yield record
 
     incoming, name = records(), inputs.name
-    if hider:
+    if is_deidentified(project):
+        hider = project_hider(project)
         incoming, name = hider(incoming), hider.pseudonym(name)
     result = project.import_records(incoming, name, layer, for_extraction=for_extraction)
     new = {row for row, id_ in zip(rows, result.record_ids, strict=True) if id_ in result.new_ids}
@@ -96,8 +97,8 @@ def layer_schema(project: Project, layer: Layer) -> Schema:
     return model_schema(project.schema(), layer.details.get("types", ()))
 
 
-def for_export(entries: Iterable[Entry], reveal: Reveal) -> Iterator[Record]:
-    hider = Hider(pseudonym_key())
+def for_export(project: Project, entries: Iterable[Entry], reveal: Reveal) -> Iterator[Record]:
+    hider = project_hider(project)
     for entry in entries:
         record = entry.record if entry.status == Status.DONE else replace(entry.record, spans=None)
         yield reveal.of(record, entry.uuid, hider)
@@ -139,7 +140,7 @@ def export_layer(
             )
         )
     entries = project.entries(layer, ids if is_run else sorted(ids))
-    records = for_export(entries, Reveal(metadata=True) if is_run else reveal)
+    records = for_export(project, entries, Reveal(metadata=True) if is_run else reveal)
     export(
         progress.each(_("Reading records"), records, total),
         path,

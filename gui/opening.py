@@ -1,5 +1,6 @@
 """Opening a project that has a password, or is damaged."""
 
+from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from bingli.annotation.language import _
 from bingli.core.store import backups, protection
 from bingli.core.store.database import Damaged, Locked
 from bingli.core.store.project import Project
+from bingli.core.store.values import Status
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import button, column, label, row
 from bingli.gui.widgets.password import ask_password
@@ -18,7 +20,7 @@ def open_asking(parent: QWidget, path: Path, password: str = "") -> Project | No
     """None if the user gives up."""
     while True:
         try:
-            return Project(path, password=password)
+            return _readable(Project(path, password=password))
         except Locked as locked:
             if not (password := ask_password(parent, str(locked)) or ""):
                 return None
@@ -28,6 +30,19 @@ def open_asking(parent: QWidget, path: Path, password: str = "") -> Project | No
             if not (backup := choose_backup(parent, path, str(damaged))):
                 return None
             protection.restore(path, backup)
+
+
+def _readable(project: Project) -> Project:
+    """What the first page will read. Damage elsewhere shows when the backup is checked."""
+    with ExitStack() as failure:
+        failure.enter_context(project)
+        gold, ids = project.gold, project.find(project.gold)
+        project.schema()
+        project.members(gold, [Status.DONE])
+        project.can(gold, "undo")
+        list(project.entries(gold, ids[:20]))
+        failure.pop_all()
+    return project
 
 
 class BackupsDialog(QDialog):

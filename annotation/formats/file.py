@@ -34,6 +34,8 @@ class Account:
     sheet: str | None = None
     columns: list[str] = field(default_factory=list)
     """Those that were read as notes."""
+    diagnoses: list[str] = field(default_factory=list)
+    """Columns of diagnoses that were only carried along."""
     read: int = 0
     empty: list[int] = field(default_factory=list)
     """The numbers of the rows that had no text."""

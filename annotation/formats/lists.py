@@ -17,7 +17,7 @@ from bingli.annotation.text import is_blank
 
 def words(cell: str) -> tuple[str, ...]:
     """The items of a list typed in one cell. The comma in 1,6-二磷酸果糖 parts nothing."""
-    parts = re.split(r"[;；、|\r\n]|(?<!\d)[,，]|[,，](?!\d)", cell)
+    parts = re.split(r"[;；、|\r\n]|(?<!\d)[,，]|[,，](?!\d)|(?<=[一-鿿])\s+(?=[一-鿿])", cell)
     return tuple(dict.fromkeys(part.strip() for part in parts if not is_blank(part)))
 
 

@@ -47,6 +47,10 @@ class Table:
     def records(self, layout: Layout) -> Iterator[Record]:
         account = self.file.account(self.sheet)
         account.columns = list(layout.text_columns)
+        names = column_names(self.head, layout.header_row)
+        account.diagnoses = [
+            n for n in names if n.endswith("诊断") and n not in layout.text_columns
+        ]
         rounded = 0
         for number, cells in self._body(layout):
             texts = {name: cells.pop(name, "") for name in layout.text_columns}

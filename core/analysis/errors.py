@@ -11,6 +11,7 @@ from bingli.annotation.schema import Schema
 from bingli.annotation.scoring import ERROR_KINDS, Counts
 from bingli.core.analysis import bootstrap
 from bingli.core.analysis.cases import KIND_NAMES, Case, Figure, Pair, Sheet, counted
+from bingli.core.privacy.columns import column_kind
 
 Bucket = Callable[[Pair, Span], str]
 MOST_STRINGS = 200
@@ -142,7 +143,7 @@ class Analysis:
         return Sheet(_("Wrong strings"), [_("Entity"), _("Errors"), *kinds], rows)
 
     def slicings(self, most_values: int | None = None) -> dict[str, Callable[[], Sheet]]:
-        """By title. With `most_values`, a column that has more is left out."""
+        """By title. With `most_values`, a column that has more, or identifies, is left out."""
         buckets: dict[str, Bucket] = {
             _("Length"): _length,
             _("Nesting"): partial(_nesting, cache(_nested)),
@@ -151,6 +152,8 @@ class Analysis:
             words = _("unseen in training"), _("seen in training")
             buckets[_("Training")] = lambda pair, span: words[pair.gold.mention(span) in self._seen]
         for name in dict.fromkeys(name for pair in self.pairs for name in pair.gold.meta):
+            if most_values and any(column_kind(name, pair.gold.source) for pair in self.pairs):
+                continue
             if (
                 not most_values
                 or len({pair.gold.value(name) for pair in self.pairs}) <= most_values

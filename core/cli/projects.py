@@ -14,7 +14,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.schema import built_in, schema_for
 from bingli.core.accounts import import_lines
 from bingli.core.cli.options import FormatOption, InputPaths, Output, Session
-from bingli.core.privacy.hiding import Hider, Reveal, pseudonym_key
+from bingli.core.privacy.hiding import Reveal
 from bingli.core.store.values import GOLD
 
 if TYPE_CHECKING:
@@ -53,6 +53,7 @@ def import_(
     deidentify: Annotated[bool, Option("--deidentify", help="As that command does.")] = False,
 ) -> None:
     """Add records to a project, which is created if need be."""
+    from bingli.core.privacy.choices import project_hider, remember
     from bingli.core.store.project import Project
     from bingli.core.work import import_inputs
 
@@ -67,8 +68,9 @@ def import_(
             path, built_in(schema) if schema else schema_for(types), os.environ.get(PASSWORD, "")
         ).close()
     with _opened(path, read_only=False) as project:
-        hider = Hider(pseudonym_key()) if deidentify else None
-        result = import_inputs(project, source, session.progress, layer, hider=hider)
+        if deidentify:
+            remember(project, project_hider(project))
+        result = import_inputs(project, source, session.progress, layer)
     for line in import_lines(result):
         session.progress.note(line)
 

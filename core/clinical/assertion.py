@@ -16,7 +16,9 @@ from bingli.core.clinical.rules import any_of, kind_of, rules
 from bingli.core.clinical.sections import Sections
 from bingli.core.models.dictionary import built_in_dictionary
 
-ENTITY, BLANK = "■", "□"
+ENTITY, BLANK = "■", "▢"
+ACROSS_COMMA = "…"
+"""Ends the cue of a denial that may not reach so far: 无发热，咳嗽、咳痰 can be read either way."""
 FARTHEST = 150
 
 
@@ -87,13 +89,15 @@ def with_assertions(record: Record, *, again: bool = False) -> Record:
 class _Note:
     def __init__(self, record: Record) -> None:
         self._text, self._cues = record.text, _cues()
-        characters = list(fold(record.text).replace(ENTITY, BLANK))
+        characters = list(fold(record.text).replace(ENTITY, "☑"))
         # A list may have members that nobody labelled, so known terms count as entities too.
         [terms] = built_in_dictionary().extract([record.text])
         for span in (*(record.spans or ()), *terms):
             characters[span.start : span.end] = ENTITY * span.length
         masked = "".join(characters)
-        self._sections = Sections(masked, record.source.column)
+        self._sections = Sections(masked, record)
+        # Some write a space for a comma.
+        masked = re.sub(f"(?<=[{ENTITY}史详天年]) (?= *{ENTITY})", ",", masked)
         self._masked = self._cues.false.sub(lambda found: BLANK * len(found[0]), masked)
         self._before = [
             [found.span() for found in rule.before.finditer(self._masked)]
@@ -111,10 +115,17 @@ class _Note:
             if nearest := bisect_right(cues, span.start, key=lambda cue: cue[1]):
                 start, end = cues[nearest - 1]
                 if start >= section.start and self._reaches(rule, end, span.start):
-                    yield rule.value, self._text[start:end]
+                    passed = self._masked[end : span.start]
+                    unclear = rule.value == "absent" and "," in passed and not self._is_closed(span)
+                    if not (unclear and self._masked.startswith("未见", start)):
+                        yield rule.value, self._text[start:end] + ACROSS_COMMA * unclear
         if section.value and (not section.kinds or kind in section.kinds):
             yield section.value, section.heading
         yield "present", ""
+
+    def _is_closed(self, span: Span) -> bool:
+        """Whether its list ends in 等."""
+        return bool(self._cues.closed_list.match(self._masked, span.start))
 
     def _end_of(self, span: Span) -> int:
         """What follows a name also follows the parts of it, and the names run together with it."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,7 +12,7 @@ from bingli.annotation.language import N_, Language, _, translate
 from bingli.annotation.problems import Problem
 from bingli.annotation.text import fold
 from bingli.core.clinical.names import Names, group_of
-from bingli.core.clinical.rules import any_of, rules
+from bingli.core.clinical.rules import any_of, kind_of, rules
 
 T = TypeVar("T")
 
@@ -22,6 +22,9 @@ AMONG = {
     "test": N_("Tests"),
     "": N_("All types"),
 }
+USUAL = "usual"
+"""Whichever group the words are most often found in."""
+_DEGREE = re.compile("[高低]热|剧烈|严重|持续|大量|喷射|新发")
 HISTORY = {True: N_("yes"), False: N_("no")}
 TITLES = {
     "name": N_("Finding"),
@@ -36,9 +39,10 @@ TITLES = {
 class Finding:
     name: str
     contains: Sequence[str]
-    """Any of these, or a synonym of one. * stands for any characters."""
+    """Any of these, or a synonym of one. * is any characters, and =词 is exactly 词."""
     excludes: Sequence[str] = ()
     among: str = "condition"
+    """A group of types; "" for all; or `USUAL`."""
     history: bool = True
     """Whether a mention that is stated as history counts."""
 
@@ -52,23 +56,37 @@ class Matcher:
                 for spelling in names.spellings(word, finding.among)
             )
 
-        self._among = finding.among
+        self._among, self._names = finding.among, names
         self._contains, self._excludes = pattern(finding.contains), pattern(finding.excludes)
+        is_named = self._contains.fullmatch(fold(finding.name))
+        self._whole = pattern([finding.name, finding.contains[0]]) if is_named else self._contains
+
+    def _wordings(self, type_name: str, folded: str) -> set[str]:
+        return {folded, fold(self._names.standard(folded, type_name).name)}
 
     def __call__(self, type_name: str, folded: str) -> bool:
-        return bool(
-            self._contains.search(folded)
-            and not self._excludes.search(folded)
-            and (not self._among or group_of(type_name) in (self._among, ""))
+        if self._among and group_of(type_name) not in (self._among, ""):
+            return False
+        wordings = self._wordings(type_name, folded)
+        return any(map(self._contains.search, wordings)) and not any(
+            map(self._excludes.search, wordings)
         )
+
+    def is_denied_by(self, type_name: str, folded: str) -> bool:
+        """无糖尿病肾病 does not deny 糖尿病, nor 无高热 发热, nor 未行胃癌根治术 胃癌."""
+        kind = kind_of(type_name)
+        if kind == "disease" or (kind in ("treatment", "test") and not self._among):
+            wordings = self._wordings(type_name, folded) | {re.sub("[病症]?史?$", "", folded)}
+            return any(map(self._whole.fullmatch, wordings))
+        return not _DEGREE.search(folded) or bool(self._whole.fullmatch(folded))
 
 
 def _pattern(word: str, *, is_typed: bool) -> str:
     """非小细胞肺癌 does not contain 小细胞肺癌, nor ACTH CT, nor 吐字不清 a synonym 吐."""
-    body = ".*".join(map(re.escape, word.split("*")))
-    if len(word) == 1 and not is_typed:
-        return f"^{body}$"
-    before = "(?<![非a-z])" if re.match("[a-z]", word) else "(?<!非)"
+    if word.startswith("=") or (len(word) == 1 and not is_typed):
+        return f"^{re.escape(word.removeprefix('='))}$"
+    body = ".*".join(map(re.escape, re.split(r"\*+", word)))
+    before = "(?<![非不a-z])" if re.match("[a-z]", word) else "(?<![非不])"
     return before + body + "(?![a-z])" * bool(re.match("[a-z]", word[-1:]))
 
 
@@ -95,6 +113,7 @@ def read_findings(path: Path, warn: Warn) -> list[Finding]:
     }
     expected = ", ".join(map(_, TITLES.values()))
     found: dict[str, Finding] = {}
+    known = {finding.name: finding for finding in ready_made()}
     for place, row in read_list(path, headers, expected, warn):
         name = row["name"]
         contains = words(row["contains"] or name)
@@ -102,9 +121,11 @@ def read_findings(path: Path, warn: Warn) -> list[Finding]:
             continue  # A remark below the table, as in the codebook.
         if name in found:
             raise Problem(_("{place}: “{name}” is defined twice.", place=place, name=name))
-        among = _chosen(place, row["among"], AMONG)
+        among = _chosen(place, row["among"], AMONG) if row["among"] else USUAL
         history = _chosen(place, row["history"], HISTORY)
         found[name] = Finding(name, contains, words(row["excludes"]), among, history)
+        if name in known and not (row["contains"] or row["excludes"] or row["among"]):
+            found[name] = replace(known[name], history=history)
     return list(found.values())
 
 

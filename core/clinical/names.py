@@ -58,8 +58,9 @@ class Names:
         # Of two terms with one spelling the first wins, and a name wins over a synonym.
         self._own = {word: term for term in reversed(own) for word in term.spellings}
         self._own |= {fold(term.name): term for term in reversed(own)}
+        self.standard = cache(self._standard)
 
-    def standard(self, mention: str, type_name: str) -> Term:
+    def _standard(self, mention: str, type_name: str) -> Term:
         """The user's term for it, by any known spelling; else the usual name, or itself."""
         word = fold(mention)
         usual = _built_in().get((group_of(type_name), word), Term(mention))
@@ -71,7 +72,9 @@ class Names:
         usual = [_built_in().get((each, word)) for each in ([group] if group else GROUPS)]
         found = {word, *(each for term in usual if term for each in term.spellings)}
         own = [self._own[each] for each in found if each in self._own]
-        return found.union(*(term.spellings for term in own))
+        # With 糖尿病 as a synonym of 2型糖尿病, 1型糖尿病 must not become one.
+        added = {each for term in own for each in term.spellings} - found
+        return found | {f"={each}" if each in word else each for each in added}
 
 
 def read_dictionary(path: Path, warn: Warn) -> list[Term]:

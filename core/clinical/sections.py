@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from bingli.annotation.text import fold
+from bingli.annotation.formats.layout import plain
+from bingli.annotation.records import Record
 from bingli.core.clinical.rules import any_of, rules
 
 _LINE = re.compile(r"\s*[^\r\n]*")
@@ -31,12 +32,25 @@ def _patterns() -> tuple[list[re.Pattern[str]], re.Pattern[str]]:
     )
 
 
+def _title(record: Record, groups: list[re.Pattern[str]]) -> str:
+    """The heading in the column's name or the note's kind. 现病史及家族史 is under none."""
+    kinds = (
+        record.value(n)
+        for n in record.meta
+        if re.fullmatch(rules("assertions")["kind_columns"], plain(n))
+    )
+    for name in map(plain, (record.source.column or "", *kinds)):
+        if len(found := [hit[0] for group in groups[:-1] if (hit := group.search(name))]) == 1:
+            return "" if re.search("现病史|主诉", name) else found[0]
+    return ""
+
+
 class Sections:
-    def __init__(self, masked: str, column: str | None) -> None:
+    def __init__(self, masked: str, record: Record) -> None:
         """`masked` is the text as the rules read it. The column's name heads all of it."""
         groups, heading = _patterns()
         heads = [(match[0], match.start(), match.end()) for match in heading.finditer(masked)]
-        title = re.sub(r"[\W_]", "", fold(column or ""))
+        title = _title(record, groups)
         self._starts = [0, *(start for _name, start, _end in heads)]
         self._sections = []
         ends = [*self._starts[1:], len(masked)]
@@ -45,12 +59,14 @@ class Sections:
                 (
                     section
                     for section, group in zip(rules("assertions")["section"], groups, strict=True)
-                    if group.fullmatch(name) or (not body and group.fullmatch(name[-3:]))
+                    if group.fullmatch(name)
                 ),
                 {},
             )
             if body and given.get("one_paragraph") and (line := _LINE.match(masked, body + 1)):
                 end = min(end, line.end())
+            if body and (stop := any_of(given.get("until", ())).search(masked, body, end)):
+                end = stop.end()
             kinds = tuple(given.get("kinds", ()))
             self._sections.append(Section(name, start, end, given.get("value"), kinds))
 

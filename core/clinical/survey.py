@@ -5,19 +5,31 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from hashlib import sha256
 
 from bingli.annotation.formats.layout import plain
 from bingli.annotation.records import ASSERTIONS, Record
 from bingli.annotation.text import fold
-from bingli.core.clinical.assertion import with_assertions
+from bingli.core.clinical.assertion import ACROSS_COMMA, with_assertions
 from bingli.core.clinical.findings import Matcher
 
 Mention = tuple[str, str]
 """An entity's type and text."""
 
+UNCLEAR = "unclear"
+"""A denial that may not reach this mention."""
+_SAID = (*ASSERTIONS, UNCLEAR)
+_ADMISSION = re.compile(
+    "(住院|入院|就诊)(次数|次序)|住院次|第?几?次住院|(入院|就诊)日期|入院时间|admi(ssion|t)(date|time)"
+)
 _SERIAL = ("序号", "编号", "no", "id")
 _DATE = re.compile(r"(\d{4})\D?(\d\d?)\D?(\d\d?)")
+
+
+@lru_cache(maxsize=1024)
+def _tells_admissions(column: str) -> bool:
+    return bool(_ADMISSION.fullmatch(plain(column)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +47,9 @@ class Note:
             return (source.file, source.sheet, source.row) if source.file else self.id
         # Each file counts its serial numbers from 1.
         is_serial = plain(source.id_column or "") in _SERIAL
-        return record.patient, number, is_serial and (source.file, source.sheet)
+        # Many hospitals keep one number for all of a patient's admissions.
+        admission = [record.value(name) for name in record.meta if _tells_admissions(name)]
+        return record.patient, number, is_serial and (source.file, source.sheet), *admission
 
     @property
     def day(self) -> tuple[int, ...]:
@@ -57,11 +71,19 @@ class Survey:
             mention = span.type, record.mention(span)
             if mention not in self._folded:
                 self._folded[mention] = fold(mention[1])
-            posting = len(self.notes) * len(ASSERTIONS) + ASSERTIONS.index(str(span.assertion))
-            self._postings[mention].append(posting)
-        column = record.source.id_column
-        visit = "" if plain(column or "") == "序号" else record.value(column)
-        key = sha256(repr((record.patient, visit, record.text)).encode()).hexdigest()[:16]
+            unclear = span.assertion == "absent" and str(span.extra.get("cue")).endswith(
+                ACROSS_COMMA
+            )
+            said = _SAID.index(UNCLEAR if unclear else str(span.assertion))
+            self._postings[mention].append(len(self.notes) * len(_SAID) + said)
+        source = record.source
+        # Two patients may have the same text, so something must tell them apart.
+        who = record.patient, record.value(source.id_column)
+        if record.patient and plain(source.id_column or "") in _SERIAL:
+            who = record.patient, ""
+        key = sha256(
+            repr((who if any(who) else source.row or source.file, record.text)).encode()
+        ).hexdigest()[:16]
         self.notes.append(Note(record_id, key, replace(record, text="", spans=None)))
 
     def rows(self, *, by_visit: bool) -> list[list[int]]:
@@ -81,8 +103,8 @@ class Survey:
     def occurrences(self, mention: Mention) -> Iterator[tuple[int, str]]:
         """The note's index and the assertion, for each."""
         for posting in self._postings[mention]:
-            note, assertion = divmod(posting, len(ASSERTIONS))
-            yield note, ASSERTIONS[assertion]
+            note, assertion = divmod(posting, len(_SAID))
+            yield note, _SAID[assertion]
 
     def tally(self, mention: Mention) -> Counter[str]:
-        return Counter(assertion for _note, assertion in self.occurrences(mention))
+        return Counter(said.replace(UNCLEAR, "absent") for _note, said in self.occurrences(mention))

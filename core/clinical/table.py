@@ -2,15 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from bingli.annotation.language import N_
 from bingli.annotation.text import fold
-from bingli.core.clinical.findings import Finding, Matcher, ready_made
+from bingli.core.clinical.findings import USUAL, Finding, Matcher, ready_made
 from bingli.core.clinical.names import Names, Term, group_of
 from bingli.core.clinical.rules import kind_of
-from bingli.core.clinical.survey import Mention, Note, Survey
+from bingli.core.clinical.survey import UNCLEAR, Mention, Note, Survey
 
 COMMONEST = 20
 
@@ -32,16 +32,17 @@ CODE_NAMES = {
 }
 CONFLICT_RULE = N_(
     "Where mentions conflict, yes prevails over suspected, and suspected over denied. A cell with "
-    "both a denial and a yes or a suspicion is flagged."
+    "both a denial and a yes or a suspicion is flagged, and so is one whose only denial is across "
+    "a comma, as 咳嗽 in 无发热，咳嗽."
 )
-_CODES = {"present": Code.YES, "past": Code.YES, "possible": Code.SUSPECTED, "absent": Code.DENIED}
-
-
-def code_of(assertion: str | None, finding: Finding) -> Code:
-    """A relative's disease and a planned operation say nothing of the patient."""
-    if assertion == "past" and not finding.history:
-        return Code.UNMENTIONED
-    return _CODES.get(assertion or "", Code.UNMENTIONED)
+# A relative's disease and a planned operation say nothing of the patient.
+_CODES = {
+    "present": Code.YES,
+    "past": Code.YES,
+    "possible": Code.SUSPECTED,
+    "absent": Code.DENIED,
+    UNCLEAR: None,
+}
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class FindingsTable:
         self._given = 0
         for verdict in study.verdicts:
             self.accept(verdict)
-        self.findings = list(study.findings) or self.commonest()
+        self.findings = list(map(self.settled, study.findings)) or self.commonest()
         self._said = [self._evidence(finding) for finding in self.findings]
 
     def notes(self, row: int) -> list[Note]:
@@ -112,13 +113,13 @@ class FindingsTable:
         return [verdict for _order, verdict in sorted(given, key=lambda pair: -pair[0])]
 
     def automatic(self, row: int, column: int) -> Cell:
-        return _settled(self._codes(self.rows[row], column))
+        return _prevailing(self._codes(self.rows[row], column))
 
     def cell(self, row: int, column: int) -> Cell:
         """A verdict stands for the notes that it was given on. Newer notes speak for themselves."""
         if not (verdicts := self.verdicts(row, column)):
             return self.automatic(row, column)
-        unread, codes, unclear = set(self.keys(row)), set(), False
+        unread, codes, unclear = set(self.keys(row)), set[Code | None](), False
         for verdict in verdicts:
             if verdict.notes <= unread:
                 unread -= verdict.notes
@@ -127,31 +128,38 @@ class FindingsTable:
                 # It covers other rows too, so nothing says whether it was meant for this one.
                 unclear = True
         rest = [index for index in self.rows[row] if self.survey.notes[index].key in unread]
-        cell = _settled(codes | self._codes(rest, column))
+        cell = _prevailing(codes | self._codes(rest, column))
         return Cell(cell.code, cell.flagged or unclear, corrected=bool(codes))
 
-    def _codes(self, notes: Iterable[int], column: int) -> set[Code]:
+    def _codes(self, notes: Iterable[int], column: int) -> set[Code | None]:
         said = self._said[column]
         return {code for note in notes if note in said for code in said[note]}
 
-    def _evidence(self, finding: Finding) -> dict[int, tuple[Code, ...]]:
-        said: dict[int, tuple[Code, ...]] = {}
-        for mention in self.survey.matching(Matcher(finding, self.names)):
+    def _evidence(self, finding: Finding) -> dict[int, tuple[Code | None, ...]]:
+        """What each note says. None is a denial that may not be one."""
+        said: dict[int, tuple[Code | None, ...]] = {}
+        matcher = Matcher(finding, self.names)
+        for mention in self.survey.matching(matcher):
+            codes = dict(_CODES)
+            if not finding.history:
+                del codes["past"]
+            if not matcher.is_denied_by(mention[0], fold(mention[1])):
+                del codes["absent"], codes[UNCLEAR]
             for note, assertion in self.survey.occurrences(mention):
-                if (code := code_of(assertion, finding)) not in said.get(note, ()):
-                    said[note] = (*said.get(note, ()), code)
+                if assertion in codes and codes[assertion] not in said.get(note, ()):
+                    said[note] = (*said.get(note, ()), codes[assertion])
         return said
 
-    def finding_for(self, word: str) -> Finding:
-        """Among the types that the word is most often found in."""
-        found = self.survey.matching(Matcher(Finding(word, (word,), among=""), self.names))
-        exact = [mention for mention in found if fold(mention[1]) == fold(word)]
+    def settled(self, finding: Finding) -> Finding:
+        """With the group of types that it is most often found in, if it names none."""
+        if finding.among != USUAL:
+            return finding
+        found = self.survey.matching(Matcher(replace(finding, among=""), self.names))
+        exact = [mention for mention in found if fold(mention[1]) in map(fold, finding.contains)]
         groups: Counter[str] = Counter()
         for mention in exact or found:
             groups[group_of(mention[0])] += self.survey.tally(mention).total()
-        return Finding(
-            word, (word,), among=max(groups, key=groups.__getitem__, default="condition")
-        )
+        return replace(finding, among=max(groups, key=groups.__getitem__, default="condition"))
 
     def commonest(self) -> list[Finding]:
         """Those that most notes affirm, and any that were corrected in these notes."""
@@ -189,6 +197,9 @@ def _may_be_finding(type_name: str, name: str) -> bool:
     return len(name) > 1 and kind_of(type_name) not in ("test", "sign", "place")
 
 
-def _settled(codes: set[Code]) -> Cell:
+def _prevailing(codes: set[Code | None]) -> Cell:
+    denials = codes & {Code.DENIED, None}
     code = next((code for code in Code if code in codes), Code.UNMENTIONED)
-    return Cell(code, flagged=Code.DENIED in codes and code is not Code.DENIED)
+    if code in (Code.YES, Code.SUSPECTED):
+        return Cell(code, flagged=bool(denials))
+    return Cell(Code.DENIED, flagged=code is not Code.DENIED) if denials else Cell(code)

@@ -4,14 +4,14 @@ import hmac
 import re
 import secrets
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading
-from bingli.annotation.records import Record, Source, Span
+from bingli.annotation.records import Record, Source, Span, is_uuid
 from bingli.annotation.text import fold
 from bingli.core.files import replacing
 from bingli.core.privacy.columns import column_kind
@@ -88,8 +88,8 @@ class Hider:
     keep: Collection[str] = ()
     """Strings that were found, and identify nobody."""
     also: Collection[str] = ()
-    columns: Collection[str] | None = None
-    """Those to replace, if the user has chosen."""
+    columns: Mapping[str, bool] = field(default_factory=dict)
+    """Whether to replace each column that the user has been asked about."""
 
     def pseudonym(self, value: object) -> str:
         digest = hmac.digest(self.key, fold(str(value)).strip().encode(), "sha256")
@@ -100,10 +100,8 @@ class Hider:
             source = record.source
             file = source.file and self.pseudonym(source.file) + _suffix(source.file)
             yield replace(
-                record,
-                text=self._text(record, record.text),
-                spans=record.spans and tuple(self._span(record, span) for span in record.spans),
-                id=record.id and self.pseudonym(record.id),
+                self.masked(record),
+                id=self.pseudonym(record.id) if record.id and not is_uuid(record.id) else record.id,
                 meta=self._values(record, record.meta),
                 extra=self._values(record, record.extra),
                 source=replace(
@@ -111,21 +109,25 @@ class Hider:
                 ),
             )
 
-    def _text(self, record: Record, text: str) -> str:
+    def text(self, record: Record, text: str) -> str:
         found = identifiers(replace(record, text=text), self.also)
         return masked(
             text, (span for span in found if text[span.start : span.end] not in self.keep)
         )
 
-    def _span(self, record: Record, span: Span) -> Span:
-        return replace(span, extra=self._values(record, span.extra)) if span.extra else span
+    def masked(self, record: Record) -> Record:
+        """Its text, and whatever its spans quote of it."""
+        spans = (replace(s, extra=self._values(record, dict(s.extra))) for s in record.spans or ())
+        return replace(
+            record, text=self.text(record, record.text), spans=record.spans and tuple(spans)
+        )
 
     def _values(self, record: Record, values: Any) -> Any:
         """Other columns may hold notes too, and JSON may nest."""
         if isinstance(values, list):
             return [self._values(record, each) for each in values]
         if not isinstance(values, dict):
-            return self._text(record, values) if isinstance(values, str) else values
+            return self.text(record, values) if isinstance(values, str) else values
         return {
             name: self.pseudonym(value)
             if value not in (None, "") and self._identifies(record, name)
@@ -134,10 +136,7 @@ class Hider:
         }
 
     def _identifies(self, record: Record, name: str) -> bool:
-        is_column = name in record.meta or name in record.extra
-        if self.columns is not None and is_column:
-            return name in self.columns
-        return bool(column_kind(name, record.source))
+        return self.columns.get(name, bool(column_kind(name, record.source)))
 
 
 def _suffix(file: str) -> str:
@@ -156,7 +155,7 @@ class Reveal:
     def of(self, record: Record, uuid: str, hider: Hider) -> Record:
         """Without metadata, a pseudonym still tells one patient's records from another's."""
         if not self.identifiers:
-            record = replace(record, text=masked(record.text, identifiers(record)))
+            record = hider.masked(record)
         if self.metadata:
             return record
         bare = replace(record, id=uuid, meta={}, extra={}, source=Source())

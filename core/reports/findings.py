@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bingli.annotation.language import _
 from bingli.annotation.text import Sentences
 from bingli.core.clinical.findings import TITLES, definition_cells
-from bingli.core.clinical.measurements import measurements
+from bingli.core.clinical.measurements import Measurement, measurements
 from bingli.core.clinical.names import Names
 from bingli.core.clinical.table import CODE_NAMES, CONFLICT_RULE, Cell, Code, FindingsTable
 from bingli.core.clinical.validation import Sample
@@ -16,6 +16,7 @@ from bingli.core.reports.spool import Spool
 from bingli.core.reports.xlsx import Row, Styled, Value
 
 FLAGGED, CORRECTED, YES = "FFE699", "CFE2F6", "E2F0D9"
+VITAL_UNITS = ("℃", "次/分", "mmHg")
 
 
 def write_findings(book: Book, table: FindingsTable, spool: Spool, progress: Progress) -> None:
@@ -45,6 +46,13 @@ def write_findings(book: Book, table: FindingsTable, spool: Spool, progress: Pro
 
     book.table(_("Findings"), [*spool.source_columns(ours), *ours], rows)
     _write_codebook(book, table, counts)
+    unmatched = [
+        n
+        for n, count in zip(names, counts, strict=True)
+        if count[Code.UNMENTIONED] == len(table.rows)
+    ]
+    if unmatched and table.study.findings:
+        progress.note(_("No patient has a mention of: {names}", names="、".join(unmatched)))
 
 
 def _coded(cell: Cell) -> Value:
@@ -77,7 +85,7 @@ def _write_codebook(book: Book, table: FindingsTable, counts: list[Counter[objec
         ),
         _(CONFLICT_RULE),
         _("Flagged cells are yellow, and listed under “To check”. Corrected ones are blue."),
-        _("A word also stands for its synonyms, and * for any characters."),
+        _("A word also stands for its synonyms. * is any characters, and =词 is exactly 词."),
     ]
     sample = Sample.of(table)
     lines.append(sample.report() if sample.read else _("No sample of these cells was checked."))
@@ -97,12 +105,24 @@ def write_measurements(book: Book, spool: Spool, names: Names) -> None:
             for each in found:
                 yield [
                     *before,
-                    names.standard(record.mention(each.test), each.test.type).name,
+                    _test_name(record.mention(each.test), each, names),
                     text[each.test.start : each.unit[1]],
-                    *(each.sign, each.number, each.second, text[slice(*each.unit)]),
+                    *(each.sign, each.number, each.second, each.standard_unit),
                     sentences.around(each.test.start, each.unit[1]),
                     *after,
                 ]
 
     middle = [*map(Column, titles), Column(_("Sentence"), 90, wrap=True)]
     book.table(_("Measurements"), spool.columns(middle), rows)
+
+
+def _test_name(written: str, read: Measurement, names: Names) -> str:
+    """P is the pulse or phosphorus, and 白细胞 in urine is no blood count."""
+    name = names.standard(written, read.test.type).name
+    if read.specimen and read.specimen not in written and read.standard_unit not in VITAL_UNITS:
+        return f"{read.specimen} {written}"
+    return (
+        written
+        if len(written) == 1 and written.isascii() and read.standard_unit not in (*VITAL_UNITS, "")
+        else name
+    )

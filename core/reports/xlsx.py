@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Container, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 from io import BytesIO
 from tempfile import TemporaryFile
@@ -17,13 +17,13 @@ from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
-from openpyxl.utils.datetime import to_excel
 
 from bingli.core.reports.coloured import Coloured, Style
 
 # What XML cannot hold goes in Excel's own escape, and so does text that looks like that escape.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _SPECIAL = re.compile("[\x00-\x1f\ufffe\uffff_&<>]")
+_EPOCH = datetime(1899, 12, 30)
 _BUFFER = 2**22
 """Many small writes would drop and retake the GIL so fast that the window never got it."""
 
@@ -67,7 +67,7 @@ def _content(value: str | float | datetime | Coloured) -> str:
             return _content(value.text)
         runs = "".join(f"<r>{_font(style)}{_text(text)}</r>" for text, style in value.runs())
         return f' t="inlineStr"><is>{runs}</is></c>'
-    number = to_excel(value) if isinstance(value, datetime) else value + 0
+    number = (value - _EPOCH) / timedelta(days=1) if isinstance(value, datetime) else value + 0
     return f"><v>{number}</v></c>"
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from bingli.annotation.language import _
 from bingli.annotation.records import Span
@@ -25,7 +26,7 @@ class Versions:
                 found.setdefault(span, {})[name] = span
         return found
 
-    @property
+    @cached_property
     def agreed(self) -> list[Span]:
         return [
             span
@@ -33,7 +34,7 @@ class Versions:
             if len(theirs) == len(self.by) and len({s.assertion for s in theirs.values()}) == 1
         ]
 
-    @property
+    @cached_property
     def disputed(self) -> list[Span]:
         """Each with the assertion that most gave it."""
         agreed = set(self.agreed)
@@ -60,7 +61,9 @@ def ready(project: Project, progress: Progress) -> dict[int, Versions]:
     closed = set(project.members(project.gold, [Status.DONE]))
     for layer in layers:
         if "fork_of" not in layer.details:
-            closed.update(project.members(layer, UNFINISHED))
+            forks = [each for each in layers if each.details.get("fork_of") == layer.name]
+            elsewhere = {id_ for fork in forks for id_ in project.members(fork, [Status.DONE])}
+            closed.update(set(project.members(layer, UNFINISHED)) - elsewhere)
     found: dict[int, dict[str, list[Span]]] = {}
     for layer in layers:
         ids = [id_ for id_ in project.members(layer, [Status.DONE]) if id_ not in closed]
@@ -74,10 +77,10 @@ def take_unanimous(project: Project, waiting: Mapping[int, Versions]) -> None:
     """Finish the records with nothing to settle, unless the gold has labels of its own."""
 
     def finish(entry: Entry) -> Entry:
-        agreed = waiting[entry.id].agreed
-        if entry.status != Status.NEW and set(entry.record.spans or ()) != set(agreed):
+        own, agreed = entry.record.spans or (), waiting[entry.id].agreed
+        if entry.status == Status.DONE or entry.remarks.rejected or not set(own) <= set(agreed):
             return entry
-        return replace(entry.with_spans(agreed), status=Status.DONE)
+        return replace(entry.with_spans({*own, *agreed}), status=Status.DONE)
 
     ids = [id_ for id_, versions in waiting.items() if not versions.disputed]
     project.edit(project.gold, "adjudicate", ids, finish)

@@ -45,7 +45,7 @@ def export_split(
     if taken := [path for path in (*paths.values(), folder / STATISTICS) if path.exists()]:
         raise Problem(_("{path} exists already. Choose another folder.", path=taken[0]))
     for name, entries in parts.items():
-        records = for_export(entries, reveal)
+        records = for_export(project, entries, reveal)
         export(progress.each(name, records, len(entries)), paths[name], to, progress=progress)
     groups = {name: [entry.record for entry in part] for name, part in parts.items()}
     groups[_("All")] = [record for records in groups.values() for record in records]

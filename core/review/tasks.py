@@ -10,12 +10,11 @@ from random import Random
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, writing
 from bingli.annotation.records import Record
-from bingli.core.privacy.finding import identifiers
-from bingli.core.privacy.hiding import masked
+from bingli.core.privacy.choices import project_hider
 from bingli.core.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.team import Merged
-from bingli.core.store.values import UNFINISHED, Entry, Layer, LayerKind, Query
+from bingli.core.store.values import UNFINISHED, Entry, Layer, LayerKind, Query, Status
 
 SUFFIX = ".bingli-task"
 
@@ -38,7 +37,8 @@ def annotators(project: Project) -> list[Layer]:
 
 
 def unassigned(project: Project) -> list[int]:
-    taken = {id_ for layer in annotators(project) for id_ in project.members(layer)}
+    held = [*UNFINISHED, Status.DONE]
+    taken = {id_ for layer in annotators(project) for id_ in project.members(layer, held)}
     waiting = project.find(project.gold, Query(statuses=UNFINISHED))
     return [id_ for id_ in waiting if id_ not in taken]
 
@@ -78,11 +78,12 @@ def _free_path(folder: Path, wanted: str) -> Path:
 def _write(project: Project, layer: Layer, entries: list[Entry], plan: Handout, path: Path) -> None:
     def travelling(entry: Entry) -> Record:
         record = entry.record
-        text = masked(record.text, identifiers(record)) if plan.masks else record.text
+        text = hider.text(record, record.text) if plan.masks else record.text
         if plan.metadata:
             return Record(text, id=entry.uuid, meta=record.meta, source=record.source)
         return Record(text, id=entry.uuid)
 
+    hider = project_hider(project)
     uuid, types = project.team.identity()
     schema, building = project.schema(), path.with_name(f".{path.name}.building")
     with writing(path):
@@ -123,6 +124,12 @@ def merge_lines(merged: Merged) -> Iterator[str]:
             "this one as “{layer}”, and both appear in adjudication.",
             count=records,
             layer=layer,
+        )
+    if merged.after_gold:
+        yield _(
+            "Records that came back changed after they had become gold: {count}. They are flagged "
+            "on the Annotate page. Reopen one to adjudicate it again.",
+            count=merged.after_gold,
         )
     if merged.of_removed_types:
         yield _(

@@ -107,13 +107,19 @@ def step(connection: Connection, layer_id: int, stack: Stack) -> int | None:
         return {Span(**span | {"type": names[span["type"]]}) for span in side["spans"]}
 
     def restored(entry: Entry, change: dict[str, Any]) -> Entry:
-        wanted = change[stack]
-        kept = set(entry.record.spans or ()) - spans(change[other])
-        return replace(
-            entry.with_spans(spans(wanted) | kept),
-            status=Status(wanted["status"]),
-            remarks=Remarks.of(wanted["remarks"]),
+        """An import or a merge may have come since, and what it brought stays."""
+        wanted, going, now = change[stack], change[other], set(entry.record.spans or ())
+        if not spans(going) <= now:
+            return entry
+        result = replace(
+            entry.with_spans(spans(wanted) | (now - spans(going))), status=entry.status
         )
+        if entry.remarks == Remarks.of(going["remarks"]):
+            result = replace(result, remarks=Remarks.of(wanted["remarks"]))
+        would_hide = wanted["status"] == Status.NEW and result.record.spans
+        if entry.status == going["status"] and not would_hide:
+            result = replace(result, status=Status(wanted["status"]))
+        return result
 
     for layer, changes in groupby(row.details["records"], lambda change: change["layer"]):
         for some in batched(changes, 500):

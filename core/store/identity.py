@@ -1,14 +1,13 @@
 """When a record is one that the project already has."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import groupby
 
-from bingli.annotation.records import Record, text_key
+from bingli.annotation.records import Record, is_uuid, text_key
 from bingli.annotation.text import is_blank
 
 
@@ -36,7 +35,7 @@ def arrivals(records: Iterable[Record]) -> Iterator[Arrival]:
         for record in row:
             source = record.source
             given = None if record.id.startswith(text_key(record.text)) else record.id or None
-            uuid = given if given and re.fullmatch("[0-9a-f]{32}", given) else None
+            uuid = given if given and is_uuid(given) else None
             # A note's file name is all that tells it from another patient's note with that text.
             name = source.column or (source.file if source.row is None else given)
             parts = [filled, record.extra, name, record.text]

@@ -71,7 +71,11 @@ class Import:
         """The id of the record that the project has for it, or of a new one."""
         keys = {"uuid": arrival.uuid, "fingerprint": arrival.fingerprint}
         known = connection.execute(_KNOWN, keys).all()
-        same = [row for row in known if row.text == arrival.record.text and row.id not in self._met]
+        same = [
+            row
+            for row in known
+            if _same_text(row.text, arrival.record.text) and row.id not in self._met
+        ]
         if same:
             row = max(same, key=lambda row: row.uuid == arrival.uuid)
             id_ = int(row.id)
@@ -209,6 +213,12 @@ def _description(connection: Connection, record: Record) -> dict[str, Any]:
         patient_id = connection.execute(_PATIENT, number).scalar()
         patient_id = patient_id or connection.execute(insert(patients), number).lastrowid
     return {"patient_id": patient_id, "source": asdict(record.source), "meta": dict(record.meta)}
+
+
+def _same_text(ours: str, theirs: str) -> bool:
+    """An export may have been masked."""
+    pairs = zip(ours, theirs, strict=False)
+    return ours == theirs or (len(ours) == len(theirs) and all(b in (a, "*") for a, b in pairs))
 
 
 def _agree(ours: Record, theirs: Record) -> bool:

@@ -1,5 +1,6 @@
 """Whole-file operations on a closed project: its password, and going back to a backup."""
 
+import os
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -31,6 +32,7 @@ def _rewrite(path: Path, old: str, new: str) -> None:
             with closing(Database(path, password=old)) as database:
                 database.revision()
                 database.export_to(partial, new)
+            os.utime(partial, ns=(path.stat().st_atime_ns, path.stat().st_mtime_ns))
             partial.replace(path)
         finally:
             with suppress(OSError):

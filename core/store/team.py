@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from bingli.annotation import editing
 from bingli.annotation.language import _
@@ -13,7 +13,7 @@ from bingli.core.batches import batched
 from bingli.core.store import history, layers, schemas
 from bingli.core.store.database import Database
 from bingli.core.store.tables import annotations, checks, project, records
-from bingli.core.store.values import Entry, Layer, LayerKind, Status
+from bingli.core.store.values import UNFINISHED, Entry, Layer, LayerKind, Status
 
 
 @dataclass
@@ -25,6 +25,8 @@ class Merged:
     conflicts: Counter[str] = field(default_factory=Counter)
     """By the layer that holds the other version."""
     of_removed_types: int = 0
+    after_gold: int = 0
+    """Records that changed after they had become gold."""
 
 
 class Team:
@@ -45,6 +47,17 @@ class Team:
                 layers.enrol(connection, layer.id, new, {})
             history.audit(connection, "hand out", name=annotator, records=len(new))
             return layer
+
+    def withdraw(self, layer: Layer) -> None:
+        """Free the unfinished records for others. What was begun stays, as skipped."""
+        theirs, status = annotations.c.layer_id == layer.id, annotations.c.status
+        with self._database.transaction() as connection:
+            connection.execute(
+                delete(annotations).where(theirs, status == Status.NEW, annotations.c.lineage == "")
+            )
+            begun = update(annotations).where(theirs, status.in_(UNFINISHED))
+            connection.execute(begun.values(status=Status.SKIPPED))
+            history.audit(connection, "withdraw", name=layer.name)
 
     def receive(self, layer: Layer, entries: Sequence[Entry]) -> None:
         """Into a new task: the work that its annotator has begun."""
@@ -73,6 +86,7 @@ class Team:
                     )
                     if _take(connection, family, theirs, result):
                         result.of_removed_types += sum(s.type not in schema.names for s in spans)
+                        result.after_gold += _flag_gold(connection, theirs)
             history.audit(connection, "merge", name=annotator, records=result.taken)
         return result
 
@@ -86,7 +100,10 @@ class Team:
             )
 
     def check(self, layer: Layer, record_id: int, *, passed: bool, comment: str = "") -> None:
-        """A record that is sent back is unfinished again, and goes into the next task."""
+        """A record that is sent back is unfinished again, and goes into the next task.
+
+        Its lineage stays, so that it can as well be mended in the task that it came from.
+        """
         its = (annotations.c.layer_id == layer.id) & (annotations.c.record_id == record_id)
         with self._database.transaction() as connection:
             annotation = connection.execute(select(annotations.c.id).where(its)).scalar_one()
@@ -96,7 +113,7 @@ class Team:
                 said = " / ".join(filter(None, (entry.remarks.comment, comment)))
                 remarks = replace(entry.remarks, flagged=True, comment=said)
                 back = replace(entry, status=Status.STARTED, remarks=remarks)
-                layers.save(connection, layer.id, [back], stamped=True)
+                layers.save(connection, layer.id, [back], stamped=False)
 
     def checked(self, layer: Layer) -> tuple[int, int]:
         """How many records were sent back, of how many."""
@@ -149,6 +166,18 @@ def _take(connection: Connection, family: list[Layer], theirs: Entry, result: Me
     if target != family[0] and not heirs:
         result.conflicts[target.name] += 1
     return True
+
+
+def _flag_gold(connection: Connection, theirs: Entry) -> bool:
+    gold = next(each.id for each in layers.listed(connection) if each.kind == LayerKind.GOLD)
+    [ours] = layers.read(connection, gold, [theirs.id])
+    differs = (
+        ours.status == theirs.status == Status.DONE and ours.record.spans != theirs.record.spans
+    )
+    if differs:
+        flagged = replace(ours, remarks=replace(ours.remarks, flagged=True))
+        layers.save(connection, gold, [flagged], stamped=False)
+    return differs
 
 
 def _says(entry: Entry) -> object:

@@ -4,22 +4,26 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from bingli.annotation.formats.lists import words
 from bingli.annotation.language import _
-from bingli.core.privacy.hiding import Found, Hider, pseudonym_key
+from bingli.core.privacy.hiding import Found, Hider
 from bingli.gui.widgets.basics import button, column, label, row
 from bingli.gui.widgets.ticks import Ticks
 
 
 class IdentifiersDialog(QDialog):
-    def __init__(self, parent: QWidget, found: Found) -> None:
+    def __init__(self, parent: QWidget, found: Found, before: Hider) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Identifiers"))
+        self._before = before
         rows = found.rows()
         self.strings = Ticks(
-            (text, f"{text}  ·  {kind} × {count}  ·  {context}", True)
+            (text, f"{text}  ·  {kind} × {count}  ·  {context}", text not in before.keep)
             for text, kind, count, context in rows
         )
-        self.columns = Ticks((name, name, hidden) for name, hidden in found.columns.items())
+        self.columns = Ticks(
+            (name, name, before.columns.get(name, hidden)) for name, hidden in found.columns.items()
+        )
         self.also = QLineEdit(placeholderText=_("Other words to mask, with commas between"))
+        self.also.setText("、".join(before.also))
         self.go = button(_("Import"), self.accept, role="primary")
         advice = _(
             "Untick what identifies nobody. Some identifiers will be missed, and dates, ages and "
@@ -43,5 +47,8 @@ class IdentifiersDialog(QDialog):
         self.resize(1040, 600)
 
     def hider(self) -> Hider:
-        keep = set(self.strings.values) - set(self.strings.ticked)
-        return Hider(pseudonym_key(), keep, words(self.also.text()), self.columns.ticked)
+        keep = {*self._before.keep, *self.strings.values} - set(self.strings.ticked)
+        columns = {name: name in self.columns.ticked for name in self.columns.values}
+        return Hider(
+            self._before.key, keep, words(self.also.text()), {**self._before.columns, **columns}
+        )

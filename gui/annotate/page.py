@@ -15,7 +15,8 @@ from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.core.accounts import count_records, import_lines
-from bingli.core.privacy.hiding import Found, Hider
+from bingli.core.privacy.choices import is_deidentified, project_hider, remember
+from bingli.core.privacy.hiding import Found
 from bingli.core.progress import Progress
 from bingli.core.store.history import Stack
 from bingli.core.store.project import Project
@@ -407,15 +408,15 @@ class AnnotatePage(Page):
                 return found
 
             def review(found: Found) -> None:
-                if dialogs.ask(dialog := IdentifiersDialog(self, found)):
-                    project.set_setting("deidentified", True)
-                    read(reader, dialog.hider())
+                if dialogs.ask(dialog := IdentifiersDialog(self, found, project_hider(project))):
+                    remember(project, dialog.hider())
+                    read(reader)
 
             self.jobs.start(find, review)
 
-        def read(reader: Reader, hider: Hider | None = None) -> None:
+        def read(reader: Reader) -> None:
             self.jobs.start(
-                lambda progress: import_inputs(project, reader(progress), progress, hider=hider),
+                lambda progress: import_inputs(project, reader(progress), progress),
                 report,
             )
 
@@ -425,7 +426,7 @@ class AnnotatePage(Page):
                 self.view.setFocus()
             self.notice.say([*import_lines(result), *self.jobs.notes])
 
-        self.preview(paths, _("Import"), scan if hide or project.setting("deidentified") else read)
+        self.preview(paths, _("Import"), scan if hide or is_deidentified(project) else read)
 
     def _export(self) -> None:
         project = self.project

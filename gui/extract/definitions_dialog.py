@@ -20,6 +20,7 @@ from bingli.annotation.records import ASSERTION_NAMES
 from bingli.core.clinical.findings import (
     AMONG,
     TITLES,
+    USUAL,
     Finding,
     Matcher,
     definition_cells,
@@ -78,7 +79,7 @@ class DefinitionsDialog(QDialog):
         for title, field in zip(TITLES.values(), fields, strict=False):
             form.addRow(_(title), field)
         form.addRow("", self.history)
-        hint = _("A word also stands for its synonyms, and * for any characters.")
+        hint = _("A word also stands for its synonyms. * is any characters, and =词 is exactly 词.")
         form.addRow("", label(hint, "muted", wrap=True))
         self.more = [
             Command(_("Load from a file…"), (), self._load),
@@ -162,7 +163,9 @@ class DefinitionsDialog(QDialog):
         names = [finding.name for finding in self.findings]
         if name not in names:
             known = {finding.name: finding for finding in ready_made()}
-            self.findings.append(known.get(name) or self._table.finding_for(name))
+            self.findings.append(
+                known.get(name) or self._table.settled(Finding(name, words(name), among=USUAL))
+            )
             self._names_before.append("")
         self.new.clearEditText()
         self._list([*names, name].index(name))
@@ -174,12 +177,15 @@ class DefinitionsDialog(QDialog):
 
     def _exclude(self) -> None:
         if (finding := self._current) and (index := self.matches.currentIndex()).isValid():
-            excludes = (*finding.excludes, str(self.matches.rows[index.row()][0]))
+            excludes = (*finding.excludes, f"={self.matches.rows[index.row()][0]}")
             self.findings[self.listed.currentRow()] = replace(finding, excludes=excludes)
             self._show()
 
     def _replace(self, findings: Sequence[Finding]) -> None:
-        self.findings, self._names_before = list(findings), [""] * len(findings)
+        self.findings, self._names_before = (
+            list(map(self._table.settled, findings)),
+            [""] * len(findings),
+        )
         self._list(0)
 
     def _load(self) -> None:

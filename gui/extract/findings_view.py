@@ -105,7 +105,7 @@ class FindingsView(QWidget):
             self.table.fill([first, *names, *self._sources], LazyRows(len(table.rows), self._row))
             self.table.setCurrentIndex(self.table.model().index(0, 1))
             legend = [f"{code} {_(CODE_NAMES[code])}" for code in Code]
-            legend += [_("? mentions conflict"), _("✓ corrected")]
+            legend += [_("? to check"), _("✓ corrected")]
             legend += [_("These are the commonest findings")] * (not table.study.findings)
             self._legend.setText("  ·  ".join(legend))
         self._show_cell()
@@ -201,7 +201,9 @@ class FindingsView(QWidget):
 
     def _check(self) -> None:
         if self.cells:
+            self.hide()
             dialogs.ask(SampleDialog(self, self.cells))
+            self.show()
             self._changed()
 
     def _choose_dictionary(self) -> None:

@@ -20,7 +20,7 @@ from bingli.gui.review.adjudication import Adjudication
 from bingli.gui.review.handout_dialog import HandoutDialog
 from bingli.gui.review.spot_checks import SpotChecks
 from bingli.gui.widgets import dialogs
-from bingli.gui.widgets.basics import button, column, group, panel
+from bingli.gui.widgets.basics import button, column, group, panel, row
 from bingli.gui.widgets.explorer import CasesView, SheetView
 from bingli.gui.widgets.export_dialog import ExportDialog
 from bingli.gui.widgets.page import Page
@@ -48,9 +48,18 @@ class ReviewPage(Page):
         self.inconsistent = Explored(overview.inconsistent, (_("Gold"), _("Usually")))
         self.disputed = Explored(overview.disputed, (_("Gold"), _("Predicted")))
         self.adjudication, self.checks = Adjudication(project), SpotChecks(project)
+        self.withdraw = button(_("Withdraw their unfinished records"), self._withdraw, "undo")
+        self.withdraw.setEnabled(False)
+        self.progress.opened.connect(
+            lambda: self.withdraw.setEnabled(self.progress.table.currentIndex().isValid())
+        )
         self.explored = (self.agreement, self.inconsistent, self.disputed)
         for title, view in {
-            _("Progress"): group(column((panel(self.progress), 1), (panel(self.comments), 1))),
+            _("Progress"): group(
+                column(
+                    (panel(self.progress, row(None, self.withdraw)), 1), (panel(self.comments), 1)
+                )
+            ),
             _("Agreement"): self.agreement,
             _("Spot checks"): self.checks,
             _("Adjudication"): self.adjudication,
@@ -108,6 +117,17 @@ class ReviewPage(Page):
             if folder := dialogs.open_folder(self, _("Hand out tasks")):
                 self._password = plan.password or self._password
                 self.jobs.start(partial(tasks.hand_out, project, plan, folder), report)
+
+    def _withdraw(self) -> None:
+        layer = tasks.annotators(self.project)[self.progress.table.currentIndex().row()]
+        question = _(
+            "Withdraw the records that {name} has not finished? They can then go to others, and "
+            "no longer hold up adjudication.",
+            name=layer.name,
+        )
+        if dialogs.confirm(self, question, _("Withdraw")):
+            self.project.team.withdraw(layer)
+            self.refresh()
 
     def _choose(self) -> None:
         if paths := dialogs.open_files(self, _("Bingli task"), [tasks.SUFFIX]):

@@ -13,7 +13,7 @@ from bingli.annotation.records import ASSERTION_NAMES, Record, Span
 from bingli.annotation.schema import Schema
 from bingli.annotation.text import is_invisible, trim
 from bingli.core.store.project import Project
-from bingli.core.store.values import UNFINISHED, Entry
+from bingli.core.store.values import UNFINISHED, Entry, Status
 from bingli.gui.widgets.basics import Command
 from bingli.gui.widgets.text_view import TextView
 from bingli.gui.widgets.type_palette import TypePalette
@@ -95,7 +95,12 @@ class Editor(TextView):
 
     @property
     def labels(self) -> tuple[Span, ...]:
-        return self._presumed if self.record.spans is None else self.record.spans
+        spans = self.record.spans or ()
+        if self._presumed and self.entry and self.entry.status != Status.DONE:
+            return tuple(
+                sorted({*spans, *(set(self._presumed) - set(self.entry.remarks.rejected))})
+            )
+        return spans
 
     @property
     def wants_suggestions(self) -> bool:
@@ -109,7 +114,7 @@ class Editor(TextView):
         self.changed.emit()
 
     def presume(self, spans: Iterable[Span]) -> None:
-        """Labels to start an untouched record from. They are saved with its first edit."""
+        """Labels that count as taken until they are deleted. They are saved with the next edit."""
         self._presumed = tuple(spans)
 
     def offer(self, record_id: int, suggestions: list[Span]) -> None:
@@ -120,7 +125,7 @@ class Editor(TextView):
 
     def _show(self) -> None:
         waiting = []
-        if self.entry and self.entry.status in UNFINISHED:
+        if self.entry and self.entry.status != Status.DONE:
             rejected = set(self.entry.remarks.rejected)
             waiting = editing.still_open(self._suggestions or [], self.labels, rejected)
         self.suggested = frozenset(waiting)
@@ -135,7 +140,7 @@ class Editor(TextView):
 
     def edit(self, action: str, change: Callable[[Entry], Entry]) -> None:
         if self.entry:
-            start = self._presumed if self.record.spans is None else ()
+            start = self.labels if self._presumed else ()
             self._project.edit(
                 self._project.gold,
                 action,
@@ -146,7 +151,8 @@ class Editor(TextView):
 
     def _put(self, span: Span, instead_of: Span | None) -> None:
         spans = editing.put(self.labels, span, instead_of)
-        self.edit("label", lambda entry: entry.with_spans(spans))
+        replaced = [old for old in self._presumed if old == instead_of != span]
+        self.edit("label", lambda entry: entry.with_spans(spans).rejecting(*replaced))
         self.pick(span)
 
     def label(self, name: str) -> None:

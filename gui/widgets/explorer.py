@@ -118,7 +118,7 @@ class CasesView(QWidget):
     def _show(self) -> None:
         case = self.case
         self.mend.setVisible(self._mendable)
-        self.mend.setEnabled(case is not None and case.kind != "correct")
+        self.mend.setEnabled(self._mendable and case is not None and case.kind != "correct")
         self.edit.setEnabled(case is not None)
         self._heading.setText(title_of(case.pair.gold) if case else "")
         if not case:

@@ -3,9 +3,13 @@ from dataclasses import replace
 import pytest
 
 from bingli.annotation.markup import marked
-from bingli.annotation.records import Record, Source
+from bingli.annotation.records import Record, Source, Span
+from bingli.core.privacy.choices import remember
 from bingli.core.privacy.finding import identifiers
-from bingli.core.privacy.hiding import Hider, masked, pseudonym_key
+from bingli.core.privacy.hiding import Hider, Reveal, masked, pseudonym_key
+from bingli.core.progress import SILENT
+from bingli.core.work import export_layer, import_inputs
+from tests.support import inputs, write_csv
 
 
 @pytest.mark.parametrize(
@@ -39,3 +43,29 @@ def test_pseudonyms_are_stable_secret_and_keep_the_labels(tmp_path):
     assert (first.text, first.spans, first.meta["年龄"]) == ("***发热", record.spans, "64")
     assert not any(word in repr(first) for word in ("王建国", "'A1'", "ZY1", "138123"))
     assert next(Hider(pseudonym_key(tmp_path / "key"))([record])).patient != first.patient
+
+
+def test_a_deidentified_project_hides_whatever_comes_in(project, tmp_path):
+    path = write_csv(tmp_path / "a.csv", [["姓名", "主诉"], ["王建国", "王建国发热，老五陪同"]])
+    remember(project, Hider(pseudonym_key(), also=["老五"]))
+    for for_extraction in (False, True):
+        import_inputs(project, inputs(path), SILENT, for_extraction=for_extraction)
+    assert [
+        entry.record.text for entry in project.entries(project.gold, project.find(project.gold))
+    ] == ["***发热，**陪同"]
+    assert "老五".encode() not in project.path.read_bytes()
+
+
+def test_a_masked_export_quotes_nobody_and_adds_nothing(project, tmp_path):
+    text = "发热，电话13812345678"
+    project.import_records([Record(text, (Span(0, 2, "Sym", extra={"sentence": text}),))], "a")
+    export_layer(
+        project,
+        project.gold,
+        path := tmp_path / "a.jsonl",
+        None,
+        SILENT,
+        reveal=Reveal(identifiers=False),
+    )
+    assert b"1381234" not in path.read_bytes()
+    assert not import_inputs(project, inputs(path), SILENT).new_ids

@@ -129,3 +129,30 @@ def test_no_patient_is_in_two_parts(project):
         for part in split(list(project.done(project.gold))).values()
     ]
     assert (list(map(len, parts)), len(set().union(*parts))) == ([12, 4, 4], 20)
+
+
+def test_a_record_that_is_sent_back_can_be_mended_in_the_first_task(project, task):
+    tasks.merge(project, work(task, FEVER))
+    adjudication.take_unanimous(project, adjudication.ready(project, SILENT))
+    project.team.check(project.layer("甲"), 1, passed=False)
+    merged = tasks.merge(project, work(task, RALES))
+    assert (merged.conflicts, merged.after_gold) == ({}, 1)
+    gold = project.entry(project.gold, 1)
+    assert (gold.record.spans, gold.remarks.flagged) == ((FEVER,), True)
+
+
+def test_undoing_a_change_of_schema_spares_work_merged_since(project, task):
+    tasks.merge(project, work(task, RALES, status=Status.STARTED))
+    kept = [(kind.name, kind) for kind in project.schema().types[:5]]
+    project.edit_schema(SchemaEdit(kept, {"Abn": "Sym"}, ""))
+    tasks.merge(project, work(task, CT))
+    project.step(project.gold, "undo")
+    assert (spans_of(project), project.count(project.layer("甲"), Status.DONE)) == ((CT,), 1)
+
+
+def test_an_absent_annotators_records_can_be_withdrawn(project):
+    project.import_records([Record("发热")], "test")
+    tasks.merge(project, work(hand_out(project, "甲", "乙", overlap=1)[0], FEVER))
+    assert adjudication.ready(project, SILENT) == {}
+    project.team.withdraw(project.layer("乙"))
+    assert list(adjudication.ready(project, SILENT)) == [1]

@@ -52,7 +52,7 @@ def test_a_file_becomes_a_table_and_a_workbook(person, page, tmp_path):
 def test_a_correction_survives_a_new_run_and_a_new_name(person, page, tmp_path):
     view = page.findings
     person.click(view.next_flag)
-    assert [span.assertion for span in view.evidence.spans] == ["present", "absent"]
+    assert [span.assertion for span in view.evidence.spans] == ["absent", "present"]
     person.press("0")
     assert shown(view, "高血压") == ["0 ✓", "9"]
 

@@ -3,6 +3,7 @@
 import pytest
 from PySide6.QtCore import Qt
 
+from bingli.annotation.markup import marked
 from bingli.core.models import library
 from bingli.core.store import backups
 from bingli.core.store.values import Status
@@ -209,3 +210,16 @@ def test_a_backup_is_restored_on_request_and_offered_for_a_damaged_project(perso
     person.window.open_project(sample.path)
     assert person.go_to("annotate").entry.record.spans == before
     assert sum(path.stem.endswith("replaced") for path in backups.listed(sample.path)) == 2
+
+
+def test_agreed_spans_are_kept_on_a_record_that_the_lead_had_skipped(person, project):
+    for name, markup in (("甲", "[热|Sym][咳|Sym]"), ("乙", "[热|Sym]咳")):
+        project.import_records([marked(markup)], "a", name)
+    project.set_status(project.gold, 1, Status.SKIPPED)
+    review = person.open(project, "review")
+    tab(person, review, judge := review.adjudication)
+    judge.view.remove()
+    person.click(judge.finish)
+    assert [mentions(record) for record in review.project.finished(project.gold)] == [
+        [("热", "Sym")]
+    ]

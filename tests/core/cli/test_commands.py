@@ -71,8 +71,8 @@ def test_a_workbooks_codebook_defines_the_next_table(tmp_path):
     write_csv(tmp_path / "定义.csv", [["临床发现", "包含"], ["胸痛", ""], ["热", "发热，高烧"]])
     bingli("extract", "导出.csv", "-o", "a.xlsx", "--findings", "定义.csv")
     bingli("extract", "导出.csv", "-o", "b.xlsx", "--findings", "a.xlsx", "--rows", "visit")
-    [row] = sheet(tmp_path / "b.xlsx", "Findings")
-    assert list(row.items())[5:8] == [("胸痛", 1), ("热", 1), ("Records", 3)]
+    rows = sheet(tmp_path / "b.xlsx", "Findings")
+    assert [(row["胸痛"], row["热"], row["Records"]) for row in rows] == [(1, 9, 2), (9, 1, 1)]
     assert list(tmp_path.glob(".*")) == []
 
 

@@ -34,6 +34,23 @@ CASES = {
     "未行[化疗|Tre]": "absent",
     "父亲患[胃癌|Dis]，母亲无[高血压|Dis]": "family family",
     "母亲代诉患儿[发热|Sym]": "present",
+    "[高血压|Dis]病史：无；[输血|Tre]史(-)": "absent absent",
+    "□[哮喘|Dis] ☑[肝炎|Dis]": "absent present",
+    "是否有[高血压|Dis]：否": "absent",
+    "CT排除[脑出血|Dis]，为排除[肺栓塞|Dis]": "absent possible",
+    "不[发热|Sym]，未确诊[高血压|Dis]": "absent absent",
+    "术中可能出现[心肌梗死|Dis]、[脑梗死|Dis]等": "planned planned",
+    "观察有无[呕血|Sym]。出现[胸痛|Sym]及时就诊": "planned planned",
+    "需与[肺结核|Dis]、[肺癌|Dis]相鉴别": "possible possible",
+    "老伴有[糖尿病|Dis]。父亲已故，死因[肺癌|Dis]": "family family",
+    "父亲有[高血压|Dis]，3天前出现[胸痛|Sym]": "family present",
+    "家族史：无特殊。双下肢[水肿|Sym]": "present",
+    "无[头晕|Sym]，[下肢水肿|Sym](+)": "absent present",
+    "未见[占位|Abn]，[胆囊结石|Dis]，[脂肪肝|Dis]": "absent present present",
+    "否认[高血压|Dis] [糖尿病|Dis]10年": "absent present",
+    "[哮喘|Dis]未再发作。有[高血压|Dis]及[青霉素|Med]过敏史": "present present planned",
+    "考虑到患者有[糖尿病|Dis]": "present",
+    "未服药[血压|Test]150/90mmHg": "present",
     "[高血压|Dis]病史10年": "past",
     "既往史：[结核|Dis]。\n家族史：[糖尿病|Dis]。\n诊断：[肺炎|Dis]": "past family present",
 }
@@ -44,9 +61,18 @@ def test_the_cues(markup):
     assert assertions(marked(markup)) == CASES[markup]
 
 
-def test_a_columns_name_is_a_heading():
-    record = replace(marked("[糖尿病|Dis]"), source=Source(column="家族史"))
-    assert assertions(record) == "family"
+@pytest.mark.parametrize(
+    ("column", "kind", "expected"),
+    [
+        ("家族史描述", "", "family"),
+        ("Family_History", "", "family"),
+        ("内容", "既往史", "past"),
+        ("现病史及家族史", "", "present"),
+    ],
+)
+def test_a_columns_name_or_the_notes_kind_is_a_heading(column, kind, expected):
+    record = replace(marked("[糖尿病|Dis]"), source=Source(column=column), meta={"文书类型": kind})
+    assert assertions(record) == expected
 
 
 def test_the_cue_is_kept_as_it_was_written():

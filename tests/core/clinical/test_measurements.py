@@ -8,8 +8,7 @@ from bingli.core.clinical.measurements import measurements
 def read(markup):
     record = with_assertions(marked(markup))
     return [
-        (each.sign, each.number, each.second, record.text[slice(*each.unit)])
-        for each in measurements(record)
+        (each.sign, each.number, each.second, each.standard_unit) for each in measurements(record)
     ]
 
 
@@ -17,12 +16,18 @@ def read(markup):
     ("markup", "expected"),
     [
         ("[血压|Test] 140/90mmHg", ("", 140, 90, "mmHg")),
-        ("[WBC|Test] 9.8×10⁹/L，", ("", 9.8, None, "×10⁹/L")),
-        ("[血小板|Test]２１０*10^9/L", ("", 210, None, "*10^9/L")),
-        ("[肌钙蛋白|Test]<0.01ng/ml", ("<", 0.01, None, "ng/ml")),
+        ("[WBC|Test] 9.8×10⁹/L，", ("", 9.8, None, "×10^9/L")),
+        ("[血小板|Test]２１０*10^9/L", ("", 210, None, "×10^9/L")),
+        ("[肌钙蛋白|Test]<0.01ng/ml", ("<", 0.01, None, "ng/mL")),
         ("[体温|Test]最高达39.5℃", ("", 39.5, None, "℃")),
         ("[BE|Test] -3.2mmol/L", ("", -3.2, None, "mmol/L")),
         ("[血糖|Test]波动于6-8mmol/L", ("", 6, 8, "mmol/L")),
+        ("[体温|Test]38度5", ("", 38.5, None, "℃")),
+        ("[血红蛋白|Test]-82G/L", ("", 82, None, "g/L")),
+        ("[ALT|Test] 86↑U/L", ("", 86, None, "U/L")),
+        ("[肌酐|Test]88（44-133）umol/l", ("", 88, None, "μmol/L")),
+        ("[血糖|Test]控制在7mmol/L以下", ("<", 7, None, "mmol/L")),
+        ("[HBV-DNA|Test] 3.2E+05IU/ml", ("", 320000, None, "IU/mL")),
         ("[INR|Test] 1.2。", ("", 1.2, None, "")),
     ],
 )
@@ -35,6 +40,8 @@ def test_a_value_and_its_unit(markup, expected):
     [
         "[CT|Test]2016-03-04示",
         "[胃镜|Test]：1.胃炎",
+        "[心电图|Test] 3.12 正常",
+        "[WBC|Test] 9,8×10^9/L",
         "[B超|Test]示3cm肿物",
         "复查[血常规|Test]2次",
         "如[体温|Test]>38.5℃则就诊",
@@ -43,3 +50,8 @@ def test_a_value_and_its_unit(markup, expected):
 )
 def test_other_numbers_are_no_measurements(markup):
     assert read(markup) == []
+
+
+def test_urine_is_not_blood():
+    record = marked("尿常规：[白细胞|Test]25/ul，血常规：[白细胞|Test]9×10^9/L")
+    assert [each.specimen for each in measurements(record)] == ["尿", ""]

@@ -6,7 +6,7 @@ import pytest
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Source
-from bingli.core.clinical.findings import Finding, read_findings
+from bingli.core.clinical.findings import Finding, read_findings, ready_made
 from bingli.core.clinical.names import Names, Term, read_dictionary, with_terms
 from bingli.core.clinical.survey import Survey
 from bingli.core.clinical.table import Cell, Code, FindingsTable, Study, Verdict
@@ -82,6 +82,35 @@ def test_conflicting_mentions_are_flagged_for_the_patient_but_not_for_separate_v
     assert made.notes(0)[0].about.meta["住院号"] == "2"
     visits = table(notes, FEVER, by_visit=True)
     assert [visits.cell(row, 0) for row in (0, 1)] == [Cell(Code.DENIED), Cell(Code.YES)]
+
+
+def test_a_denial_across_a_comma_is_flagged_unless_the_list_is_closed():
+    notes = [note("无[咳嗽|Sym]，[发热|Sym]"), note("无[咳嗽|Sym]，[发热|Sym]等不适", "乙")]
+    made = table(notes, FEVER)
+    assert [made.cell(row, 0) for row in (0, 1)] == [Cell(0, flagged=True), Cell(0)]
+
+
+@pytest.mark.parametrize(
+    ("name", "markup", "code"),
+    [
+        ("糖尿病", "无[糖尿病肾病|Dis]", 9),
+        ("发热", "无[高热|Sym]", 9),
+        ("呕吐", "无[恶心呕吐|Sym]", 0),
+        ("高血压", "否认[高血压病|Dis]", 0),
+        ("冠心病", "否认[心肌梗死|Dis]", 9),
+        ("冠心病", "[AMI|Dis]", 1),
+        ("胃癌", "未行[胃癌根治术|Tre]", 9),
+        ("胃癌", "已行[胃癌根治术|Tre]", 1),
+        ("头痛", "[乳头痛|Sym]", 9),
+    ],
+)
+def test_ready_made_findings(name, markup, code):
+    assert coded(next(each for each in ready_made() if each.name == name), markup) == [code]
+
+
+def test_a_bare_list_of_names_finds_its_own_types(tmp_path):
+    findings = read_findings(write_csv(tmp_path / "a.csv", [["临床发现"], ["氯吡格雷"]]), print)
+    assert coded(*findings, "[氯吡格雷|Med]") == [1]
 
 
 def test_serial_numbers_of_two_files_are_different_patients():

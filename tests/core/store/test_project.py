@@ -1,6 +1,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -11,7 +12,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Span
 from bingli.core.store import database, tables
 from bingli.core.store.project import Project
-from bingli.core.store.values import Query, Status
+from bingli.core.store.values import Query, Remarks, Status
 from tests.support import write
 from tests.tiny import NOTES
 
@@ -117,3 +118,10 @@ def test_a_full_disk_loses_nothing(project, note):
     with pytest.raises(Problem, match="the disk is full"):
         project.import_records([Record("长" * 100_000)], "test")
     assert project.find(project.gold) == [note]
+
+
+def test_undoing_a_flag_spares_labels_imported_since(project, note):
+    project.edit(project.gold, "comment", [note], lambda e: replace(e, remarks=Remarks(True)))
+    project.import_records([Record("发热伴咳嗽", (FEVER,))], "labels")
+    project.step(project.gold, "undo")
+    assert state(project, note) == (Status.DONE, (FEVER,))
