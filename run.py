@@ -104,7 +104,18 @@ def wheels(folder: Path, python: str = "3.12") -> None:
         "--python-platform",
         "windows",
     )
-    call("uv", *resolve, *target, "--output-file", str(pins), "pyproject.toml")
+    (tested := folder / "constraints.txt").write_text(TESTED_TORCH)
+    call(
+        "uv",
+        *resolve,
+        *target,
+        "--constraint",
+        str(tested),
+        "--output-file",
+        str(pins),
+        "pyproject.toml",
+    )
+    tested.unlink()
     fetch = ("-m", "pip", "download", "--quiet", "--no-deps", "--platform", "win_amd64")
     call("python", *fetch, *target, "--dest", str(folder), "--requirement", str(pins))
     # From the folder alone, as the offline PC will.

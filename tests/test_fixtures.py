@@ -1,0 +1,51 @@
+"""What each released version stored must open whole in this one."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from bingli.core.clinical.table import FindingsTable
+from bingli.core.models.loading import load_extractor
+from bingli.core.progress import SILENT
+from bingli.core.review import tasks
+from bingli.core.store.project import Project
+from bingli.core.work import survey_run
+from tests.support import mentions
+from tests.tiny import NOTES
+
+
+@pytest.fixture
+def first(tmp_path):
+    return shutil.copytree(Path(__file__).with_name("fixtures") / "0001", tmp_path / "0001")
+
+
+def test_a_project_and_a_task(first):
+    with Project(first / "project.bingli") as project:
+        entry = project.entry(project.gold, 1)
+        assert (mentions(entry.record), entry.record.patient) == ([("咳嗽", "Sym")], "0000")
+        assert (entry.remarks.comment, entry.remarks.rejected) == ("核对", NOTES[0].spans[1:])
+        study = project.study.read()
+        table = FindingsTable(survey_run(project, project.layer("dictionary"), SILENT), study)
+        assert [table.cell(row, 0).code for row in range(5)] == [1, 0, 9, 9, 9]
+        assert study.terms[0].code == "I10"
+
+        assert tasks.merge(project, first / "task.bingli-task", "fixture").taken == 1
+        [record] = project.finished(project.layer("A"))
+        assert (mentions(record), record.spans[0].assertion) == ([("胸痛", "Sym")], "absent")
+
+        assert project.schema().today("Abn") == "Sym"
+        for _step in range(2):
+            project.step(project.gold, "undo")
+        assert project.schema().today("Abn") == "Abn"
+        assert [each.spans for each in project.finished(project.gold)] == [
+            n.spans for n in NOTES[:3]
+        ]
+
+
+@pytest.mark.parametrize(
+    ("name", "int8"), [("bert", True), ("bert", False), ("quick", True), ("llm", True)]
+)
+def test_a_model(first, name, int8):
+    found = load_extractor(first / name, int8=int8).extract(note.text for note in NOTES)
+    assert list(found) == [list(note.spans) for note in NOTES]
