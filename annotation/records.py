@@ -40,6 +40,11 @@ class Span:
     extra: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
     origin: Origin = field(default=Origin.IMPORTED, compare=False, repr=False)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Several times as fast as a frozen dataclass's own way."""
+        details = self.assertion, self.confidence, self.extra, self.origin
+        return Span, (self.start, self.end, self.type, *details)
+
     @property
     def length(self) -> int:
         return self.end - self.start

@@ -1,5 +1,6 @@
 """The long operations on a project, shared by the window and the command line."""
 
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -11,7 +12,6 @@ from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, model_schema
 from bingli.annotation.text import is_blank
 from bingli.core.accounts import count_records
-from bingli.core.batches import batched
 from bingli.core.clinical.survey import Survey
 from bingli.core.exporting import export, refuse_overwriting
 from bingli.core.models.extractor import Extractor
@@ -22,6 +22,8 @@ from bingli.core.privacy.hiding import Reveal
 from bingli.core.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import GOLD, Entry, Imported, Layer, LayerKind, Status
+
+SAVE_SECONDS = 0.5
 
 
 def import_inputs(
@@ -75,10 +77,13 @@ def continue_run(project: Project, run: Layer, extractor: Extractor, progress: P
     total = done + len(waiting)
     progress.step(_("Extracting"), done, total)
     found = predict(extractor, (entry.record for entry in project.entries(run, waiting)))
-    for batch in batched(zip(waiting, found, strict=True), 10):
-        project.add_predictions(run, batch)
-        done += len(batch)
-        progress.step(_("Extracting"), done, total)
+    batch, saved_at = [], time.monotonic()
+    for done, predicted in enumerate(zip(waiting, found, strict=True), total - len(waiting) + 1):
+        batch.append(predicted)
+        if len(batch) == 100 or done == total or time.monotonic() - saved_at > SAVE_SECONDS:
+            project.add_predictions(run, batch)
+            batch, saved_at = [], time.monotonic()
+            progress.step(_("Extracting"), done, total)
     for remark in extractor.remarks():
         progress.note(remark)
 

@@ -56,27 +56,30 @@ class Matcher:
                 for spelling in names.spellings(word, finding.among)
             )
 
-        self._among, self._names = finding.among, names
-        self._contains, self._excludes = pattern(finding.contains), pattern(finding.excludes)
-        is_named = self._contains.fullmatch(fold(finding.name))
-        self._whole = pattern([finding.name, finding.contains[0]]) if is_named else self._contains
+        self._among, self.names = finding.among, names
+        self.contains, self._excludes = pattern(finding.contains), pattern(finding.excludes)
+        is_named = self.contains.fullmatch(fold(finding.name))
+        self._whole = pattern([finding.name, finding.contains[0]]) if is_named else self.contains
 
-    def _wordings(self, type_name: str, folded: str) -> set[str]:
-        return {folded, fold(self._names.standard(folded, type_name).name)}
+    def wordings(self, type_name: str, folded: str) -> str:
+        """The mention, and on a second line its standard name."""
+        names = (folded, fold(self.names.standard(folded, type_name).name))
+        return "\n".join(re.sub("[\r\n]", "", name) for name in dict.fromkeys(names))
 
     def __call__(self, type_name: str, folded: str) -> bool:
         if self._among and group_of(type_name) not in (self._among, ""):
             return False
-        wordings = self._wordings(type_name, folded)
-        return any(map(self._contains.search, wordings)) and not any(
-            map(self._excludes.search, wordings)
-        )
+        wordings = self.wordings(type_name, folded)
+        return bool(self.contains.search(wordings) and not self._excludes.search(wordings))
 
     def is_denied_by(self, type_name: str, folded: str) -> bool:
         """无糖尿病肾病 does not deny 糖尿病, nor 无高热 发热, nor 未行胃癌根治术 胃癌."""
         kind = kind_of(type_name)
         if kind == "disease" or (kind in ("treatment", "test") and not self._among):
-            wordings = self._wordings(type_name, folded) | {re.sub("[病症]?史?$", "", folded)}
+            wordings = [
+                *self.wordings(type_name, folded).split("\n"),
+                re.sub("[病症]?史?$", "", folded),
+            ]
             return any(map(self._whole.fullmatch, wordings))
         return not _DEGREE.search(folded) or bool(self._whole.fullmatch(folded))
 
@@ -84,7 +87,7 @@ class Matcher:
 def _pattern(word: str, *, is_typed: bool) -> str:
     """非小细胞肺癌 does not contain 小细胞肺癌, nor ACTH CT, nor 吐字不清 a synonym 吐."""
     if word.startswith("=") or (len(word) == 1 and not is_typed):
-        return f"^{re.escape(word.removeprefix('='))}$"
+        return f"(?m:^{re.escape(word.removeprefix('='))}$)"
     body = ".*".join(map(re.escape, re.split(r"\*+", word)))
     before = "(?<![非不a-z])" if re.match("[a-z]", word) else "(?<![非不])"
     return before + body + "(?![a-z])" * bool(re.match("[a-z]", word[-1:]))

@@ -37,6 +37,7 @@ class Term:
         return [fold(word) for word in (self.name, *self.synonyms)]
 
 
+@cache
 def group_of(type_name: str) -> str:
     kind = kind_of(type_name)
     return next((group for group, kinds in GROUPS.items() if kind in kinds), "")

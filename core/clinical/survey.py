@@ -13,6 +13,7 @@ from bingli.annotation.records import ASSERTIONS, Record
 from bingli.annotation.text import fold
 from bingli.core.clinical.assertion import ACROSS_COMMA, with_assertions
 from bingli.core.clinical.findings import Matcher
+from bingli.core.clinical.names import Names
 
 Mention = tuple[str, str]
 """An entity's type and text."""
@@ -62,15 +63,14 @@ class Survey:
         self.notes: list[Note] = []
         # Each number is a note's index and an assertion's, in one.
         self._postings: defaultdict[Mention, array[int]] = defaultdict(lambda: array("I"))
-        self._folded: dict[Mention, str] = {}
+        self._names: Names | None = None
+        self._wordings: dict[Mention, str] = {}
 
     def add(self, record_id: int, record: Record) -> None:
         if record.spans is None:
             return
         for span in with_assertions(record).spans or ():
             mention = span.type, record.mention(span)
-            if mention not in self._folded:
-                self._folded[mention] = fold(mention[1])
             unclear = span.assertion == "absent" and str(span.extra.get("cue")).endswith(
                 ACROSS_COMMA
             )
@@ -95,10 +95,17 @@ class Survey:
 
     @property
     def mentions(self) -> list[Mention]:
-        return list(self._folded)
+        return list(self._postings)
 
     def matching(self, matches: Matcher) -> list[Mention]:
-        return [each for each, folded in self._folded.items() if matches(each[0], folded)]
+        """An archive has too many different mentions to try the whole definition on each."""
+        if self._names is not matches.names:
+            self._names = matches.names
+            self._wordings = {m: matches.wordings(m[0], fold(m[1])) for m in self._postings}
+        likely = (
+            mention for mention, text in self._wordings.items() if matches.contains.search(text)
+        )
+        return [mention for mention in likely if matches(mention[0], fold(mention[1]))]
 
     def occurrences(self, mention: Mention) -> Iterator[tuple[int, str]]:
         """The note's index and the assertion, for each."""

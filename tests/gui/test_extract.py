@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
+from bingli.core import work
 from bingli.core.models.dictionary import Dictionary
 from bingli.core.models.loading import Shipped
 from bingli.core.progress import SILENT
@@ -109,6 +110,7 @@ def test_the_window_answers_during_a_run_which_can_be_cancelled_and_continued(
             yield spans
 
     monkeypatch.setattr(Dictionary, "extract", slow)
+    monkeypatch.setattr(work, "SAVE_SECONDS", -1)
     person.drop(page, write_csv(tmp_path / "a.csv", [["主诉"], *[["发热"]] * 50]))
     person.qtbot.waitUntil(reached.is_set, timeout=60_000)
     annotate = person.go_to("annotate")
@@ -119,7 +121,7 @@ def test_the_window_answers_during_a_run_which_can_be_cancelled_and_continued(
     person.click(page.jobs.cancel_button)
     release.set()
     person.wait()
-    assert page.project.count(page.run, Status.DONE) == 20
+    assert page.project.count(page.run, Status.DONE) == 16
     assert not page.export_button.isEnabled()
     person.click(page.resume)
     person.wait()

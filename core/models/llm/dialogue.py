@@ -55,21 +55,23 @@ class Dialogue:
         text = f"抽取医学实体。类型:{BETWEEN.join(self.words.values())}\n"
         if not Variant(self.settings.variant).learns:
             text += (
-                "问“类型?”时，答出文中有哪些类型；问某一类型时，照抄文中该类型的实体。"
+                "在“类型:”后列出文中有哪些类型，在某一类型后照抄文中该类型的实体。"
                 if self.is_stepwise
                 else "每种类型答一行，格式为“类型:实体”，实体照抄原文。"
             ) + "多项之间用;分隔，没有就答“无”。\n"
         for example in self.examples:
             exchanges = self.exchanges(example)
-            said = "".join(
-                f"{self.question(kind)}\n{''.join(answer)}" for kind, answer in exchanges
-            )
-            text += f"{example.text}{said}\n\n"
+            said = "".join(f"{self.question(kind)}{''.join(parts)}\n" for kind, parts in exchanges)
+            text += f"{example.text}\n{said}\n"
         return text
 
     def question(self, kind: str | None) -> str:
-        """About one type's entities, or with None the first question."""
-        return f"\n{self.words[kind]}?" if kind else "\n类型?" * self.is_stepwise
+        """About one type's entities, or with None the first question.
+
+        It is put as the first words of the answer. All before it is then shared, and it stands
+        next to what it asks for, which a model with two trainable layers needs.
+        """
+        return self.words[kind] + AFTER_TYPE if kind else f"类型{AFTER_TYPE}" * self.is_stepwise
 
     def exchanges(self, sentence: Record) -> list[tuple[str | None, list[str]]]:
         """Each question's type, and the right answer in the parts that are spelled one by one."""
@@ -93,7 +95,7 @@ class Dialogue:
         """What has no known type goes under the empty name."""
         names = {word: name for name, word in self.words.items()}
         if kind:
-            return {kind: self._items(answer.removeprefix(self.words[kind] + AFTER_TYPE))}
+            return {kind: self._items(answer)}
         listed: Listed = {}
         if self.is_stepwise:
             for word in self._items(answer):

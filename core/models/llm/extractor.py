@@ -100,7 +100,7 @@ class Asker(Extractor):
         tokens, dialogue = self._tokens, self._dialogue
         generation = Generation(self._model, Tree(self._trunk))
         spelled = [tokens.spell(text) for text in sentences]
-        branches = [generation.tree.branch(0, ids) for ids in spelled]
+        branches = [generation.tree.branch(0, ids + tokens.closing[:-1]) for ids in spelled]
         sources = [Sentence(text, tokens) for text in sentences]
         listed: list[Listed] = [defaultdict(list) for _text in sentences]
 
@@ -108,7 +108,7 @@ class Asker(Extractor):
             answers = [
                 Answer(
                     branches[at],
-                    tokens.spell(dialogue.question(kind)) + tokens.closing,
+                    tokens.closing[-1:] + tokens.spell(dialogue.question(kind)),
                     self._grammar.answer(kind, sources[at]),
                     2 * len(spelled[at]) + SPARE_TOKENS,
                 )

@@ -43,7 +43,7 @@ class Settings:
     batch_size: int = 4
     """Pieces, each with all its questions."""
     learning_rate: float = 0
-    """0 is the paper's 1e-4 at a width of 4096, and in proportion more for a narrower base."""
+    """0 chooses it to suit the base."""
     warm_up: float = 0.03
     seed: int = 1
 

@@ -22,8 +22,14 @@ from bingli.core.models.llm.tokens import Tokens
 from bingli.core.models.llm.tree import Tree
 from bingli.core.progress import Progress
 
-PREFIX_RATE = 10
+PREFIX_RATE = 5
 """Prefixes start from nothing, and so learn this many times as fast."""
+
+
+def usual_rate(model: Any) -> float:
+    """A hundredth of the size of the base's weights, which differs tenfold between bases."""
+    weight = next(model.model.layers[0].mlp.parameters()).detach()
+    return float(f"{weight.float().std() / 100:.1g}")
 
 
 @dataclass(frozen=True)
@@ -55,12 +61,12 @@ class Trainer(Fitting[Example]):
         tokens, dialogue = self._tokens, self._dialogue
         exchanges = [
             (
-                tokens.spell(dialogue.question(kind)) + tokens.closing,
+                tokens.closing[-1:] + tokens.spell(dialogue.question(kind)),
                 [*(token for part in answer for token in tokens.spell(part)), tokens.end],
             )
             for kind, answer in dialogue.exchanges(sentence)
         ]
-        return Example(tokens.spell(sentence.text), exchanges)
+        return Example(tokens.spell(sentence.text) + tokens.closing[:-1], exchanges)
 
     def _batches(self, records: Sequence[Record], epoch: int) -> list[list[Example]]:
         settings = self._dialogue.settings

@@ -26,7 +26,7 @@ from bingli.core.models.llm.dialogue import Dialogue, sentences, type_words
 from bingli.core.models.llm.extractor import Asker
 from bingli.core.models.llm.folder import WEIGHTS
 from bingli.core.models.llm.settings import DEFAULT_BASE, Settings, Variant
-from bingli.core.models.llm.trainer import Trainer
+from bingli.core.models.llm.trainer import Trainer, usual_rate
 from bingli.core.models.workshop import Workshop
 from bingli.core.progress import SILENT, Progress
 
@@ -50,12 +50,12 @@ def train(
     with Workshop(output) as workshop:
         progress.step(_("Loading the base model"))
         host = Base(base, find_base(base) or download_base(base, mirror))
-        rate = settings.learning_rate or min(1e-4 * 4096 / host.config.hidden_size, 1e-3)
+        torch.manual_seed(settings.seed)
+        tokens, model = host.tokens(), host.load(settings, where, bits, training=variant.learns)
+        rate = settings.learning_rate or usual_rate(model)
         settings = replace(settings, nested=corpus.nests, learning_rate=rate)
         examples = _examples(corpus, settings) if variant is Variant.IN_CONTEXT else []
         dialogue = Dialogue(type_words(model_schema(schema, corpus.types)), settings, examples)
-        torch.manual_seed(settings.seed)
-        tokens, model = host.tokens(), host.load(settings, where, bits, training=variant.learns)
         asker = Asker(model, tokens, dialogue)
 
         def dev_scores() -> dict[str, Any]:
