@@ -17,8 +17,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
-from bingli.annotation.language import Language, _, language
-from bingli.annotation.records import ASSERTION_NAMES, Span
+from bingli.annotation.language import N_, Language, _, language
+from bingli.annotation.records import Span
 from bingli.annotation.schema import EntityType, Schema
 from bingli.annotation.text import trim
 from bingli.gui import theme
@@ -26,7 +26,14 @@ from bingli.gui.widgets.text_layout import Mark, TextLayout
 
 MARGIN = 14
 _CLAUSE = re.compile(r"[，,。；;：:、（(）)“”\s]+")
-_MARKED = {name: shown for name, shown in ASSERTION_NAMES.items() if name != "present"}
+_MARKS = {
+    "family": N_("·kin"),
+    "absent": N_("·no"),
+    "planned": N_("·plan"),
+    "possible": N_("·maybe"),
+    "past": N_("·past"),
+}
+"""Short, so that the tags of a list of denied symptoms fit on one line."""
 
 
 def _tag(kind: EntityType) -> str:
@@ -108,9 +115,9 @@ class TextView(QAbstractScrollArea):
         self.pick(self.spans[index % len(self.spans)])
 
     def jump(self, direction: int, *, extending: bool = False) -> None:
-        """To the nearest edge of a clause."""
-        edges = {0, len(self.text), *(at for m in _CLAUSE.finditer(self.text) for at in m.span())}
-        ahead = (at for at in edges if (at - self._cursor) * direction > 0)
+        """Forwards to a clause's end, and backwards to its start."""
+        gaps = (gap.span()[direction < 0] for gap in _CLAUSE.finditer(self.text))
+        ahead = (at for at in (0, len(self.text), *gaps) if (at - self._cursor) * direction > 0)
         target = min(ahead, key=lambda at: abs(at - self._cursor), default=self._cursor)
         self.select(self._anchor if extending else target, target)
 
@@ -143,14 +150,14 @@ class TextView(QAbstractScrollArea):
 
     def _arrange(self) -> None:
         tags = {kind.name: _tag(kind) for kind in self.schema.types}
-        said = {name: f"·{_(shown)}" for name, shown in _MARKED.items()}
+        said = {name: _(mark) for name, mark in _MARKS.items()}
         self._layout.arrange(
             self.spans,
             lambda span: "".join(
                 (
                     tags[span.type],
                     said.get(span.assertion or "", ""),
-                    self.captions.get(span, "?" * (span in self.suggested)),
+                    self.captions.get(span, ""),
                 )
             ),
             self._tag_font,
@@ -241,6 +248,10 @@ class TextView(QAbstractScrollArea):
             QGuiApplication.clipboard().setText(self.text[start:end])
         elif event.matches(QKeySequence.StandardKey.SelectAll):
             self.select(0, len(self.text))
+        elif event.matches(QKeySequence.StandardKey.MoveToStartOfDocument):
+            self.select(0, 0)
+        elif event.matches(QKeySequence.StandardKey.MoveToEndOfDocument):
+            self.select(len(self.text), len(self.text))
         elif (target := self._target(Qt.Key(event.key()))) is not None:
             extending = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
             self.select(self._anchor if extending else target, target)

@@ -83,7 +83,7 @@ def test_the_quick_learner_learns_any_schema_but_not_under_the_users_hands(perso
 
 def test_assertions_and_clauses_by_keys(person, open_notes):
     page = open_notes("一般可，右下腹痛，余无", source="off")
-    person.press(".", ".", "Ctrl+Shift+Right", "2", "Alt+5")
+    person.press(".", ".", "Ctrl+Shift+Left", "2", "Alt+5")
     assert (stored(page), page.entry.record.spans[0].assertion) == ([("右下腹痛", "Sym")], "absent")
 
 
