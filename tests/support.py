@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 
 from openpyxl import load_workbook
 
@@ -73,3 +74,11 @@ class Listener(Progress):
 
     def point(self, curve, x, y):
         self.points.append((curve, x, y))
+
+
+def set_spans(project, record_id, spans):
+    project.edit(project.gold, "label", [record_id], lambda entry: entry.with_spans(spans))
+
+
+def set_status(project, record_id, status):
+    project.edit(project.gold, status, [record_id], lambda entry: replace(entry, status=status))

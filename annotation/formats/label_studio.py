@@ -42,9 +42,8 @@ def parse(item: dict[str, Any], warn: Warn) -> Record:
         warn(_("several people labelled this record, and only the first one's labels were read"))
     if not (chosen := [*made, *_objects(item, "predictions")]):
         return _record(item["data"], None, None, warn)
-    values = [
-        need(r, "value", dict) for r in _objects(chosen[0], "result") if r.get("type") == "labels"
-    ]
+    results = (optional(each, "value", dict) or {} for each in _objects(chosen[0], "result"))
+    values = [value for value in results if "labels" in value and "start" in value]
     model = None if made else str(chosen[0].get("model_version") or "Label Studio")
     return _record(item["data"], values, model, warn)
 

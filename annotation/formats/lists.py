@@ -31,7 +31,7 @@ def read_list(
     found = False
     for table in Inputs([path], Options(), warn).tables():
         header, places = _header(table, headers)
-        if not places:
+        if next(iter(headers)) not in places:
             continue
         for number, row in islice(enumerate(table.rows(), 1), header, None):
             cells = dict.fromkeys(headers, "")
@@ -58,6 +58,6 @@ def _header(table: Table, headers: Mapping[str, str]) -> tuple[int, dict[str, in
             for key, pattern in headers.items():
                 if re.fullmatch(pattern, title):
                     places.setdefault(key, at)
-        if next(iter(headers)) in places and len(places) > len(best[1]):
+        if len(places) > len(best[1]):
             best = number, places
     return best

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,7 +12,7 @@ from sqlalchemy import Connection
 from bingli.annotation import editing
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, writing
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, SchemaEdit
 from bingli.core.batches import batched
 from bingli.core.store import backups, history, layers, schemas, settings, sweeping
@@ -175,12 +174,6 @@ class Project:
         with self._database.transaction() as connection:
             if changes := _changes(connection, layer.id, record_ids, change):
                 history.edit(connection, layer.id, action, changes)
-
-    def set_spans(self, layer: Layer, record_id: int, spans: Iterable[Span]) -> None:
-        self.edit(layer, "label", [record_id], lambda entry: entry.with_spans(spans))
-
-    def set_status(self, layer: Layer, record_id: int, status: Status) -> None:
-        self.edit(layer, status, [record_id], lambda entry: replace(entry, status=status))
 
     def edit_schema(self, edit: SchemaEdit) -> None:
         """Labels follow in every person's layer. It is undone from the gold layer."""

@@ -11,6 +11,7 @@ from bingli.annotation.language import _
 from bingli.annotation.schema import Schema
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Query, Status
+from bingli.core.suggesting import OFF
 from bingli.gui.jobs import Background
 from bingli.gui.widgets.basics import column, label, row, tooltip
 from bingli.gui.widgets.record_list import RecordList
@@ -40,7 +41,8 @@ class Browser(QWidget):
         }
         self.status.addItems(list(self._filters))
         self.useful = QCheckBox(_("Most useful next"))
-        self.useful.setChecked(project.setting("most_useful", False))
+        blind = project.setting("blind") or project.setting("suggestions") == OFF
+        self.useful.setChecked(project.setting("most_useful", not blind))
         self.useful.setToolTip(
             tooltip(_("“Done, next” goes to the record that the quick learner is least sure of."))
         )

@@ -10,21 +10,14 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget
 
 from bingli.annotation.formats.columns import bio_rows
-from bingli.annotation.formats.inputs import SUFFIXES
-from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.core.accounts import count_records, import_lines
-from bingli.core.privacy.choices import is_deidentified, project_hider, remember
-from bingli.core.privacy.hiding import Found
-from bingli.core.progress import Progress
 from bingli.core.store.history import Stack
 from bingli.core.store.project import Project
-from bingli.core.store.values import UNFINISHED, Entry, Imported, Remarks, Status
-from bingli.core.work import export_layer, import_inputs
+from bingli.core.store.values import UNFINISHED, Entry, Remarks, Status
 from bingli.gui import preferences
+from bingli.gui.annotate import files
 from bingli.gui.annotate.browser import Browser
-from bingli.gui.annotate.identifiers_dialog import IdentifiersDialog
 from bingli.gui.annotate.like_this import LikeThisDialog, Match, find_matches, label_all
 from bingli.gui.annotate.schema_dialog import SchemaEditor
 from bingli.gui.annotate.small_dialogs import CommentDialog, KeysDialog
@@ -43,8 +36,7 @@ from bingli.gui.widgets.basics import (
 )
 from bingli.gui.widgets.editor import Editor
 from bingli.gui.widgets.entity_table import EntityTable
-from bingli.gui.widgets.export_dialog import ExportDialog
-from bingli.gui.widgets.page import Page, Reader
+from bingli.gui.widgets.page import Page
 from bingli.gui.widgets.record_list import STATUS_NAMES, details_of, title_of
 from bingli.gui.widgets.tables import Cell, LazyRows, Table
 
@@ -110,7 +102,10 @@ class AnnotatePage(Page):
         below = (self.accept, self.delete, self.accept_all)
         for tool in (*above, *below):
             tool.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        files, folder = self.choosers()
+        chosen, folder = self.choosers()
+        hidden = self.hidden_import = Command(
+            _("Choose files, and de-identify them…"), (), partial(files.choose_to_hide, self)
+        )
         self._body.addWidget(
             empty_state(
                 "tray-arrow-down",
@@ -119,9 +114,9 @@ class AnnotatePage(Page):
                     "Drop files here: a hospital's export, notes as text files, or a "
                     "labelled corpus."
                 ),
-                button(files.text, files.act, role="primary"),
+                button(chosen.text, chosen.act, role="primary"),
                 button(folder.text, folder.act),
-                button(_("Choose files, and de-identify them…"), self._choose_to_hide),
+                button(hidden.text, hidden.act),
             )
         )
         middle = panel(
@@ -135,11 +130,10 @@ class AnnotatePage(Page):
         types = row(label(_("Entity types"), "heading"), None, self.edit_types)
         right = panel(types, self.types, (self.tabs, 1))
         self._body.addWidget(side_by_side((panel(self.browser), 260), (middle, 650), (right, 340)))
-        self.export_button = button(_("Export corpus…"), self._export, "tray-arrow-up")
-        self.hidden_import = Command(
-            _("Choose files, and de-identify them…"), (), self._choose_to_hide
+        self.export_button = button(
+            _("Export corpus…"), partial(files.export, self), "tray-arrow-up"
         )
-        ways = menu(self, files, folder, self.hidden_import)
+        ways = menu(self, chosen, folder, hidden)
         self.importing = button(_("Import…"), ways, "tray-arrow-down")
         keys = button("", self._show_keys, "keyboard-outline", "quiet", _("Keys") + " (F1)")
         tools = [label(_("Suggestions")), self.suggester, keys, self.importing, self.export_button]
@@ -386,56 +380,5 @@ class AnnotatePage(Page):
             self.project.edit_schema(dialog.edit)
             self.refresh()
 
-    # Files
-
-    def _choose_to_hide(self) -> None:
-        if paths := dialogs.open_files(self, _("Records"), SUFFIXES):
-            self.take(paths, hide=True)
-
-    def take(self, paths: list[Path], *, hide: bool = False) -> None:
-        """Once a project has been de-identified, so is whatever is added to it."""
-        project = self.project
-        if project.task:
-            dialogs.tell(self, _("Records cannot be added to a task."))
-            return
-
-        def scan(reader: Reader) -> None:
-            def find(progress: Progress) -> Found:
-                found, inputs = Found(), reader(progress)
-                total = count_records(inputs, progress)
-                for record in progress.each(_("Looking for identifiers"), inputs, total):
-                    found.add(record)
-                return found
-
-            def review(found: Found) -> None:
-                if dialogs.ask(dialog := IdentifiersDialog(self, found, project_hider(project))):
-                    remember(project, dialog.hider())
-                    read(reader)
-
-            self.jobs.start(find, review)
-
-        def read(reader: Reader) -> None:
-            self.jobs.start(
-                lambda progress: import_inputs(project, reader(progress), progress),
-                report,
-            )
-
-        def report(result: Imported) -> None:
-            self.refresh()
-            if self.isVisible():
-                self.view.setFocus()
-            self.notice.say([*import_lines(result), *self.jobs.notes])
-
-        self.preview(paths, _("Import"), scan if hide or is_deidentified(project) else read)
-
-    def _export(self) -> None:
-        project = self.project
-        if dialogs.ask(dialog := ExportDialog(self)):
-            to, reveal = dialog.format.currentData(), dialog.reveal
-            self.export(
-                project.path.stem,
-                {FORMATS[to].suffix: dialog.format.currentText()},
-                lambda path, progress: export_layer(
-                    project, project.gold, path, to, progress, reveal=reveal
-                ),
-            )
+    def take(self, paths: list[Path]) -> None:
+        files.take(self, paths)

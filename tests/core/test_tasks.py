@@ -12,6 +12,7 @@ from bingli.core.review import adjudication, overview, tasks
 from bingli.core.review.corpus import split
 from bingli.core.store.project import Project
 from bingli.core.store.values import Status
+from tests.support import set_spans, set_status
 
 FEVER, RALES, CT = Span(0, 2, "Sym"), Span(2, 4, "Abn"), Span(4, 6, "Test")
 
@@ -29,8 +30,8 @@ def task(project):
 
 def work(path, *spans, status=Status.DONE):
     with Project(path) as task:
-        task.set_spans(task.gold, 1, spans)
-        task.set_status(task.gold, 1, status)
+        set_spans(task, 1, spans)
+        set_status(task, 1, status)
     return path
 
 

@@ -8,7 +8,7 @@ from bingli.core.models import library
 from bingli.core.store import backups
 from bingli.core.store.values import Status
 from bingli.gui.models.train_dialog import QUICK
-from tests.support import mentions, read, sheet, write_csv
+from tests.support import mentions, read, set_status, sheet, write_csv
 
 ROWS = [
     ["住院号", "姓名", "科室", "现病史"],
@@ -62,6 +62,7 @@ def test_from_an_export_to_a_split_gold_corpus(person, project, tmp_path):
         person.window.open_project(path)
         page = person.go_to("annotate")
         assert page.entry.record.meta == {}
+        person.click(page.browser.useful)
         for number in range(24):
             person.wait()
             page.view.accept_all()
@@ -215,7 +216,7 @@ def test_a_backup_is_restored_on_request_and_offered_for_a_damaged_project(perso
 def test_agreed_spans_are_kept_on_a_record_that_the_lead_had_skipped(person, project):
     for name, markup in (("甲", "[热|Sym][咳|Sym]"), ("乙", "[热|Sym]咳")):
         project.import_records([marked(markup)], "a", name)
-    project.set_status(project.gold, 1, Status.SKIPPED)
+    set_status(project, 1, Status.SKIPPED)
     review = person.open(project, "review")
     tab(person, review, judge := review.adjudication)
     judge.view.remove()

@@ -76,9 +76,11 @@ def test_the_quick_learner_learns_any_schema_but_not_under_the_users_hands(perso
     person.press("Ctrl+Down")
     person.wait()
     assert suggested(page) == ["左臂"]
-    person.click(page.browser.useful)
-    person.wait()
     assert sorted(page.suggester.most_useful) == [6, 7]
+    page.records.go_to(1)
+    page.suggester.most_useful = [7, 6]
+    person.press("Ctrl+Return")
+    assert page.entry.id == 7
 
 
 def test_assertions_and_clauses_by_keys(person, open_notes):

@@ -13,7 +13,17 @@ from bingli.core.privacy.hiding import Reveal
 from bingli.core.progress import SILENT, Cancelled
 from bingli.core.store.project import Project
 from bingli.core.store.values import Query, Status
-from tests.support import EXPORT, Listener, inputs, mentions, read, write, write_csv
+from tests.support import (
+    EXPORT,
+    Listener,
+    inputs,
+    mentions,
+    read,
+    set_spans,
+    set_status,
+    write,
+    write_csv,
+)
 from tests.tiny import NOTES
 
 
@@ -44,8 +54,8 @@ def test_choosing_another_text_column_adds_only_that_column(project, tmp_path):
 
 def test_an_export_comes_back_the_same_and_adds_nothing(project, tmp_path):
     first = add(project, write_csv(tmp_path / "a.csv")).record_ids[0]
-    project.set_spans(project.gold, first, [Span(0, 2, "Sym", "present")])
-    project.set_status(project.gold, first, Status.DONE)
+    set_spans(project, first, [Span(0, 2, "Sym", "present")])
+    set_status(project, first, Status.DONE)
     work.export_layer(
         project, project.gold, tmp_path / "a.jsonl", None, SILENT, reveal=Reveal(metadata=True)
     )
@@ -58,8 +68,8 @@ def test_an_export_comes_back_the_same_and_adds_nothing(project, tmp_path):
 
 def test_imported_labels_never_replace_a_persons(project):
     ids = project.import_records([Record(note.text) for note in NOTES], "texts").record_ids
-    project.set_spans(project.gold, ids[0], [Span(0, 2, "Dis")])
-    project.set_spans(project.gold, ids[1], [Span(0, 2, "Dis")])
+    set_spans(project, ids[0], [Span(0, 2, "Dis")])
+    set_spans(project, ids[1], [Span(0, 2, "Dis")])
     project.step(project.gold, "undo")
     result = project.import_records(NOTES, "labels")
     assert (result.labelled, result.conflicts) == (4, 1)
@@ -90,7 +100,7 @@ def test_an_import_shows_only_when_whole_and_a_failure_leaves_nothing(project):
     def failing():
         yield from (marked(f"第{number}份[秘密|新类型]") for number in range(450))
         assert project.find(project.gold) == [note]
-        project.set_status(project.gold, note, Status.DONE)
+        set_status(project, note, Status.DONE)
         raise Problem("line 451")
 
     with pytest.raises(Problem, match="line 451"):
@@ -125,7 +135,7 @@ def test_a_cancelled_run_is_not_exported_and_goes_on_where_it_stopped(project, t
 def test_deleting_a_run_removes_only_what_came_for_it(project, tmp_path):
     run, _extractor = start(project, write_csv(tmp_path / "a.csv"))
     labelled, unwanted, imported = project.members(run)
-    project.set_status(project.gold, labelled, Status.DONE)
+    set_status(project, labelled, Status.DONE)
     add(project, write_csv(tmp_path / "b.csv", [EXPORT[2], EXPORT[5]]))
     text = project.entry(run, unwanted).record.text
     project.delete_run(run)

@@ -13,7 +13,7 @@ from bingli.annotation.records import Record, Span
 from bingli.core.store import database, tables
 from bingli.core.store.project import Project
 from bingli.core.store.values import Query, Remarks, Status
-from tests.support import write
+from tests.support import set_spans, set_status, write
 from tests.tiny import NOTES
 
 FEVER = Span(0, 2, "Sym")
@@ -36,14 +36,14 @@ def test_the_migrations_give_the_declared_tables(project):
 
 
 def test_a_copy_of_an_open_project_has_every_edit(project, note, tmp_path):
-    project.set_spans(project.gold, note, [FEVER])
+    set_spans(project, note, [FEVER])
     with Project(shutil.copy(project.path, tmp_path / "copy.bingli")) as copy:
         assert state(copy, note) == (Status.STARTED, (FEVER,))
 
 
 def test_undo_and_redo_survive_a_restart(project, note):
-    project.set_spans(project.gold, note, [FEVER])
-    project.set_status(project.gold, note, Status.DONE)
+    set_spans(project, note, [FEVER])
+    set_status(project, note, Status.DONE)
     project.close()
     with Project(project.path) as again:
         seen = []
@@ -57,16 +57,16 @@ def test_undo_and_redo_survive_a_restart(project, note):
 
 
 def test_a_new_edit_ends_redo(project, note):
-    project.set_spans(project.gold, note, [FEVER])
+    set_spans(project, note, [FEVER])
     project.step(project.gold, "undo")
-    project.set_status(project.gold, note, Status.DONE)
+    set_status(project, note, Status.DONE)
     assert not project.can(project.gold, "redo")
 
 
 def test_only_finished_records_are_corpus_even_with_no_entities(project, note):
     [other] = project.import_records([Record("一般可")], "test").record_ids
-    project.set_spans(project.gold, note, [FEVER])
-    project.set_status(project.gold, other, Status.DONE)
+    set_spans(project, note, [FEVER])
+    set_status(project, other, Status.DONE)
     assert [(r.text, r.spans) for r in project.finished(project.gold)] == [("一般可", ())]
 
 

@@ -21,6 +21,7 @@ from bingli.core.store.database import Damaged, Database
 from bingli.core.store.project import Project
 from bingli.core.store.values import Status
 from tests.core.store import victim
+from tests.support import set_spans
 
 RECORDS = 60
 
@@ -34,7 +35,7 @@ def prepared(tmp_path_factory):
         [path] = tasks.hand_out(
             project, tasks.Handout(["甲"], RECORDS, masks=False), folder, SILENT
         )
-        project.set_spans(project.gold, 1, [Span(0, 901, "Sym")])
+        set_spans(project, 1, [Span(0, 901, "Sym")])
     for stage in (1, 2, 3):
         spans = [Span(at, at + 1, "Dis") for at in range(stage)]
         with Project(path) as task:

@@ -10,6 +10,7 @@ from bingli.annotation.records import Record, Span
 from bingli.core.review import tasks
 from bingli.core.store import project as store
 from bingli.core.store.project import Project
+from tests.support import set_spans
 
 BATCH = 450
 
@@ -31,7 +32,7 @@ def work(kind, path, report):
     project = Project(path)
     for step in count(1):
         if kind == "labelling":
-            project.set_spans(project.gold, 1, [Span(step % 900, 901, "Sym")])
+            set_spans(project, 1, [Span(step % 900, 901, "Sym")])
         elif kind == "import":
             project.import_records(
                 (Record(f"{step} {n}", (Span(0, 1, "Sym"),)) for n in range(BATCH)), "a"

@@ -1,0 +1,71 @@
+"""Records into a project, de-identified if the user wishes, and its corpus out."""
+
+from pathlib import Path
+
+from bingli.annotation.formats.inputs import SUFFIXES
+from bingli.annotation.formats.outputs import FORMATS
+from bingli.annotation.language import _
+from bingli.core.accounts import count_records, import_lines
+from bingli.core.privacy.choices import is_deidentified, project_hider, remember
+from bingli.core.privacy.hiding import Found
+from bingli.core.progress import Progress
+from bingli.core.store.values import Imported
+from bingli.core.work import export_layer, import_inputs
+from bingli.gui.annotate.identifiers_dialog import IdentifiersDialog
+from bingli.gui.widgets import dialogs
+from bingli.gui.widgets.export_dialog import ExportDialog
+from bingli.gui.widgets.page import Page, Reader
+
+
+def choose_to_hide(page: Page) -> None:
+    if paths := dialogs.open_files(page, _("Records"), SUFFIXES):
+        take(page, paths, hide=True)
+
+
+def take(page: Page, paths: list[Path], *, hide: bool = False) -> None:
+    if page.project.task:
+        dialogs.tell(page, _("Records cannot be added to a task."))
+        return
+    go_on = _review if hide or is_deidentified(page.project) else _import
+    page.preview(paths, _("Import"), lambda reader: go_on(page, reader))
+
+
+def _review(page: Page, reader: Reader) -> None:
+    def find(progress: Progress) -> Found:
+        found, inputs = Found(), reader(progress)
+        total = count_records(inputs, progress)
+        for record in progress.each(_("Looking for identifiers"), inputs, total):
+            found.add(record)
+        return found
+
+    def ask(found: Found) -> None:
+        if dialogs.ask(dialog := IdentifiersDialog(page, found, project_hider(page.project))):
+            remember(page.project, dialog.hider())
+            _import(page, reader)
+
+    page.jobs.start(find, ask)
+
+
+def _import(page: Page, reader: Reader) -> None:
+    def report(result: Imported) -> None:
+        page.refresh()
+        if page.isVisible():
+            page.setFocus()
+        page.notice.say([*import_lines(result), *page.jobs.notes])
+
+    page.jobs.start(
+        lambda progress: import_inputs(page.project, reader(progress), progress), report
+    )
+
+
+def export(page: Page) -> None:
+    project = page.project
+    if dialogs.ask(dialog := ExportDialog(page)):
+        to, reveal = dialog.format.currentData(), dialog.reveal
+        page.export(
+            project.path.stem,
+            {FORMATS[to].suffix: dialog.format.currentText()},
+            lambda path, progress: export_layer(
+                project, project.gold, path, to, progress, reveal=reveal
+            ),
+        )
