@@ -16,6 +16,8 @@ datas = [
 ]
 datas += [(str(ROOT / "docs"), "docs"), *collect_data_files("chardet")]
 
+# readline is GPL, and only a Python prompt needs it.
+UNUSED += ["readline"]
 analysis = Analysis([str(ROOT / "packaging/launch.py")], datas=datas, excludes=TRAINING + UNUSED)
 modules = PYZ(analysis.pure)
 # On Windows one program cannot both use a console and do without one.
