@@ -20,6 +20,11 @@ def fold(text: str) -> str:
     return "".join(map(fold_character, text))
 
 
+def natural(name: str) -> str:
+    """A key that sorts 2 before 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
 def is_invisible(character: str) -> bool:
     return character.isspace() or unicodedata.category(character) in ("Cc", "Cf")
 

@@ -1,9 +1,10 @@
 """Writing files so that a failure leaves the old one as it was."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,33 +12,43 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, writing
 
 
+def portable(name: str) -> str:
+    """Without the characters that Windows forbids in a file's name."""
+    return re.sub(r'[<>:"/\\|?*\x00-\x1f]', "-", name)
+
+
+def _partial(path: Path) -> Path:
+    """The name is fixed, so the next attempt clears what a killed process left."""
+    return path.with_name(f".{path.name}.partial")
+
+
+@contextmanager
+def building(path: Path) -> Iterator[Path]:
+    """The name for a file that takes the place of `path` once it is whole and closed."""
+    with writing(path):
+        partial = _partial(target := path.resolve())
+        try:
+            partial.unlink(missing_ok=True)
+            yield partial
+            partial.replace(target)
+        finally:
+            with suppress(OSError):
+                partial.unlink()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole.
-
-    It is opened at once, so a target that cannot be written fails before the work, not after.
-    Its name is fixed, so the next attempt overwrites what a killed process left.
-    """
+    """The same, open. A target that cannot be written fails before the work, not after."""
     with writing(path):
         if path.exists() and not path.is_file():
             raise Problem(_("Cannot write {path}: it is a folder or a device.", path=path))
-        target = path.resolve()
-        partial = target.with_name(f".{target.name}.partial")
-        mode = None
-        if target.exists():
-            target.open("r+b").close()
-            mode = target.stat().st_mode
-        file = partial.open("wb")
-        try:
-            with file:
-                if mode is not None:
-                    partial.chmod(mode)
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+    with building(path) as partial, partial.open("wb") as file:
+        if path.exists():
+            path.open("r+b").close()
+            shutil.copymode(path, partial)
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
 
 
 @contextmanager
@@ -46,8 +57,7 @@ def new_folder(path: Path) -> Iterator[Path]:
     with writing(path):
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
             raise Problem(_("{path} exists already. Choose another name.", path=path))
-        target = path.resolve()
-        partial = target.with_name(f".{target.name}.partial")
+        partial = _partial(target := path.resolve())
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir()
         try:

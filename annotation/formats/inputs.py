@@ -1,7 +1,6 @@
 """Reading whatever the user points at: files and folders, each recognised by its content."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -27,6 +26,7 @@ from bingli.annotation.formats.table import Table, sheet_tables, text_table
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading
 from bingli.annotation.records import Record, text_key
+from bingli.annotation.text import natural
 
 SUFFIXES = (
     ".txt",
@@ -218,6 +218,4 @@ def _walk(folder: Path) -> list[Path]:
     for parent, folders, names in os.walk(folder, onerror=fail):
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
-    return sorted(
-        found, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path))
-    )
+    return sorted(found, key=lambda path: natural(str(path)))

@@ -1,6 +1,5 @@
 """The tables of an error analysis."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, partial
@@ -9,6 +8,7 @@ from bingli.annotation.language import _
 from bingli.annotation.records import Span
 from bingli.annotation.schema import Schema
 from bingli.annotation.scoring import ERROR_KINDS, Counts
+from bingli.annotation.text import natural
 from bingli.core.analysis import bootstrap
 from bingli.core.analysis.cases import KIND_NAMES, Case, Figure, Pair, Sheet, counted
 from bingli.core.privacy.columns import column_kind
@@ -163,9 +163,9 @@ class Analysis:
 
     def _sliced(self, title: str, bucket: Bucket) -> Sheet:
         rows = []
-        for name, cases in sorted(
-            _bucketed(self.cases, bucket).items(), key=lambda i: _natural(i[0])
-        ):
+        buckets = _bucketed(self.cases, bucket)
+        for name in sorted(buckets, key=natural):
+            cases = buckets[name]
             said, gold, both = self._sides(cases)
             figures = Counts(
                 sum(c.kind == "correct" for c in cases), len(gold), len(said)
@@ -177,10 +177,6 @@ class Analysis:
         return Sheet(
             title, [title, _("Precision"), _("Recall"), _("F1"), _("Gold"), _("Predicted")], rows
         )
-
-
-def _natural(name: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
 
 
 def _length(_pair: Pair, span: Span) -> str:

@@ -1,12 +1,12 @@
 """The models that this user has trained or imported in the window."""
 
-import re
 import shutil
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
 from bingli.annotation.problems import Problem, writing
+from bingli.core.files import portable
 from bingli.core.models.card import CARD, Card, read_card
 from bingli.core.scratch import home
 
@@ -22,7 +22,7 @@ def installed() -> dict[Path, Card]:
 
 def free_folder(wanted: str) -> Path:
     """A place for a new model, under a name that Windows allows and no other model has."""
-    name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "-", wanted).strip(" .")[:80] or "model"
+    name = portable(wanted).strip(" .")[:80] or "model"
     folders = (home() / "models" / (f"{name} ({n})" if n > 1 else name) for n in count(1))
     return next(folder for folder in folders if not folder.exists())
 

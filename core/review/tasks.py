@@ -1,6 +1,5 @@
 """Task files: small projects that go to annotators' PCs and come back."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -8,8 +7,9 @@ from pathlib import Path
 from random import Random
 
 from bingli.annotation.language import _
-from bingli.annotation.problems import Problem, writing
+from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
+from bingli.core.files import building, portable
 from bingli.core.privacy.choices import project_hider
 from bingli.core.progress import Progress
 from bingli.core.store.project import Project
@@ -70,8 +70,7 @@ def hand_out(project: Project, plan: Handout, folder: Path, progress: Progress) 
 
 def _free_path(folder: Path, wanted: str) -> Path:
     """An earlier task may hold work that has not been merged, so none is ever replaced."""
-    stem = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "-", wanted)
-    paths = (folder / f"{stem}{f'-{n}' * (n > 1)}{SUFFIX}" for n in count(1))
+    paths = (folder / f"{portable(wanted)}{f'-{n}' * (n > 1)}{SUFFIX}" for n in count(1))
     return next(path for path in paths if not path.exists())
 
 
@@ -85,20 +84,15 @@ def _write(project: Project, layer: Layer, entries: list[Entry], plan: Handout, 
 
     hider = project_hider(project)
     uuid, types = project.team.identity()
-    schema, building = project.schema(), path.with_name(f".{path.name}.building")
-    with writing(path):
-        building.unlink(missing_ok=True)
-        try:
-            with Project.create(building, schema, plan.password) as task:
-                ids = task.import_records(map(travelling, entries), "task").record_ids
-                task.team.receive(
-                    task.gold, [replace(e, id=id_) for e, id_ in zip(entries, ids, strict=True)]
-                )
-                task.set_setting("blind", not plan.suggestions)
-                task.set_setting("task", {"project": uuid, "annotator": layer.name, "types": types})
-            building.rename(path)
-        finally:
-            building.unlink(missing_ok=True)
+    with (
+        building(path) as partial,
+        Project.create(partial, project.schema(), plan.password) as task,
+    ):
+        ids = task.import_records(map(travelling, entries), "task").record_ids
+        begun = [replace(entry, id=id_) for entry, id_ in zip(entries, ids, strict=True)]
+        task.team.receive(task.gold, begun)
+        task.set_setting("blind", not plan.suggestions)
+        task.set_setting("task", {"project": uuid, "annotator": layer.name, "types": types})
 
 
 def merge(project: Project, path: Path, password: str = "") -> Merged:

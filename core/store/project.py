@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ from bingli.annotation.problems import Problem, writing
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, SchemaEdit
 from bingli.core.batches import batched
+from bingli.core.files import building
 from bingli.core.store import backups, history, layers, schemas, settings, sweeping
 from bingli.core.store.database import REVISION, Database, is_encrypted
 from bingli.core.store.importing import Import
@@ -55,20 +56,13 @@ class Project:
     def create(cls, path: Path, schema: Schema, password: str = "") -> Self:
         if path.exists():
             raise Problem(_("{path} exists already. Choose another name.", path=path))
-        partial = path.with_name(f".{path.name}.partial")
-        database = Database(partial, path, password)
-        with writing(path):
-            partial.write_bytes(b"")
-            try:
-                database.migrate()
-                with database.transaction() as connection:
-                    schemas.create(connection, schema)
-                    layers.create(connection, LayerKind.GOLD, GOLD)
-                database.close()
-                partial.rename(path)
-            finally:
-                database.close()
-                partial.unlink(missing_ok=True)
+        with building(path) as partial, closing(Database(partial, path, password)) as database:
+            # The system says why a file cannot be made, and SQLite does not.
+            partial.touch()
+            database.migrate()
+            with database.transaction() as connection:
+                schemas.create(connection, schema)
+                layers.create(connection, LayerKind.GOLD, GOLD)
         return cls(path, password=password)
 
     def close(self) -> None:

@@ -1,10 +1,12 @@
 """Whole-file operations on a closed project: its password, and going back to a backup."""
 
 import os
-from contextlib import closing, suppress
+import shutil
+from contextlib import closing
 from pathlib import Path
 
-from bingli.annotation.problems import Problem, writing
+from bingli.annotation.problems import Problem
+from bingli.core.files import building
 from bingli.core.store import backups
 from bingli.core.store.database import Database
 from bingli.core.store.project import sole_writer
@@ -24,19 +26,13 @@ def change_password(project: Path, old: str, new: str) -> list[Path]:
 
 
 def _rewrite(path: Path, old: str, new: str) -> None:
-    partial = path.with_name(f".{path.name}.partial")
-    with writing(path):
-        try:
-            partial.write_bytes(b"")
-            partial.chmod(path.stat().st_mode)
-            with closing(Database(path, password=old)) as database:
-                database.revision()
-                database.export_to(partial, new)
-            os.utime(partial, ns=(path.stat().st_atime_ns, path.stat().st_mtime_ns))
-            partial.replace(path)
-        finally:
-            with suppress(OSError):
-                partial.unlink()
+    with building(path) as partial:
+        partial.touch()
+        shutil.copymode(path, partial)
+        with closing(Database(path, password=old)) as database:
+            database.revision()
+            database.export_to(partial, new)
+        os.utime(partial, ns=(path.stat().st_atime_ns, path.stat().st_mtime_ns))
 
 
 def restore(project: Path, backup: Path) -> None:

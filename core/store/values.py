@@ -7,6 +7,7 @@ from typing import Any
 
 from bingli.annotation.formats.file import Account
 from bingli.annotation.records import Record, Span
+from bingli.annotation.schema import Schema
 
 GOLD = "gold"
 
@@ -87,6 +88,10 @@ class Entry:
         """Touching a record starts it."""
         status = Status.STARTED if self.status == Status.NEW else self.status
         return replace(self, record=replace(self.record, spans=tuple(sorted(spans))), status=status)
+
+    def rejected(self, schema: Schema) -> set[Span]:
+        """Under today's names for their types."""
+        return {replace(s, type=schema.today(s.type) or s.type) for s in self.remarks.rejected}
 
     def rejecting(self, *spans: Span) -> "Entry":
         rejected = tuple(sorted({*self.remarks.rejected, *spans}))

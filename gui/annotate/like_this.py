@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 from bingli.annotation import editing
 from bingli.annotation.language import _
 from bingli.annotation.records import Span
+from bingli.annotation.schema import Schema
 from bingli.core.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Query
@@ -29,24 +30,24 @@ class Match:
 
 
 def find_matches(project: Project, mention: str, kind: str, progress: Progress) -> list[Match]:
-    ids, matches = project.find(project.gold, Query(mention)), []
+    ids, schema, matches = project.find(project.gold, Query(mention)), project.schema(), []
     for entry in progress.each(_("Searching"), project.entries(project.gold, ids), len(ids)):
         labels = entry.record.spans or ()
         found = editing.occurrences(entry.record.text, mention, kind)
-        matches += [_match(entry, span) for span in found if span not in labels]
+        matches += [_match(entry, span, schema) for span in found if span not in labels]
         if len(matches) >= MOST:
             break
     return matches[:MOST]
 
 
-def _match(entry: Entry, span: Span) -> Match:
+def _match(entry: Entry, span: Span, schema: Schema) -> Match:
     record, text = entry.record, entry.record.text
     why = [
         _("labelled as {text}", text=record.mention(other))
         for other in record.spans or ()
         if other.overlap(span)
     ][:1]
-    why += [_("rejected")] * (span in entry.remarks.rejected)
+    why += [_("rejected")] * (span in entry.rejected(schema))
     why += [_(STATUS_NAMES[entry.status])] * (entry.status not in UNFINISHED)
     around = text[max(0, span.start - CONTEXT) : span.start], text[span.end : span.end + CONTEXT]
     context = " ".join(f"【{record.mention(span)}】".join(around).split())

@@ -97,9 +97,7 @@ class Editor(TextView):
     def labels(self) -> tuple[Span, ...]:
         spans = self.record.spans or ()
         if self._presumed and self.entry and self.entry.status != Status.DONE:
-            return tuple(
-                sorted({*spans, *(set(self._presumed) - set(self.entry.remarks.rejected))})
-            )
+            return tuple(sorted({*spans, *set(self._presumed) - self.entry.rejected(self.schema)}))
         return spans
 
     @property
@@ -126,7 +124,7 @@ class Editor(TextView):
     def _show(self) -> None:
         waiting = []
         if self.entry and self.entry.status != Status.DONE:
-            rejected = set(self.entry.remarks.rejected)
+            rejected = self.entry.rejected(self.schema)
             waiting = editing.still_open(self._suggestions or [], self.labels, rejected)
         self.suggested = frozenset(waiting)
         self.show_spans(sorted([*self.labels, *waiting]))

@@ -48,6 +48,21 @@ def test_suggestions_are_no_labels_until_accepted_and_stay_rejected(person, proj
     assert suggested(page) == ["咳嗽", "头痛", "腹泻"]
 
 
+def test_a_rejection_outlives_the_renaming_of_its_type(person, open_notes):
+    page = open_notes("发热，咳嗽")
+    person.press("Space", "Del")
+
+    def rename(dialog):
+        dialog.table.selectRow(1)
+        person.qtbot.keyClicks(dialog.fields["name"], "ptom")
+        dialog.go.click()
+
+    person.in_dialog = rename
+    person.click(page.edit_types)
+    person.wait()
+    assert [(span.start, span.type) for span in page.view.suggested] == [(3, "Symptom")]
+
+
 def test_finishing_leaves_suggestions_out_and_passes_over_finished_records(person, open_notes):
     page = open_notes("发热", "[咳嗽|Sym]", "头痛")
     person.press("Ctrl+Return")

@@ -120,16 +120,19 @@ def start(project, path):
     return work.start_run(project, extractor, Shipped.DICTIONARY, "a", what), extractor
 
 
-def test_a_cancelled_run_is_not_exported_and_goes_on_where_it_stopped(project, tmp_path):
-    rows = [["住院号", "主诉"], *([number, "发热"] for number in range(35))]
+def test_a_cancelled_run_is_not_exported_and_goes_on_from_there(
+    project, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(work, "SAVE_SECONDS", float("inf"))
+    rows = [["住院号", "主诉"], *([number, "发热"] for number in range(250))]
     run, extractor = start(project, write_csv(tmp_path / "a.csv", rows))
     with pytest.raises(Cancelled):
         work.continue_run(project, run, extractor, Listener(cancel_at=3))
-    assert project.count(run, Status.DONE) == 20
+    assert project.count(run, Status.DONE) == 200
     with pytest.raises(Problem, match="not finished"):
         work.export_layer(project, run, tmp_path / "a.xlsx", None, SILENT)
     work.continue_run(project, run, extractor, SILENT)
-    assert [mentions(record) for record in project.finished(run)] == [[("发热", "Sym")]] * 35
+    assert [mentions(record) for record in project.finished(run)] == [[("发热", "Sym")]] * 250
 
 
 def test_deleting_a_run_removes_only_what_came_for_it(project, tmp_path):
