@@ -7,16 +7,21 @@ from functools import cache
 
 from bingli.annotation.records import Record, Span
 from bingli.annotation.text import fold
-from bingli.core.clinical.rules import kind_of, rules
+from bingli.core.clinical.rules import GROUPS, kind_of, rules
 
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?![\d.]*[-/年])|\d+)(?:\.\d+)?"
 _ENDS = re.compile(r"\s*(?:$|[,。;、)↑↓\r\n]|\.(?!\d)|左右)|\s+(?![\d年月日天周次])")
 _SIGNS = {"大于": ">", "小于": "<", "≧": "≥", "≦": "≤", ">=": "≥", "<=": "≤"}
+_SIGNS |= {"&gt;": ">", "&lt;": "<"}
+_MARKER_NUMBER = re.compile(r"(?<=ca|抗原)[ -]?\d{2,3}(?:[-.]\d)?(?=[ :]+\d)")
+"""The 724 of CA 724 2270U/ml."""
 
 
 @dataclass(frozen=True)
 class Measurement:
     test: Span
+    name: str
+    """As written, or the test that is implied: 体温 for 发热，最高39℃."""
     value: tuple[int, int]
     unit: tuple[int, int]
     """Empty when none is written."""
@@ -37,7 +42,7 @@ def _pattern() -> re.Pattern[str]:
     bound = "|".join(data["bound_units"])
     return re.compile(
         rf"(?:{'|'.join(data['links'])}){{0,6}}"
-        rf"(?P<value>(?P<sign>[<>]=?|[≤≥≦≧]|[大小]于)?\s*(?P<number>(?:(?<![a-z\d])-)?{_NUMBER})"
+        rf"(?P<value>(?P<sign>[<>]=?|[≤≥≦≧]|[大小]于|&[gl]t;)?\s*(?P<number>(?:(?<![a-z\d])-)?{_NUMBER})"
         rf"(?:\s*(?:/|[-~—–至]{{1,2}})\s*(?P<second>{_NUMBER}))?)(?![\d]|\.\d|,\d\d?[×x*m])"
         rf"(?:\s*[↑↓]?(?:\([\d.]+[-~][\d.]+\))?(?:(?P<unit>{units})|(?P<bound>{bound}))(?![a-z]{{1,2}}(?![a-z])|/))?"
     )
@@ -46,19 +51,51 @@ def _pattern() -> re.Pattern[str]:
 def measurements(record: Record) -> Iterator[Measurement]:
     """The patient's own results. A target or a threshold (如体温>38.5℃) is none."""
     text = fold(record.text)
-    tests = [span for span in record.spans or () if kind_of(span.type) == "test"]
-    reached = 0
-    for span in sorted(tests, key=lambda span: (span.start, -span.end)):
+    reached, previous = 0, None
+    for span in sorted(record.spans or (), key=lambda span: (span.start, -span.end)):
         if span.start < reached or span.assertion not in (None, "present", "past"):
             continue
-        reached = span.end
-        if found := _read(text, span):
-            reached = found.unit[1]
-            yield _standardised(text, found)
+        if kind_of(span.type) == "test":
+            if number := _MARKER_NUMBER.match(text, span.end):
+                span = replace(span, end=number.end())
+            reached = span.end
+            read = _read(text, span, re.split("[:：]", record.mention(span).rstrip(":："))[-1])
+            found = _unpaired(record, previous, read) if read else []
+            previous = span
+        else:
+            found = _implied(record, text, span)
+        for each in found:
+            reached = each.unit[1]
+            yield _standardised(text, each)
 
 
-def _read(text: str, test: Span) -> Measurement | None:
-    name, found = text[test.start : test.end], _pattern().match(text, test.end)
+def _unpaired(record: Record, previous: Span | None, read: Measurement) -> list[Measurement]:
+    """ALT/AST 380/219 is two tests' values."""
+    start = max(0, read.test.start - 4)
+    joint = re.search(r"(?<=\w)\s*/\W?$", fold(record.text[start : read.test.start]))
+    slash = read.value[0] + fold(record.text[slice(*read.value)]).find("/")
+    if not joint or slash < read.value[0] or re.search("血压|bp", fold(read.name)):
+        return [read]
+    second = replace(read, value=(slash + 1, read.value[1]), number=read.second or 0, second=None)
+    if not previous or previous.end != start + joint.start():
+        return [second]
+    first = replace(read, test=previous, name=record.mention(previous), second=None)
+    return [replace(first, value=(read.value[0], slash)), second]
+
+
+def _implied(record: Record, text: str, span: Span) -> list[Measurement]:
+    data = rules("measurements")
+    if lead := re.compile(data["lead"]).match(text, span.end):
+        for rule in data["implied"] if kind_of(span.type) in GROUPS["condition"] else ():
+            named = re.search(rule["mention"], record.mention(span))
+            read = named and _read(text, replace(span, end=lead.end()), named.expand(rule["test"]))
+            if read and re.fullmatch(rule["unit"], _standardised(text, read).standard_unit):
+                return [replace(read, test=replace(span, type="Test"))]
+    return []
+
+
+def _read(text: str, test: Span, written: str) -> Measurement | None:
+    name, found = fold(written), _pattern().match(text, test.end)
     # In CA12535U/ml nothing says where the name ends.
     if not found or text[test.end - 1 : test.end + 1].isdigit():
         return None
@@ -71,7 +108,10 @@ def _read(text: str, test: Span) -> Measurement | None:
     second = _float(found["second"]) if found["second"] else None
     sign, end = found["sign"] or "", found.end("value")
     value = (found.start("sign" if sign else "number"), end)
-    read = Measurement(test, value, (end, end), _SIGNS.get(sign, sign), number, second)
+    read = Measurement(test, written, value, (end, end), _SIGNS.get(sign, sign), number, second)
+    # 白细胞1度 is a grade of toxicity.
+    if found["unit"] in ("度", "°") and number < 5 and not re.search(data["signed"], name):
+        return None
     if found["unit"]:
         return replace(read, unit=found.span("unit"))
     if found["bound"]:

@@ -105,7 +105,7 @@ def write_measurements(book: Book, spool: Spool, names: Names) -> None:
             for each in found:
                 yield [
                     *before,
-                    _test_name(record.mention(each.test), each, names),
+                    _test_name(each, names),
                     text[each.test.start : each.unit[1]],
                     *(each.sign, each.number, each.second, each.standard_unit),
                     sentences.around(each.test.start, each.unit[1]),
@@ -116,9 +116,9 @@ def write_measurements(book: Book, spool: Spool, names: Names) -> None:
     book.table(_("Measurements"), spool.columns(middle), rows)
 
 
-def _test_name(written: str, read: Measurement, names: Names) -> str:
+def _test_name(read: Measurement, names: Names) -> str:
     """P is the pulse or phosphorus, and 白细胞 in urine is no blood count."""
-    name = names.standard(written, read.test.type).name
+    written, name = read.name, names.standard(read.name, read.test.type).name
     if read.specimen and read.specimen not in written and read.standard_unit not in VITAL_UNITS:
         return f"{read.specimen} {written}"
     return (

@@ -1,11 +1,15 @@
+from types import SimpleNamespace
+
 import pytest
 
+from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Span
 from bingli.core.models.dictionary import built_in_dictionary, built_in_terms
 from bingli.core.models.extractor import Device
 from bingli.core.models.journal import Journalled
 from bingli.core.models.loading import STARTER_FOLDER, Shipped, load_extractor
+from bingli.core.models.starter import Starter
 from bingli.core.recipes.making import written_notes
 from bingli.core.recipes.starter import practice_corpus
 from tests.support import Listener
@@ -17,6 +21,17 @@ def test_it_finds_a_whole_name_that_is_in_no_list():
     [spans] = load_extractor(Shipped.STARTER).extract([f"病理示：{name}，予化疗。"])
     assert Span(4, 4 + len(name), "Dis") in spans
     assert sum(path.stat().st_size for path in STARTER_FOLDER.iterdir()) < 50_000_000
+
+
+@pytest.mark.parametrize(
+    ("found", "expected"),
+    [("见[轻度脂肪肝|Abn]", ("轻度脂肪肝", "Dis")), ("9[↓、球蛋白|Test]", ("球蛋白", "Test"))],
+)
+def test_the_models_spans_are_tidied(found, expected):
+    record = marked(found)
+    model = SimpleNamespace(name="", version="", types=[], extract=lambda _texts: [record.spans])
+    [[span]] = Starter(model).extract([record.text])
+    assert (record.mention(span), span.type) == expected
 
 
 def test_it_says_that_it_runs_only_as_int8():

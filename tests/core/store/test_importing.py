@@ -120,9 +120,7 @@ def start(project, path):
     return work.start_run(project, extractor, Shipped.DICTIONARY, "a", what), extractor
 
 
-def test_a_cancelled_run_is_not_exported_and_goes_on_from_there(
-    project, tmp_path, monkeypatch
-):
+def test_a_cancelled_run_is_not_exported_and_goes_on_from_there(project, tmp_path, monkeypatch):
     monkeypatch.setattr(work, "SAVE_SECONDS", float("inf"))
     rows = [["住院号", "主诉"], *([number, "发热"] for number in range(250))]
     run, extractor = start(project, write_csv(tmp_path / "a.csv", rows))
