@@ -44,7 +44,7 @@ def _pattern() -> re.Pattern[str]:
         rf"(?:{'|'.join(data['links'])}){{0,6}}"
         rf"(?P<value>(?P<sign>[<>]=?|[≤≥≦≧]|[大小]于|&[gl]t;)?\s*(?P<number>(?:(?<![a-z\d])-)?{_NUMBER})"
         rf"(?:\s*(?:/|[-~—–至]{{1,2}})\s*(?P<second>{_NUMBER}))?)(?![\d]|\.\d|,\d\d?[×x*m])"
-        rf"(?:\s*[↑↓]?(?:\([\d.]+[-~][\d.]+\))?(?:(?P<unit>{units})|(?P<bound>{bound}))(?![a-z]{{1,2}}(?![a-z])|/))?"
+        rf"(?:\s*[↑↓]?(?:\([\d.]+[-~][\d.]+\))?(?:(?P<unit>{units})|(?P<bound>{bound})(?!钟))(?![a-z]{{1,2}}(?![a-z])|/))?"
     )
 
 

@@ -45,6 +45,7 @@ def test_a_value_and_its_unit(markup, expected):
         "[WBC|Test] 9,8×10^9/L",
         "[B超|Test]示3cm肿物",
         "[白细胞|Test] 1度，",
+        "[Apgar评分|Test]1分钟",
         "[体重下降|Sym]达5kg",
         "如[发热|Sym]至39℃则就诊",
         "[高血压|Dis]10年",
