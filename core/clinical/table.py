@@ -162,7 +162,7 @@ class FindingsTable:
         return replace(finding, among=max(groups, key=groups.__getitem__, default="condition"))
 
     def commonest(self) -> list[Finding]:
-        """Those that most notes affirm, and any that were corrected in these notes."""
+        """Those that most rows affirm, and any that were corrected in these notes."""
         survey = self.survey
         candidates = {
             each.name: (each, survey.matching(Matcher(each, self.names))) for each in ready_made()
@@ -181,9 +181,11 @@ class FindingsTable:
                 finding = Finding(name, (name,), among=group_of(kind))
                 candidates.setdefault(name, (finding, []))[1].append(mention)
 
+        row_of = {note: row for row, notes in enumerate(self.rows) for note in notes}
+
         def affirmed(mentions: list[Mention]) -> int:
             found = (pair for mention in mentions for pair in survey.occurrences(mention))
-            return len({note for note, assertion in found if _CODES.get(assertion) is Code.YES})
+            return len({row_of[note] for note, said in found if _CODES.get(said) is Code.YES})
 
         counts = {name: affirmed(found) for name, (_each, found) in candidates.items() if found}
         ranked = sorted(counts, key=lambda name: -counts[name])[:COMMONEST]

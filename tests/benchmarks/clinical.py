@@ -108,13 +108,18 @@ def main():
     notes = read(reference / f"corpora/yidu/{options.part}.jsonl")
     sampled = [number for number, _names in labels["findings"]]
     needed = sorted({*sampled, *(row[0] for row in labels["assertions"])})
+    needed = range(len(notes)) if options.part == "test" else needed
     found = dict(zip(needed, extracted(notes[number] for number in needed), strict=True))
     assertions(labels["assertions"], found, show)
     cells(labels["findings"], found, show)
     values(labels["measurements"], sampled, found, show)
-    for name in ["yidu/test", "symptoms/notes"] if options.part == "test" else ["yidu/dev"]:
-        corpus = reference / f"corpora/{name}.jsonl"
-        entities(reference, corpus, extracted(read(corpus)))
+    if options.part == "test":
+        print("in the other notes:")
+        values(labels["measurements in the other notes"], {*found} - {*sampled}, found, show)
+        entities(reference, reference / "corpora/yidu/test.jsonl", found.values())
+    name = "symptoms/notes" if options.part == "test" else "yidu/dev"
+    corpus = reference / f"corpora/{name}.jsonl"
+    entities(reference, corpus, extracted(read(corpus)))
 
 
 if __name__ == "__main__":
