@@ -1,6 +1,6 @@
 """Speed, memory and F1 of extraction, against transformers' own pipeline.
 
-    python -m tests.benchmarks.bert MODEL...          trained models, on yidu/test
+    python -m tests.benchmarks.bert MODEL...          trained models or starter, on yidu/test
     python -m tests.benchmarks.bert --device cuda     random weights; needs only the ML stack
 
 The baseline is already loaded and warm. Our time is a whole process, start-up included.
@@ -103,7 +103,7 @@ def measure(model, notes, gold, options):
     extract = (COMMAND, "extract", notes, "-o", output, "--model", model, "--device", "cpu")
     seconds, peak, _printed = sorted(run(*extract) for _ in range(options.runs))[options.runs // 2]
     figures = {"seconds": seconds, "peak_mb": peak}
-    if gold:
+    if gold and model.is_dir():
         figures["f1_int8"] = f1(gold, output)
         run(*extract, "--float32")
         figures["f1_float32"] = f1(gold, output)
@@ -132,7 +132,8 @@ def main():
         notes.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts) * copies)
         models = options.models
         if models:
-            base = json.loads((models[0] / "card.json").read_bytes())["base"]
+            first = models[0] if models[0].is_dir() else ASSETS / "starter"
+            base = json.loads((first / "card.json").read_bytes())["base"]
         else:
             base, gold = random_base(Path(scratch, "base"), [*texts, "一般情况可，热"]), None
             models = [

@@ -35,8 +35,8 @@ def answer_loss(asker, records):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--base", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--records", type=int, default=12)
-    parser.add_argument("--scored", type=int, default=6)
+    parser.add_argument("--records", type=int, default=10)
+    parser.add_argument("--scored", type=int, default=4)
     options = parser.parse_args()
     records = read(Path(os.environ["BINGLI_REFERENCE_DATA"], "corpora/yidu/train.jsonl"))
     corpus = divide(records[: options.records], records[-options.scored :])

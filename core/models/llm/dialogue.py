@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from random import Random
 
 from bingli.annotation.records import Record, Span
 from bingli.annotation.schema import Schema
@@ -50,6 +51,10 @@ class Dialogue:
         return self.settings.format == Format.STEPWISE
 
     @property
+    def absent_types(self) -> int:
+        return self.settings.absent_types * self.is_stepwise * Variant(self.settings.variant).learns
+
+    @property
     def instruction(self) -> str:
         """Short for a model that will learn the rest."""
         text = f"抽取医学实体。类型:{BETWEEN.join(self.words.values())}\n"
@@ -87,7 +92,9 @@ class Dialogue:
         }
         if self.is_stepwise:
             types = _joined([[self.words[kind]] for kind in found], BETWEEN)
-            return [(None, types or [NOTHING]), *found.items()]
+            absent = [(kind, [NOTHING]) for kind in self.words if kind not in found]
+            Random(sentence.text).shuffle(absent)
+            return [(None, types or [NOTHING]), *found.items(), *absent[: self.absent_types]]
         lines = [[self.words[kind], AFTER_TYPE, *parts] for kind, parts in found.items()]
         return [(None, _joined(lines, LINE) or [NOTHING])]
 

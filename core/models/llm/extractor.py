@@ -14,7 +14,7 @@ from bingli.annotation.text import is_blank
 from bingli.core.models.card import Card
 from bingli.core.models.extractor import Extractor
 from bingli.core.models.llm.base import out_of_memory
-from bingli.core.models.llm.dialogue import Dialogue, Listed
+from bingli.core.models.llm.dialogue import LINE, NOTHING, Dialogue, Listed
 from bingli.core.models.llm.generation import Answer, Generation
 from bingli.core.models.llm.grammar import Grammar, Sentence
 from bingli.core.models.llm.placing import place
@@ -23,6 +23,8 @@ from bingli.core.models.llm.tree import Tree
 from bingli.core.models.pieces import cut
 
 SPARE_TOKENS = 64
+WORTH_ASKING = 0.1
+"""How likely a type must be, where the question about it can still be answered with nothing."""
 
 
 class Asker(Extractor):
@@ -101,7 +103,7 @@ class Asker(Extractor):
         generation = Generation(self._model, Tree(self._trunk))
         spelled = [tokens.spell(text) for text in sentences]
         branches = [generation.tree.branch(0, ids + tokens.closing[:-1]) for ids in spelled]
-        sources = [Sentence(text, tokens) for text in sentences]
+        sources = [Sentence(text + LINE + NOTHING, tokens) for text in sentences]
         listed: list[Listed] = [defaultdict(list) for _text in sentences]
 
         def round_of(questions: list[tuple[int, str | None]]) -> None:
@@ -111,6 +113,8 @@ class Asker(Extractor):
                     tokens.closing[-1:] + tokens.spell(dialogue.question(kind)),
                     self._grammar.answer(kind, sources[at]),
                     2 * len(spelled[at]) + SPARE_TOKENS,
+                    WORTH_ASKING if dialogue.absent_types and not kind else 1,
+                    tokens.spell(NOTHING)[0],
                 )
                 for at, kind in questions
             ]

@@ -10,6 +10,9 @@ from torch import Tensor
 from bingli.core.models.llm.grammar import Steps
 from bingli.core.models.llm.tree import Memory, Tree
 
+SURE_OF_NOTHING = 0.6
+"""Entities share their probability among many first tokens, so nothing would win too easily."""
+
 
 @dataclass
 class Answer:
@@ -18,6 +21,10 @@ class Answer:
     question: list[int]
     grammar: Steps[None]
     limit: int
+    enough: float = 1
+    """The first allowed token that is likelier than this is taken; failing that, the likeliest."""
+    nothing: int = -1
+    """The first token of the answer that there is nothing."""
     tokens: list[int] = field(default_factory=list)
     is_whole: bool = False
     allowed: Sequence[int] | None = None
@@ -55,7 +62,7 @@ class Generation:
                 waiting.append((answer, branch, len(tree.ids) - 1))
         while waiting:
             logits = self._logits([tip for _answer, _branch, tip in waiting])
-            chosen = _best(logits, [answer.allowed for answer, _branch, _tip in waiting])
+            chosen = _best(logits, [answer for answer, _branch, _tip in waiting])
             previous, waiting = waiting, []
             for (answer, branch, _tip), token in zip(previous, chosen, strict=True):
                 if (new := answer.advance(token)) is not None:
@@ -74,11 +81,17 @@ class Generation:
         return logits
 
 
-def _best(logits: Tensor, allowed: Sequence[Sequence[int] | None]) -> list[int]:
-    choices = [list(each) for each in allowed if each]
+def _best(logits: Tensor, answers: Sequence[Answer]) -> list[int]:
+    choices = [list(each.allowed) for each in answers if each.allowed]
     if not choices:
         return logits.argmax(1).tolist()
     width = max(map(len, choices))
-    padded = [each + each[:1] * (width - len(each)) for each in choices]
+    padded = [each + [-1] * (width - len(each)) for each in choices]
     tokens = torch.tensor(padded, device=logits.device)
-    return tokens.gather(1, logits.gather(1, tokens).argmax(1, keepdim=True))[:, 0].tolist()
+    scores = logits.gather(1, tokens.clamp(min=0)).float().masked_fill(tokens < 0, -torch.inf)
+    chances = scores.softmax(1)
+    nothing = tokens.new_tensor([[-1 if each.tokens else each.nothing] for each in answers])
+    chances = chances.masked_fill((tokens == nothing) & (chances < SURE_OF_NOTHING), 0)
+    likely = chances > chances.new_tensor([[each.enough] for each in answers])
+    # Of equal values, argmax gives the first.
+    return tokens.gather(1, chances.masked_fill(likely, 1).argmax(1, keepdim=True))[:, 0].tolist()

@@ -22,11 +22,11 @@ def free(end: int) -> Steps[None]:
 
 
 def _one_of(options: Mapping[tuple[int, ...], T]) -> Steps[T]:
-    """No option may begin with another."""
+    """No option may begin with another. Tokens are offered in the options' order."""
     chosen: tuple[int, ...] = ()
     while chosen not in options:
         depth = len(chosen)
-        chosen += ((yield sorted({o[depth] for o in options if o[:depth] == chosen})),)
+        chosen += ((yield list(dict.fromkeys(o[depth] for o in options if o[:depth] == chosen))),)
     return options[chosen]
 
 
@@ -50,15 +50,17 @@ class Grammar:
             yield from self._lines(sentence)
 
     def _types(self) -> Steps[None]:
-        """In the schema's order, each at most once."""
+        """In the schema's order, each at most once. What leads to more types is offered first."""
         count = len(self._words)
         first: int | None = 0
         while first is not None:
-            options: dict[tuple[int, ...], int | None] = {} if first else {self._nothing: None}
+            options: dict[tuple[int, ...], int | None] = {}
             for at in range(first, count):
-                options[*self._words[at], self._end] = None
                 if at + 1 < count:
                     options[*self._words[at], self._between] = at + 1
+                options[*self._words[at], self._end] = None
+            if not first:
+                options[self._nothing] = None
             first = yield from _one_of(options)
 
     def _lines(self, sentence: "Sentence") -> Steps[None]:

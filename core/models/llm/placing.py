@@ -22,8 +22,6 @@ def place(text: str, listed: Listed, *, nested: bool) -> tuple[list[Span], int]:
             re.escape(fold(mention)), folded
         )
         found = [Span(*hit.span(), kind) for hit in hits]
-        if not nested:
-            found = [span for span in found if not any(map(span.overlap, spans))]
         unplaced += not found
-        spans += found
+        spans += [span for span in found if nested or not any(map(span.overlap, spans))]
     return sorted(set(spans)), unplaced

@@ -37,6 +37,11 @@ class Settings:
     constrained: bool = True
     nested: bool = False
     """Set from the corpus."""
+    absent_types: int = 2
+    """In stepwise training, each piece is also asked about this many types that it lacks.
+
+    The second step can then overrule the first, which therefore lists doubtful types too.
+    """
     piece_length: int = 64
     prefix_length: int = 16
     epochs: int = 3
@@ -49,5 +54,11 @@ class Settings:
 
 
 PAPER = Settings(
-    constrained=False, piece_length=256, epochs=10, learning_rate=1e-4, warm_up=0, seed=12345
+    constrained=False,
+    absent_types=0,
+    piece_length=256,
+    epochs=10,
+    learning_rate=1e-4,
+    warm_up=0,
+    seed=12345,
 )

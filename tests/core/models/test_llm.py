@@ -17,10 +17,10 @@ from bingli.core.models.llm.adapters import adapt
 from bingli.core.models.llm.base import GIGABYTE, Base, skeleton
 from bingli.core.models.llm.dialogue import Dialogue
 from bingli.core.models.llm.extractor import Asker
-from bingli.core.models.llm.generation import Answer, Generation
+from bingli.core.models.llm.generation import Answer, Generation, _best
 from bingli.core.models.llm.grammar import Grammar, Sentence, free
 from bingli.core.models.llm.placing import place
-from bingli.core.models.llm.settings import Format, Settings, Variant
+from bingli.core.models.llm.settings import PAPER, Format, Settings, Variant
 from bingli.core.models.llm.trainer import Trainer
 from bingli.core.models.llm.training import train
 from bingli.core.models.llm.tree import Tree
@@ -147,6 +147,29 @@ def test_whatever_the_grammar_allows_is_in_the_sentence_and_ends(host, form, nes
         listed = dialogue.parse(kind, tokens.read(answer.tokens))
         assert answer.is_whole
         assert place(text, listed, nested=True)[1] == 0
+
+
+@pytest.mark.parametrize(
+    ("chances", "enough", "chosen"),
+    [
+        ([0.2, 0.3, 0.5], 1, 1),
+        ([0.1, 0.2, 0.7], 1, 2),
+        ([0.15, 0.15, 0.7], 0.1, 0),
+        ([0.04, 0.06, 0.9], 0.1, 2),
+    ],
+)
+def test_nothing_must_be_sure_and_a_type_only_likely_enough(chances, enough, chosen):
+    answer = Answer(0, [], None, 9, enough, nothing=2, allowed=[0, 1, 2])
+    wider = Answer(0, [], None, 9, allowed=[3, 2, 1, 0])
+    assert _best(torch.tensor([[*chances, 9]] * 2).log(), [answer, wider]) == [chosen, 3]
+
+
+def test_only_the_default_asks_about_types_that_a_sentence_lacks():
+    sentence = marked("有[发热|Sym]")
+    paper, default = (Dialogue(WORDS, each).exchanges(sentence) for each in (PAPER, Settings()))
+    assert [kind for kind, _answer in paper] == [None, "Sym"]
+    assert default[:2] == paper
+    assert [answer for kind, answer in default if kind not in (None, "Sym")] == [["无"]] * 2
 
 
 def test_repeated_and_nested_mentions_get_their_offsets():
