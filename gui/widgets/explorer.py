@@ -70,6 +70,7 @@ class CasesView(QWidget):
         self._schema, self._sides, self._mendable = Schema(), ("", ""), False
         self.table, self.view = Table(), TextView(1.2)
         self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.horizontalHeader().setMaximumSectionSize(190)
         self._count, self._heading = label(role="heading"), label(role="heading", elide=True)
         self.mend = button(
             _("The gold is wrong: mend it"),
