@@ -85,8 +85,9 @@ def _unpaired(record: Record, previous: Span | None, read: Measurement) -> list[
 
 def _implied(record: Record, text: str, span: Span) -> list[Measurement]:
     data = rules("measurements")
-    if lead := re.compile(data["lead"]).match(text, span.end):
-        for rule in data["implied"] if kind_of(span.type) in GROUPS["condition"] else ():
+    is_condition = kind_of(span.type) in GROUPS["condition"]
+    if is_condition and (lead := re.compile(data["lead"]).match(text, span.end)):
+        for rule in data["implied"]:
             named = re.search(rule["mention"], record.mention(span))
             read = named and _read(text, replace(span, end=lead.end()), named.expand(rule["test"]))
             if read and re.fullmatch(rule["unit"], _standardised(text, read).standard_unit):

@@ -103,7 +103,9 @@ class Asker(Extractor):
         generation = Generation(self._model, Tree(self._trunk))
         spelled = [tokens.spell(text) for text in sentences]
         branches = [generation.tree.branch(0, ids + tokens.closing[:-1]) for ids in spelled]
+        # On a line of its own, the word for nothing can be copied as a mention is.
         sources = [Sentence(text + LINE + NOTHING, tokens) for text in sentences]
+        nothing = tokens.spell(NOTHING)[0]
         listed: list[Listed] = [defaultdict(list) for _text in sentences]
 
         def round_of(questions: list[tuple[int, str | None]]) -> None:
@@ -114,7 +116,7 @@ class Asker(Extractor):
                     self._grammar.answer(kind, sources[at]),
                     2 * len(spelled[at]) + SPARE_TOKENS,
                     WORTH_ASKING if dialogue.absent_types and not kind else 1,
-                    tokens.spell(NOTHING)[0],
+                    nothing,
                 )
                 for at, kind in questions
             ]
