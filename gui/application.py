@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from bingli.annotation.language import Language, use_language
 from bingli.annotation.problems import Problem, explain
-from bingli.core.scratch import private_temporary_files
+from bingli.core.runtime.scratch import private_temporary_files
 from bingli.gui import preferences, theme
 from bingli.gui.widgets import dialogs
 from bingli.gui.window import Window

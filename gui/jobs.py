@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import explain
-from bingli.core.progress import Cancelled, Progress, Stopwatch
+from bingli.core.runtime.progress import Cancelled, Progress, Stopwatch
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import button, label, row
 

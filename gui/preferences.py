@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings
 
-from bingli.core.scratch import home
+from bingli.core.runtime.scratch import home
 
 
 def _settings() -> QSettings:

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QMainWindow, QMenuBar
 from bingli.annotation.language import Language, _, language, use_language
 from bingli.annotation.problems import Problem
 from bingli.annotation.schema import built_in
+from bingli.core.operations.sample import create_sample
 from bingli.core.review import tasks
-from bingli.core.sample import create_sample
-from bingli.core.scratch import home
+from bingli.core.runtime.scratch import home
 from bingli.core.store import protection
 from bingli.core.store.project import SUFFIX, Project
 from bingli.gui import preferences

@@ -39,7 +39,7 @@ def base(tmp_path_factory):
 def model(base, tmp_path_factory):
     """A model that has learned `NOTES` by heart."""
     from bingli.core.models.bert.training import train
-    from bingli.core.models.corpus import Corpus
+    from bingli.core.models.training.corpus import Corpus
 
     folder = tmp_path_factory.mktemp("models") / "tiny"
     train(Corpus(NOTES, []), folder, TINY, base=str(base))

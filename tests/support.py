@@ -8,7 +8,7 @@ from openpyxl import load_workbook
 
 from bingli.annotation.formats.inputs import Inputs
 from bingli.annotation.formats.options import Options
-from bingli.core.progress import Cancelled, Progress
+from bingli.core.runtime.progress import Cancelled, Progress
 
 EXPORT = [
     ["2025年3月出院病历"],

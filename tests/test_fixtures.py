@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from bingli.core.clinical.table import FindingsTable
 from bingli.core.models.loading import load_extractor
-from bingli.core.progress import SILENT
+from bingli.core.operations.extract import survey_run
 from bingli.core.review import tasks
+from bingli.core.runtime.progress import SILENT
 from bingli.core.store.project import Project
-from bingli.core.work import survey_run
+from bingli.core.study.table import FindingsTable
 from tests.support import mentions
 from tests.tiny import NOTES
 

@@ -9,7 +9,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.core.analysis.cases import Case, Pair
-from bingli.core.progress import Progress
+from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import Entry, Layer, Status
 

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bar
 
-from bingli.core.progress import Progress, Stopwatch
+from bingli.core.runtime.progress import Progress, Stopwatch
 
 
 class ConsoleProgress(Progress):

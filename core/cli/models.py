@@ -11,13 +11,13 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.schema import Schema
 from bingli.core.cli.options import BitsOption, DeviceOption, InputPaths, Output, Session
-from bingli.core.models import packing
 from bingli.core.models.bert.settings import DEFAULT_BASE, PRESETS, Combine, Head, Preset, Settings
-from bingli.core.models.corpus import divide
 from bingli.core.models.extractor import Device
-from bingli.core.models.jobs import Training
+from bingli.core.models.folders import packing
 from bingli.core.models.llm import settings as llm
-from bingli.core.models.seeds import train_seeds
+from bingli.core.models.training.corpus import divide
+from bingli.core.models.training.seeds import train_seeds
+from bingli.core.operations.train import Training
 
 
 class Kind(StrEnum):

@@ -17,8 +17,8 @@ from bingli.annotation.language import Language, use_language
 from bingli.annotation.problems import explain
 from bingli.core.cli.console import ConsoleProgress
 from bingli.core.models.extractor import Device
-from bingli.core.progress import Progress
-from bingli.core.scratch import private_temporary_files
+from bingli.core.runtime.progress import Progress
+from bingli.core.runtime.scratch import private_temporary_files
 
 InputPaths = Annotated[
     list[Path], Argument(metavar="INPUT...", help="Files or folders.", readable=False)

@@ -12,9 +12,9 @@ from typer import Argument, Option
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.schema import built_in, schema_for
-from bingli.core.accounts import import_lines
 from bingli.core.cli.options import FormatOption, InputPaths, Output, Session
-from bingli.core.privacy.hiding import Reveal
+from bingli.core.operations.importing import import_lines
+from bingli.core.privacy.deidentifier import Reveal
 from bingli.core.store.values import GOLD
 
 if TYPE_CHECKING:
@@ -53,9 +53,9 @@ def import_(
     deidentify: Annotated[bool, Option("--deidentify", help="As that command does.")] = False,
 ) -> None:
     """Add records to a project, which is created if need be."""
+    from bingli.core.operations.extract import import_inputs
     from bingli.core.privacy.choices import project_hider, remember
     from bingli.core.store.project import Project
-    from bingli.core.work import import_inputs
 
     if not layer.strip():
         raise Problem(_("A layer needs a name."))
@@ -88,7 +88,7 @@ def export(
     mask: Annotated[bool, Option("--mask", help="With identifiers in the text masked.")] = False,
 ) -> None:
     """Write the finished records of a project's layer."""
-    from bingli.core.work import export_layer
+    from bingli.core.operations.extract import export_layer
 
     with _opened(path, read_only=True) as project:
         chosen = project.layer(layer)

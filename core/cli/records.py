@@ -12,8 +12,6 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, model_schema
-from bingli.core import exporting
-from bingli.core.accounts import account_lines, count_records
 from bingli.core.cli.options import (
     BitsOption,
     DeviceOption,
@@ -22,16 +20,18 @@ from bingli.core.cli.options import (
     Output,
     Session,
 )
-from bingli.core.clinical.assertion import with_assertions
-from bingli.core.clinical.findings import read_findings
-from bingli.core.clinical.names import read_dictionary, with_terms
-from bingli.core.clinical.table import Study
-from bingli.core.files import replacing
+from bingli.core.extraction.journal import Journalled
+from bingli.core.extraction.pipeline import predict
+from bingli.core.extraction.stages.assertions import with_assertions
 from bingli.core.models.extractor import Device
-from bingli.core.models.journal import Journalled
 from bingli.core.models.loading import load_extractor, model_named
-from bingli.core.models.prediction import predict
-from bingli.core.privacy.hiding import Found, Hider, pseudonym_key
+from bingli.core.operations import export as exporting
+from bingli.core.operations.importing import account_lines, count_records
+from bingli.core.privacy.deidentifier import Found, Hider, pseudonym_key
+from bingli.core.runtime.files import replacing
+from bingli.core.study.findings import read_findings
+from bingli.core.study.table import Study
+from bingli.core.terminology.names import read_dictionary, with_terms
 
 FindingsOption = Annotated[Path | None, Option(help="A table of definitions. Else the commonest.")]
 DictionaryOption = Annotated[Path | None, Option(help="A table of your own names and codes.")]

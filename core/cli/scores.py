@@ -12,11 +12,12 @@ from typer import Argument, Option
 
 from bingli.annotation.language import _
 from bingli.annotation.schema import Schema
-from bingli.core import evaluation, exporting
 from bingli.core.analysis import agreement as agreeing
+from bingli.core.analysis import evaluation
 from bingli.core.analysis.cases import KIND_NAMES
 from bingli.core.cli.options import Session
-from bingli.core.files import replacing
+from bingli.core.operations import export as exporting
+from bingli.core.runtime.files import replacing
 
 JsonOption = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from bingli.annotation.language import N_, _
 from bingli.annotation.problems import Problem
 from bingli.assets import ASSETS
-from bingli.core.models.card import read_card
-from bingli.core.models.dictionary import built_in_dictionary
+from bingli.core.models.dictionary.extractor import built_in_dictionary
 from bingli.core.models.extractor import Device, Extractor
-from bingli.core.models.starter import Starter
+from bingli.core.models.folders.card import read_card
+from bingli.core.models.starter.extractor import Starter
 
 STARTER_FOLDER = ASSETS / "starter"
 

@@ -4,9 +4,9 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from bingli.core.files import replacing
-from bingli.core.privacy.hiding import Hider, pseudonym_key
-from bingli.core.scratch import home
+from bingli.core.privacy.deidentifier import Hider, pseudonym_key
+from bingli.core.runtime.files import replacing
+from bingli.core.runtime.scratch import home
 from bingli.core.store.project import Project
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from bingli.annotation.formats.layout import plain
 from bingli.annotation.records import Source
-from bingli.core.clinical.rules import rules
+from bingli.core.terminology.rules import rules
 
 
 @lru_cache(maxsize=1024)

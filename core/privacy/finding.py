@@ -9,13 +9,13 @@ from bingli.annotation.language import N_
 from bingli.annotation.records import Record, Span
 from bingli.annotation.text import fold
 from bingli.assets import ASSETS
-from bingli.core.clinical.rules import rules
 from bingli.core.models.bert.folder import open_tagger
 from bingli.core.models.bert.tagger import Tagger
-from bingli.core.models.card import read_card
-from bingli.core.models.dictionary import built_in_dictionary
+from bingli.core.models.dictionary.extractor import built_in_dictionary
 from bingli.core.models.extractor import Device
+from bingli.core.models.folders.card import read_card
 from bingli.core.privacy.columns import column_kind
+from bingli.core.terminology.rules import rules
 
 KINDS = {
     "name": N_("name"),

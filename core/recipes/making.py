@@ -10,8 +10,8 @@ from bingli.annotation.records import Record, Span
 from bingli.assets import ASSETS
 from bingli.core.models.bert.folder import ENCODER, WEIGHTS
 from bingli.core.models.bert.settings import PRESETS, Head, Preset
-from bingli.core.models.corpus import Corpus
-from bingli.core.progress import Progress
+from bingli.core.models.training.corpus import Corpus
+from bingli.core.runtime.progress import Progress
 
 SETTINGS = replace(PRESETS[Preset.COMPACT], head=Head.CRF, epochs=1, min_steps=0, swap_mentions=0)
 

@@ -12,9 +12,9 @@ from random import Random
 
 from bingli.annotation.records import Record
 from bingli.assets import ASSETS
-from bingli.core.models.corpus import Corpus
-from bingli.core.progress import Progress
+from bingli.core.models.training.corpus import Corpus
 from bingli.core.recipes.making import make_model, substituted, written_notes
+from bingli.core.runtime.progress import Progress
 
 READINGS = 4
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 from bingli.annotation.language import _
 from bingli.annotation.text import Sentences
-from bingli.core.clinical.findings import TITLES, definition_cells
-from bingli.core.clinical.measurements import Measurement, measurements
-from bingli.core.clinical.names import Names
-from bingli.core.clinical.table import CODE_NAMES, CONFLICT_RULE, Cell, Code, FindingsTable
-from bingli.core.clinical.validation import Sample
-from bingli.core.progress import Progress
+from bingli.core.extraction.stages.measurements import Measurement, measurements
 from bingli.core.reports.sheets import Book, Column
 from bingli.core.reports.spool import Spool
 from bingli.core.reports.xlsx import Row, Styled, Value
+from bingli.core.runtime.progress import Progress
+from bingli.core.study.findings import TITLES, definition_cells
+from bingli.core.study.table import CODE_NAMES, CONFLICT_RULE, Cell, Code, FindingsTable
+from bingli.core.study.validation import Sample
+from bingli.core.terminology.names import Names
 
 FLAGGED, CORRECTED, YES = "FFE699", "CFE2F6", "E2F0D9"
 VITAL_UNITS = ("℃", "次/分", "mmHg")

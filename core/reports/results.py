@@ -12,17 +12,17 @@ from bingli.annotation.language import _
 from bingli.annotation.records import ASSERTION_NAMES, Record, Span, outermost
 from bingli.annotation.schema import Schema
 from bingli.annotation.text import Sentences
-from bingli.core.accounts import account_lines
-from bingli.core.clinical.names import Names
-from bingli.core.clinical.survey import Survey
-from bingli.core.clinical.table import FindingsTable, Study
 from bingli.core.models.loading import model_label
-from bingli.core.progress import Progress
+from bingli.core.operations.importing import account_lines
 from bingli.core.reports.coloured import Coloured
 from bingli.core.reports.findings import write_findings, write_measurements
 from bingli.core.reports.sheets import Book, Column, tint, workbook
 from bingli.core.reports.spool import Spool
 from bingli.core.reports.xlsx import Row, Styled, Value
+from bingli.core.runtime.progress import Progress
+from bingli.core.study.mention_index import Survey
+from bingli.core.study.table import FindingsTable, Study
+from bingli.core.terminology.names import Names
 
 
 def write_results(

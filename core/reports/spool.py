@@ -6,10 +6,10 @@ from typing import IO
 
 from bingli.annotation.language import N_, _
 from bingli.annotation.records import Record
-from bingli.core.progress import Progress
 from bingli.core.reports.metadata import Metadata
 from bingli.core.reports.sheets import Column
 from bingli.core.reports.xlsx import Row
+from bingli.core.runtime.progress import Progress
 
 _PLACES = {
     "file": N_("File"),

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from bingli.annotation.language import _
 from bingli.annotation.records import Span
-from bingli.core.progress import Progress
 from bingli.core.review.tasks import annotators
+from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Status
 

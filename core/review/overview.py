@@ -8,11 +8,11 @@ from bingli.core.analysis import doubts
 from bingli.core.analysis.agreement import agreement_sheet
 from bingli.core.analysis.cases import Figure, Pair, Sheet
 from bingli.core.analysis.layers import paired
-from bingli.core.clinical.validation import share
-from bingli.core.progress import Progress
 from bingli.core.review.tasks import annotators
+from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import LayerKind, Query, Status
+from bingli.core.study.validation import share
 
 
 def progress_sheet(project: Project) -> Sheet:

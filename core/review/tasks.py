@@ -9,9 +9,9 @@ from random import Random
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
-from bingli.core.files import building, portable
 from bingli.core.privacy.choices import project_hider
-from bingli.core.progress import Progress
+from bingli.core.runtime.files import building, portable
+from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.team import Merged
 from bingli.core.store.values import UNFINISHED, Entry, Layer, LayerKind, Query, Status

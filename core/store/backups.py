@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from bingli.annotation.problems import writing
-from bingli.core.files import replacing
+from bingli.core.runtime.files import replacing
 from bingli.core.store.database import Database
 
 LATEST, DAYS = 3, 4

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Connection, insert, select, update
 
 from bingli.annotation.records import Span
-from bingli.core.batches import batched
+from bingli.core.runtime.batches import batched
 from bingli.core.store import layers, schemas
 from bingli.core.store.tables import history
 from bingli.core.store.values import Entry, Remarks, Status

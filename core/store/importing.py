@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, bindparam, insert, select, update
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Source
-from bingli.core.batches import batched
+from bingli.core.runtime.batches import batched
 from bingli.core.store import history, identity, layers, schemas, tables
 from bingli.core.store.database import Database
 from bingli.core.store.tables import annotations, imports, patients, records

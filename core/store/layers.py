@@ -23,7 +23,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import sqlite
 
 from bingli.annotation.records import Origin, Record, Source, Span
-from bingli.core.batches import batched
+from bingli.core.runtime.batches import batched
 from bingli.core.store import schemas
 from bingli.core.store.tables import annotations, entity_types, imports, layers, records, spans
 from bingli.core.store.values import Entry, Layer, LayerKind, Query, Remarks, Status

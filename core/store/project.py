@@ -14,8 +14,8 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, writing
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, SchemaEdit
-from bingli.core.batches import batched
-from bingli.core.files import building
+from bingli.core.runtime.batches import batched
+from bingli.core.runtime.files import building
 from bingli.core.store import backups, history, layers, schemas, settings, sweeping
 from bingli.core.store.database import REVISION, Database, is_encrypted
 from bingli.core.store.importing import Import

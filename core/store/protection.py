@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from bingli.annotation.problems import Problem
-from bingli.core.files import building
+from bingli.core.runtime.files import building
 from bingli.core.store import backups
 from bingli.core.store.database import Database
 from bingli.core.store.project import sole_writer

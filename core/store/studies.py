@@ -5,12 +5,12 @@ from dataclasses import asdict
 
 from sqlalchemy import case, delete, insert, select, update
 
-from bingli.core.clinical.findings import Finding
-from bingli.core.clinical.names import Term
-from bingli.core.clinical.table import Code, Study, Verdict
 from bingli.core.store import settings
 from bingli.core.store.database import Database
 from bingli.core.store.tables import verdicts
+from bingli.core.study.findings import Finding
+from bingli.core.study.table import Code, Study, Verdict
+from bingli.core.terminology.names import Term
 
 
 class Studies:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from bingli.annotation import editing
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.core.batches import batched
+from bingli.core.runtime.batches import batched
 from bingli.core.store import history, layers, schemas
 from bingli.core.store.database import Database
 from bingli.core.store.tables import annotations, checks, project, records

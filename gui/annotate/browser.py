@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from bingli.annotation.language import _
 from bingli.annotation.schema import Schema
+from bingli.core.operations.suggest import OFF
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Query, Status
-from bingli.core.suggesting import OFF
 from bingli.gui.jobs import Background
 from bingli.gui.widgets.basics import column, label, row, tooltip
 from bingli.gui.widgets.record_list import RecordList

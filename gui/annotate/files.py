@@ -5,12 +5,12 @@ from pathlib import Path
 from bingli.annotation.formats.inputs import SUFFIXES
 from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.language import _
-from bingli.core.accounts import count_records, import_lines
+from bingli.core.operations.extract import export_layer, import_inputs
+from bingli.core.operations.importing import count_records, import_lines
 from bingli.core.privacy.choices import is_deidentified, project_hider, remember
-from bingli.core.privacy.hiding import Found
-from bingli.core.progress import Progress
+from bingli.core.privacy.deidentifier import Found
+from bingli.core.runtime.progress import Progress
 from bingli.core.store.values import Imported
-from bingli.core.work import export_layer, import_inputs
 from bingli.gui.annotate.identifiers_dialog import IdentifiersDialog
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.export_dialog import ExportDialog

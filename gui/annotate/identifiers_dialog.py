@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from bingli.annotation.formats.lists import words
 from bingli.annotation.language import _
-from bingli.core.privacy.hiding import Found, Hider
+from bingli.core.privacy.deidentifier import Found, Hider
 from bingli.gui.widgets.basics import button, column, label, row
 from bingli.gui.widgets.ticks import Ticks
 

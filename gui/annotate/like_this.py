@@ -9,7 +9,7 @@ from bingli.annotation import editing
 from bingli.annotation.language import _
 from bingli.annotation.records import Span
 from bingli.annotation.schema import Schema
-from bingli.core.progress import Progress
+from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Query
 from bingli.gui.widgets.basics import button, column, label, row

@@ -6,17 +6,17 @@ from PySide6.QtWidgets import QComboBox
 from bingli.annotation.language import _
 from bingli.annotation.records import Span
 from bingli.annotation.schema import Schema
-from bingli.core import suggesting
-from bingli.core.child import in_child
-from bingli.core.models import library
-from bingli.core.models.apart import kept_extractor
+from bingli.core.models.folders import library
 from bingli.core.models.loading import Shipped, model_label, model_named
 from bingli.core.models.quick.learner import Quick
 from bingli.core.models.quick.refit import Fitted, Hints
-from bingli.core.progress import Progress
+from bingli.core.models.subprocess_extractor import kept_extractor
+from bingli.core.operations import suggest as suggesting
+from bingli.core.operations.suggest import OFF, QUICK
+from bingli.core.runtime.child import in_child
+from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import Entry, Status
-from bingli.core.suggesting import OFF, QUICK
 from bingli.gui.jobs import Background
 
 

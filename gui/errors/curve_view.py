@@ -9,12 +9,12 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from bingli.annotation.language import _
-from bingli.core.child import in_child
 from bingli.core.models.bert.estimate import Pace
-from bingli.core.models.corpus import Corpus
-from bingli.core.models.jobs import Training
-from bingli.core.models.learning_curve import SHARES, LearningCurve
-from bingli.core.progress import Progress
+from bingli.core.models.training.corpus import Corpus
+from bingli.core.operations.learning_curve import SHARES, LearningCurve
+from bingli.core.operations.train import Training
+from bingli.core.runtime.child import in_child
+from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.gui import theme
 from bingli.gui.jobs import JobBar

@@ -11,8 +11,8 @@ from bingli.annotation.language import _
 from bingli.core.analysis import layers
 from bingli.core.analysis.cases import Case, Pair, Sheet
 from bingli.core.analysis.errors import Analysis, side_by_side
-from bingli.core.files import replacing
-from bingli.core.progress import Progress
+from bingli.core.runtime.files import replacing
+from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import LayerKind, Status
 from bingli.gui.errors.curve_view import CurveView

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
-from bingli.core.clinical.table import CODE_NAMES, Code, FindingsTable, Verdict
 from bingli.core.store.project import Project
 from bingli.core.store.values import Layer
+from bingli.core.study.table import CODE_NAMES, Code, FindingsTable, Verdict
 from bingli.gui.widgets.basics import Command, button
 
 

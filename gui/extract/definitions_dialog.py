@@ -17,7 +17,9 @@ from bingli.annotation.formats.lists import words
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import ASSERTION_NAMES
-from bingli.core.clinical.findings import (
+from bingli.core.runtime.files import replacing
+from bingli.core.runtime.progress import SILENT
+from bingli.core.study.findings import (
     AMONG,
     TITLES,
     USUAL,
@@ -27,9 +29,7 @@ from bingli.core.clinical.findings import (
     read_findings,
     ready_made,
 )
-from bingli.core.clinical.table import FindingsTable
-from bingli.core.files import replacing
-from bingli.core.progress import SILENT
+from bingli.core.study.table import FindingsTable
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import Command, button, column, label, menu, row
 from bingli.gui.widgets.tables import Table

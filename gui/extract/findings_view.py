@@ -7,14 +7,14 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from bingli.annotation.language import _
 from bingli.annotation.text import fold
-from bingli.core import work
-from bingli.core.clinical.findings import Matcher
-from bingli.core.clinical.names import Term, read_dictionary
-from bingli.core.clinical.survey import Survey
-from bingli.core.clinical.table import CODE_NAMES, CONFLICT_RULE, Code, FindingsTable
-from bingli.core.progress import Progress
+from bingli.core.operations import extract as work
+from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import Layer
+from bingli.core.study.findings import Matcher
+from bingli.core.study.mention_index import Survey
+from bingli.core.study.table import CODE_NAMES, CONFLICT_RULE, Code, FindingsTable
+from bingli.core.terminology.names import Term, read_dictionary
 from bingli.gui import theme
 from bingli.gui.extract.cells import Cells, code_buttons
 from bingli.gui.extract.definitions_dialog import DefinitionsDialog

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QComboBox
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.core.models import library
-from bingli.core.models.card import read_card
+from bingli.core.models.folders import library
+from bingli.core.models.folders.card import read_card
 from bingli.core.models.loading import Model, Shipped, model_label, model_named
 from bingli.gui import preferences
 from bingli.gui.widgets import dialogs

@@ -12,17 +12,17 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, text_key
 from bingli.annotation.schema import Schema, model_schema
 from bingli.annotation.text import is_blank
-from bingli.core import work
-from bingli.core.accounts import account_lines
-from bingli.core.clinical.names import with_terms
-from bingli.core.exporting import export
-from bingli.core.models.apart import kept_extractor
+from bingli.core.extraction.pipeline import predict
 from bingli.core.models.extractor import Extractor
 from bingli.core.models.loading import Model, model_label, model_named
-from bingli.core.models.prediction import predict
-from bingli.core.progress import Progress
+from bingli.core.models.subprocess_extractor import kept_extractor
+from bingli.core.operations import extract as work
+from bingli.core.operations.export import export
+from bingli.core.operations.importing import account_lines
+from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import Entry, Imported, Layer, LayerKind, Status
+from bingli.core.terminology.names import with_terms
 from bingli.gui.extract.findings_view import FindingsView
 from bingli.gui.extract.model_choice import ModelChoice
 from bingli.gui.extract.note_view import NoteView

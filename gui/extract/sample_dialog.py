@@ -6,8 +6,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QWidget
 
 from bingli.annotation.language import _
-from bingli.core.clinical.table import Code
-from bingli.core.clinical.validation import Sample
+from bingli.core.study.table import Code
+from bingli.core.study.validation import Sample
 from bingli.gui.extract.cells import Cells, code_buttons
 from bingli.gui.widgets.basics import button, column, label, panel, row
 from bingli.gui.widgets.passages import Passages

@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 
 from bingli.annotation.language import N_, _
 from bingli.annotation.schema import Schema, model_schema
-from bingli.core.evaluation import score_table
-from bingli.core.models.card import Card
-from bingli.core.progress import duration
+from bingli.core.analysis.evaluation import score_table
+from bingli.core.models.folders.card import Card
+from bingli.core.runtime.progress import duration
 from bingli.gui.widgets.basics import column, label, row
 from bingli.gui.widgets.tables import Cell, Table
 

@@ -9,14 +9,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QListWidget
 
 from bingli.annotation.language import _
-from bingli.core.child import in_child
-from bingli.core.models import library, packing
 from bingli.core.models.bert.estimate import Pace
-from bingli.core.models.card import Card, read_card
-from bingli.core.models.corpus import Corpus
-from bingli.core.models.jobs import Training
+from bingli.core.models.folders import library, packing
+from bingli.core.models.folders.card import Card, read_card
 from bingli.core.models.loading import STARTER_FOLDER, Shipped, model_label
-from bingli.core.progress import Progress
+from bingli.core.models.training.corpus import Corpus
+from bingli.core.operations.train import Training
+from bingli.core.runtime.child import in_child
+from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.gui.models.card_view import CardView
 from bingli.gui.models.train_dialog import TrainDialog, gather

@@ -8,15 +8,15 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QWidget
 
 from bingli.annotation.language import _
-from bingli.core.child import in_child
-from bingli.core.models import library
-from bingli.core.models.bases import find_base
 from bingli.core.models.bert.estimate import Pace, measure_pace
 from bingli.core.models.bert.settings import DEFAULT_BASE, PRESETS, Preset, Settings
-from bingli.core.models.corpus import Corpus, divide
-from bingli.core.models.jobs import Download, Training
+from bingli.core.models.folders import library
+from bingli.core.models.folders.bases import find_base
 from bingli.core.models.llm import settings as llm
-from bingli.core.progress import Progress, duration
+from bingli.core.models.training.corpus import Corpus, divide
+from bingli.core.operations.train import Download, Training
+from bingli.core.runtime.child import in_child
+from bingli.core.runtime.progress import Progress, duration
 from bingli.core.store.project import Project
 from bingli.gui import preferences
 from bingli.gui.jobs import JobBar

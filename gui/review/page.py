@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from bingli.annotation.language import _
 from bingli.core.analysis import layers
 from bingli.core.analysis.cases import Case, Sheet
-from bingli.core.progress import Progress
+from bingli.core.operations.split import export_split
 from bingli.core.review import adjudication, overview, tasks
-from bingli.core.review.corpus import export_split
+from bingli.core.runtime.progress import Progress
 from bingli.core.store.database import Locked
 from bingli.core.store.project import Project
 from bingli.core.store.team import Merged

@@ -5,9 +5,9 @@ from random import Random
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
 from bingli.annotation.language import _
-from bingli.core.clinical.validation import share
 from bingli.core.review.tasks import annotators
 from bingli.core.store.project import Project
+from bingli.core.study.validation import share
 from bingli.gui.widgets.basics import Command, button, column, label, panel, row
 from bingli.gui.widgets.layer_choice import LayerChoice
 from bingli.gui.widgets.record_list import title_of

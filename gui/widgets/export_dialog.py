@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QWidget
 
 from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.language import _
-from bingli.core.privacy.hiding import Reveal
+from bingli.core.privacy.deidentifier import Reveal
 from bingli.gui.widgets.basics import button, column, label, row
 
 

@@ -12,7 +12,7 @@ from bingli.annotation.formats.inputs import SUFFIXES, Inputs
 from bingli.annotation.formats.options import Options
 from bingli.annotation.formats.table import Table
 from bingli.annotation.language import _
-from bingli.core.progress import Progress
+from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.gui.jobs import JobBar
 from bingli.gui.widgets import dialogs

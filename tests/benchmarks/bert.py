@@ -28,7 +28,7 @@ BARE = """
 import json, sys
 from pathlib import Path
 from bingli.core.models.bert.folder import open_tagger
-from bingli.core.models.card import read_card
+from bingli.core.models.folders.card import read_card
 folder, notes = map(Path, sys.argv[1:])
 texts = (json.loads(line)["text"] for line in notes.open(encoding="utf-8"))
 for spans in open_tagger(folder, read_card(folder), "cuda").extract(texts):
@@ -54,7 +54,7 @@ def barely_trained(folder, preset, base, device):
     """Trained to find next to nothing, since untrained tags would make decoding the main cost."""
     from bingli.core.models.bert.settings import PRESETS
     from bingli.core.models.bert.training import train
-    from bingli.core.models.corpus import Corpus
+    from bingli.core.models.training.corpus import Corpus
 
     notes = [marked("一般情况可，" * 15 + "".join(f"[热|{name}]" for name in "ABCDEF"))]
     settings = replace(PRESETS[preset], epochs=10, min_steps=0)

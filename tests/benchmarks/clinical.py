@@ -16,15 +16,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bingli.annotation.records import Record, Span
-from bingli.core.clinical.assertion import with_assertions
-from bingli.core.clinical.findings import ready_made
-from bingli.core.clinical.measurements import measurements
-from bingli.core.clinical.survey import Survey
-from bingli.core.clinical.table import Code, FindingsTable, Study
-from bingli.core.clinical.validation import share
-from bingli.core.exporting import export
+from bingli.core.extraction.pipeline import predict
+from bingli.core.extraction.stages.assertions import with_assertions
+from bingli.core.extraction.stages.measurements import measurements
 from bingli.core.models.loading import load_extractor, model_named
-from bingli.core.models.prediction import predict
+from bingli.core.operations.export import export
+from bingli.core.study.findings import ready_made
+from bingli.core.study.mention_index import Survey
+from bingli.core.study.table import Code, FindingsTable, Study
+from bingli.core.study.validation import share
 from tests.support import read
 
 TEN = ("胃癌", "结直肠癌", "腹痛", "腹胀", "恶心", "呕吐", "发热", "腹泻", "咳嗽", "化疗")

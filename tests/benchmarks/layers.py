@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from bingli.core.models.bert.settings import PRESETS, Combine, Head, Preset
 from bingli.core.models.bert.training import train
-from bingli.core.models.corpus import divide
+from bingli.core.models.training.corpus import divide
 from tests.support import read
 
 

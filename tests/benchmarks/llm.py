@@ -16,8 +16,8 @@ from pathlib import Path
 import torch
 from transformers import AutoModelForCausalLM
 
-from bingli.core.models.card import read_card
-from bingli.core.models.devices import choose_device, fast_precision
+from bingli.core.models.common.devices import choose_device, fast_precision
+from bingli.core.models.folders.card import read_card
 from bingli.core.models.llm import chatglm, extractor
 from bingli.core.models.llm.adapters import adapt
 from bingli.core.models.llm.dialogue import Dialogue

@@ -13,13 +13,13 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from bingli.core.models.corpus import divide
 from bingli.core.models.extractor import Device
 from bingli.core.models.llm.folder import open_llm
 from bingli.core.models.llm.settings import Format, Settings, Variant
 from bingli.core.models.llm.trainer import Trainer
 from bingli.core.models.llm.training import train
-from bingli.core.progress import SILENT
+from bingli.core.models.training.corpus import divide
+from bingli.core.runtime.progress import SILENT
 from tests.support import read
 
 

@@ -11,12 +11,12 @@ import time
 from pathlib import Path
 from random import Random
 
-from bingli.core.child import in_child
-from bingli.core.models.corpus import Corpus
 from bingli.core.models.quick.learner import Quick, fit
 from bingli.core.models.quick.refit import Hints, Refit, most_useful
-from bingli.core.progress import SILENT
-from bingli.core.suggesting import POOL
+from bingli.core.models.training.corpus import Corpus
+from bingli.core.operations.suggest import POOL
+from bingli.core.runtime.child import in_child
+from bingli.core.runtime.progress import SILENT
 from tests.support import read
 
 

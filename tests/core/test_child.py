@@ -4,8 +4,8 @@ import time
 import pytest
 
 from bingli.annotation.problems import Problem
-from bingli.core.child import in_child
-from bingli.core.progress import Cancelled
+from bingli.core.runtime.child import in_child
+from bingli.core.runtime.progress import Cancelled
 from tests.support import Listener
 
 

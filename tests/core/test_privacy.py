@@ -4,11 +4,11 @@ import pytest
 
 from bingli.annotation.markup import marked
 from bingli.annotation.records import Record, Source, Span
+from bingli.core.operations.extract import export_layer, import_inputs
 from bingli.core.privacy.choices import remember
+from bingli.core.privacy.deidentifier import Hider, Reveal, masked, pseudonym_key
 from bingli.core.privacy.finding import identifiers
-from bingli.core.privacy.hiding import Hider, Reveal, masked, pseudonym_key
-from bingli.core.progress import SILENT
-from bingli.core.work import export_layer, import_inputs
+from bingli.core.runtime.progress import SILENT
 from tests.support import inputs, write_csv
 
 

@@ -7,9 +7,9 @@ from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Source, Span
 from bingli.annotation.schema import SchemaEdit, built_in
-from bingli.core.progress import SILENT
+from bingli.core.operations.split import split
 from bingli.core.review import adjudication, overview, tasks
-from bingli.core.review.corpus import split
+from bingli.core.runtime.progress import SILENT
 from bingli.core.store.project import Project
 from bingli.core.store.values import Status
 from tests.support import set_spans, set_status

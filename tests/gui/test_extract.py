@@ -4,10 +4,10 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
-from bingli.core import work
-from bingli.core.models.dictionary import Dictionary
+from bingli.core.models.dictionary.extractor import Dictionary
 from bingli.core.models.loading import Shipped
-from bingli.core.progress import SILENT
+from bingli.core.operations import extract as work
+from bingli.core.runtime.progress import SILENT
 from bingli.core.store.values import Status
 from tests.support import sheet, write, write_csv
 from tests.tiny import NOTES

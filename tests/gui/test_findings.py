@@ -2,8 +2,8 @@ import pytest
 from openpyxl import load_workbook
 from PySide6.QtWidgets import QFileDialog
 
-from bingli.core.clinical.table import Code
 from bingli.core.models.loading import Shipped
+from bingli.core.study.table import Code
 from tests.support import sheet, write_csv
 
 ROWS = [

@@ -3,10 +3,10 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QFileDialog
 
-from bingli.core.models import library, packing
 from bingli.core.models.bert.estimate import Pace
-from bingli.core.models.corpus import Corpus
-from bingli.core.models.jobs import Training
+from bingli.core.models.folders import library, packing
+from bingli.core.models.training.corpus import Corpus
+from bingli.core.operations.train import Training
 from bingli.gui.models.train_dialog import LLM, TrainDialog
 from tests.tiny import NOTES, TINY, tiny_llm
 

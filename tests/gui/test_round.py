@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from bingli.annotation.markup import marked
-from bingli.core.models import library
+from bingli.core.models.folders import library
 from bingli.core.store import backups
 from bingli.core.store.values import Status
 from bingli.gui.models.train_dialog import QUICK

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bingli.annotation.records import Span
 from bingli.annotation.tags import from_tags
 from bingli.core.models.bert.crf import likely_spans
-from bingli.core.models.pieces import Piece
+from bingli.core.models.common.pieces import Piece
 
 Scores: TypeAlias = NDArray[np.float32]
 

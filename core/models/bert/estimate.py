@@ -4,10 +4,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from bingli.core.models.bases import weight_files
 from bingli.core.models.bert.settings import Settings
 from bingli.core.models.extractor import Device
-from bingli.core.progress import Progress
+from bingli.core.models.folders.bases import weight_files
+from bingli.core.runtime.progress import Progress
 
 BASE_LAYERS = 12
 OVERHEAD_LAYERS = 2.5
@@ -41,7 +41,7 @@ def measure_pace(progress: Progress) -> Pace:
     """Time a few updates of one layer. This imports torch, so it belongs in a child process."""
     import torch
 
-    from bingli.core.models.devices import choose_device, computing_in, fast_precision
+    from bingli.core.models.common.devices import choose_device, computing_in, fast_precision
 
     device = choose_device(Device.AUTO)
     layer = torch.nn.TransformerEncoderLayer(768, 12, 3072, 0, batch_first=True).to(device)

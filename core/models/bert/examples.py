@@ -8,7 +8,7 @@ from random import Random
 from bingli.annotation.records import Record, Span, outermost
 from bingli.core.models.bert.settings import Settings
 from bingli.core.models.bert.vocabulary import Vocabulary
-from bingli.core.models.pieces import cut
+from bingli.core.models.common.pieces import cut
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from bingli.annotation.problems import Problem
 from bingli.core.models.bert.settings import Settings
 from bingli.core.models.bert.tagger import Runtime, Tagger
 from bingli.core.models.bert.vocabulary import Vocabulary
-from bingli.core.models.card import Card
 from bingli.core.models.extractor import Device
+from bingli.core.models.folders.card import Card
 
 ENCODER = "encoder.json"
 VOCABULARY = "vocabulary.json"
@@ -49,7 +49,7 @@ def _on_gpu(device: Device) -> bool:
         device == Device.AUTO and not (_has_cuda_driver() and find_spec("torch"))
     ):
         return False
-    from bingli.core.models.devices import choose_device
+    from bingli.core.models.common.devices import choose_device
 
     return choose_device(device).type == "cuda"
 

@@ -7,7 +7,6 @@ from typing import Protocol
 
 from bingli.annotation.records import Span
 from bingli.annotation.text import trim
-from bingli.core.batches import batched
 from bingli.core.models.bert.crf import forward_backward
 from bingli.core.models.bert.decoding import (
     Scores,
@@ -18,9 +17,10 @@ from bingli.core.models.bert.decoding import (
 )
 from bingli.core.models.bert.settings import Head, Settings
 from bingli.core.models.bert.vocabulary import Vocabulary
-from bingli.core.models.card import Card
+from bingli.core.models.common.pieces import Piece, cut
 from bingli.core.models.extractor import Extractor
-from bingli.core.models.pieces import Piece, cut
+from bingli.core.models.folders.card import Card
+from bingli.core.runtime.batches import batched
 
 LEAST_CONFIDENCE = 0.3
 """Below this, a span is mostly a scrap that the search for valid tags has left."""

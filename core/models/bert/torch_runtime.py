@@ -10,7 +10,7 @@ from bingli.annotation.problems import Problem
 from bingli.core.models.bert.decoding import Scores
 from bingli.core.models.bert.heads import SpanHead
 from bingli.core.models.bert.network import MultiLevelBert
-from bingli.core.models.devices import choose_device, computing_in, fast_precision
+from bingli.core.models.common.devices import choose_device, computing_in, fast_precision
 from bingli.core.models.extractor import Device
 
 

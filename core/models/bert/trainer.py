@@ -15,9 +15,9 @@ from bingli.core.models.bert.network import MultiLevelBert
 from bingli.core.models.bert.settings import Settings
 from bingli.core.models.bert.torch_runtime import out_of_memory, padded
 from bingli.core.models.bert.vocabulary import Vocabulary
-from bingli.core.models.devices import computing_in
-from bingli.core.models.fitting import Fitting
-from bingli.core.progress import Progress
+from bingli.core.models.common.devices import computing_in
+from bingli.core.models.training.fitting import Fitting
+from bingli.core.runtime.progress import Progress
 
 WARM_UP = 0.06
 TEACHER_SHARE = 0.7

@@ -11,7 +11,6 @@ import torch
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.scoring import score
-from bingli.core.models.bases import download_base, find_base
 from bingli.core.models.bert.base import keep_first_layers, load_base
 from bingli.core.models.bert.folder import INT8, VOCABULARY, settings_of
 from bingli.core.models.bert.network import MultiLevelBert
@@ -22,12 +21,13 @@ from bingli.core.models.bert.torch_runtime import TorchRuntime, place
 from bingli.core.models.bert.trainer import Trainer
 from bingli.core.models.bert.vocabulary import Vocabulary
 from bingli.core.models.bert.weights import load_network, save_network
-from bingli.core.models.card import Card, read_card, text_hashes
-from bingli.core.models.corpus import Corpus
-from bingli.core.models.devices import choose_device, fast_precision, keep_freed_memory
+from bingli.core.models.common.devices import choose_device, fast_precision, keep_freed_memory
 from bingli.core.models.extractor import Device
-from bingli.core.models.workshop import Workshop
-from bingli.core.progress import SILENT, Progress
+from bingli.core.models.folders.bases import download_base, find_base
+from bingli.core.models.folders.card import Card, read_card, text_hashes
+from bingli.core.models.folders.writer import Workshop
+from bingli.core.models.training.corpus import Corpus
+from bingli.core.runtime.progress import SILENT, Progress
 
 
 def train(

@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoModel
 
 from bingli.core.models.bert.folder import ENCODER, WEIGHTS, settings_of
 from bingli.core.models.bert.network import MultiLevelBert
-from bingli.core.models.card import Card
+from bingli.core.models.folders.card import Card
 
 
 def save_network(network: MultiLevelBert, folder: Path) -> None:

@@ -17,8 +17,8 @@ from transformers.utils import logging
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.core.models.bases import weight_files
-from bingli.core.models.devices import fast_precision
+from bingli.core.models.common.devices import fast_precision
+from bingli.core.models.folders.bases import weight_files
 from bingli.core.models.llm import chatglm
 from bingli.core.models.llm.adapters import adapt
 from bingli.core.models.llm.settings import Settings

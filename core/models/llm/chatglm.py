@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from transformers import GlmConfig
 
-from bingli.core.models.bases import weight_files
+from bingli.core.models.folders.bases import weight_files
 
 _RENAMED = {
     "transformer.embedding.word_embeddings": "model.embed_tokens",

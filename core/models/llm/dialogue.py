@@ -7,8 +7,8 @@ from random import Random
 
 from bingli.annotation.records import Record, Span
 from bingli.annotation.schema import Schema
+from bingli.core.models.common.pieces import cut
 from bingli.core.models.llm.settings import Format, Settings, Variant
-from bingli.core.models.pieces import cut
 
 NOTHING = "无"
 BETWEEN, AFTER_TYPE, LINE = ";", ":", "\n"

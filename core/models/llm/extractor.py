@@ -11,8 +11,9 @@ import torch
 from bingli.annotation.language import _
 from bingli.annotation.records import Span, outermost
 from bingli.annotation.text import is_blank
-from bingli.core.models.card import Card
+from bingli.core.models.common.pieces import cut
 from bingli.core.models.extractor import Extractor
+from bingli.core.models.folders.card import Card
 from bingli.core.models.llm.base import out_of_memory
 from bingli.core.models.llm.dialogue import LINE, NOTHING, Dialogue, Listed
 from bingli.core.models.llm.generation import Answer, Generation
@@ -20,7 +21,6 @@ from bingli.core.models.llm.grammar import Grammar, Sentence
 from bingli.core.models.llm.placing import place
 from bingli.core.models.llm.tokens import Tokens
 from bingli.core.models.llm.tree import Tree
-from bingli.core.models.pieces import cut
 
 SPARE_TOKENS = 64
 WORTH_ASKING = 0.1

@@ -8,10 +8,10 @@ from safetensors.torch import load_file
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Span
-from bingli.core.models.bases import find_base
-from bingli.core.models.card import EXAMPLES, Card
-from bingli.core.models.devices import choose_device
+from bingli.core.models.common.devices import choose_device
 from bingli.core.models.extractor import Device
+from bingli.core.models.folders.bases import find_base
+from bingli.core.models.folders.card import EXAMPLES, Card
 from bingli.core.models.llm.base import Base
 from bingli.core.models.llm.dialogue import Dialogue
 from bingli.core.models.llm.extractor import Asker

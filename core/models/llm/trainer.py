@@ -13,14 +13,14 @@ from torch.nn import functional
 
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
-from bingli.core.batches import batched
-from bingli.core.models.devices import computing_in
-from bingli.core.models.fitting import Fitting
+from bingli.core.models.common.devices import computing_in
 from bingli.core.models.llm.base import out_of_memory
 from bingli.core.models.llm.dialogue import Dialogue, sentences
 from bingli.core.models.llm.tokens import Tokens
 from bingli.core.models.llm.tree import Tree
-from bingli.core.progress import Progress
+from bingli.core.models.training.fitting import Fitting
+from bingli.core.runtime.batches import batched
+from bingli.core.runtime.progress import Progress
 
 PREFIX_RATE = 5
 """Prefixes start from nothing, and so learn this many times as fast."""

@@ -14,12 +14,11 @@ from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, model_schema
 from bingli.annotation.scoring import score
-from bingli.core.models.bases import download_base, find_base
-from bingli.core.models.card import EXAMPLES, Card, text_hashes
-from bingli.core.models.corpus import Corpus
-from bingli.core.models.devices import choose_device, keep_freed_memory
+from bingli.core.models.common.devices import choose_device, keep_freed_memory
 from bingli.core.models.extractor import Device
-from bingli.core.models.fitting import Position, trainable
+from bingli.core.models.folders.bases import download_base, find_base
+from bingli.core.models.folders.card import EXAMPLES, Card, text_hashes
+from bingli.core.models.folders.writer import Workshop
 from bingli.core.models.llm.adapters import similarities
 from bingli.core.models.llm.base import Base
 from bingli.core.models.llm.dialogue import Dialogue, sentences, type_words
@@ -27,8 +26,9 @@ from bingli.core.models.llm.extractor import Asker
 from bingli.core.models.llm.folder import WEIGHTS
 from bingli.core.models.llm.settings import DEFAULT_BASE, Settings, Variant
 from bingli.core.models.llm.trainer import Trainer, usual_rate
-from bingli.core.models.workshop import Workshop
-from bingli.core.progress import SILENT, Progress
+from bingli.core.models.training.corpus import Corpus
+from bingli.core.models.training.fitting import Position, trainable
+from bingli.core.runtime.progress import SILENT, Progress
 
 SHOWN_EXAMPLES = 4
 

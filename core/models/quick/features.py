@@ -8,7 +8,7 @@ from zlib import crc32
 from bingli.annotation.records import Span
 from bingli.annotation.tags import BIOES, to_tags
 from bingli.annotation.text import fold
-from bingli.core.models.dictionary import built_in_dictionary
+from bingli.core.models.dictionary.extractor import built_in_dictionary
 
 REACH = 3
 

@@ -14,8 +14,8 @@ import pycrfsuite
 from bingli.annotation.records import Record, Span
 from bingli.annotation.tags import from_tags, to_tags
 from bingli.annotation.text import trim
-from bingli.core.models.card import Card
 from bingli.core.models.extractor import Extractor
+from bingli.core.models.folders.card import Card
 from bingli.core.models.quick.features import features
 
 WEIGHTS = "model.crfsuite"

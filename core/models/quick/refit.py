@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from bingli.annotation.records import Record, Span
-from bingli.core.models.corpus import Corpus
 from bingli.core.models.extractor import Device, Extractor
 from bingli.core.models.loading import STARTER_FOLDER, load_extractor
 from bingli.core.models.quick.learner import Quick, fit
-from bingli.core.progress import Progress
+from bingli.core.models.training.corpus import Corpus
+from bingli.core.runtime.progress import Progress
 
 SURE = 0.95
 OVERHEAD = 100

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from bingli.annotation.language import _
 from bingli.annotation.scoring import score
-from bingli.core.models.card import Card, text_hashes
-from bingli.core.models.corpus import Corpus
+from bingli.core.models.folders.card import Card, text_hashes
+from bingli.core.models.folders.writer import Workshop
 from bingli.core.models.loading import STARTER_FOLDER, load_extractor
 from bingli.core.models.quick.learner import SETTINGS, WEIGHTS, Quick, fit
-from bingli.core.models.workshop import Workshop
-from bingli.core.progress import SILENT, Progress
+from bingli.core.models.training.corpus import Corpus
+from bingli.core.runtime.progress import SILENT, Progress
 
 
 def train(corpus: Corpus, output: Path, progress: Progress = SILENT) -> Card:

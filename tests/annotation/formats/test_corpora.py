@@ -10,7 +10,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Span
 from bingli.annotation.tags import BIO
 from bingli.annotation.text import is_blank
-from bingli.core.exporting import export
+from bingli.core.operations.export import export
 from tests.support import inputs, mentions, read, write
 
 

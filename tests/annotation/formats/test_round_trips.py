@@ -12,7 +12,7 @@ from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.records import ASSERTIONS, Record, Span, outermost
 from bingli.annotation.schema import Schema
 from bingli.annotation.text import is_blank, trim
-from bingli.core.exporting import export
+from bingli.core.operations.export import export
 from bingli.core.store.project import Project
 from tests.support import Listener, read
 

@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 from bingli.annotation.problems import explain
-from bingli.core.exporting import export
-from bingli.core.scratch import home
+from bingli.core.operations.export import export
+from bingli.core.runtime.scratch import home
 from tests.support import write_csv
 from tests.tiny import NOTES
 
@@ -27,7 +27,7 @@ for command in sys.argv[1:]:
     assert not app(command.split(), standalone_mode=False)
 
 from PySide6.QtWidgets import QApplication
-from bingli.core.models.bases import find_base
+from bingli.core.models.folders.bases import find_base
 from bingli.gui.window import Window
 
 find_base("someone/absent")

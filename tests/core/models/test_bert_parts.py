@@ -15,7 +15,7 @@ from bingli.core.models.bert.examples import swap_mentions
 from bingli.core.models.bert.network import LayerAttention, MultiLevelBert
 from bingli.core.models.bert.settings import Combine, Head, Settings
 from bingli.core.models.bert.torch_runtime import TorchRuntime
-from bingli.core.models.pieces import Piece, cut
+from bingli.core.models.common.pieces import Piece, cut
 from tests.support import mentions
 
 

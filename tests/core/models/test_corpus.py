@@ -5,7 +5,7 @@ import pytest
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Source
-from bingli.core.models.corpus import divide
+from bingli.core.models.training.corpus import divide
 from tests.support import Listener
 from tests.tiny import NOTES
 

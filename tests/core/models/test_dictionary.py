@@ -4,8 +4,8 @@ import pytest
 
 from bingli.annotation.markup import marked
 from bingli.annotation.schema import built_in
-from bingli.core.models.dictionary import built_in_dictionary, built_in_terms
-from bingli.core.sample import sample_records
+from bingli.core.models.dictionary.extractor import built_in_dictionary, built_in_terms
+from bingli.core.operations.sample import sample_records
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ import torch
 
 from bingli.core.models.bert.folder import open_tagger
 from bingli.core.models.bert.training import train
-from bingli.core.models.corpus import Corpus
 from bingli.core.models.extractor import Device
 from bingli.core.models.llm import training as llm
 from bingli.core.models.llm.folder import open_llm
+from bingli.core.models.training.corpus import Corpus
 from tests.tiny import NOTES, TINY, TINY_LLM, tiny_base, tiny_llm
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")

@@ -9,9 +9,7 @@ from torch.nn import functional
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Span
-from bingli.core.models import packing
-from bingli.core.models.corpus import Corpus
-from bingli.core.models.fitting import trainable
+from bingli.core.models.folders import packing
 from bingli.core.models.llm import chatglm, extractor
 from bingli.core.models.llm.adapters import adapt
 from bingli.core.models.llm.base import GIGABYTE, Base, skeleton
@@ -25,7 +23,9 @@ from bingli.core.models.llm.trainer import Trainer
 from bingli.core.models.llm.training import train
 from bingli.core.models.llm.tree import Tree
 from bingli.core.models.loading import load_extractor
-from bingli.core.progress import SILENT, Cancelled
+from bingli.core.models.training.corpus import Corpus
+from bingli.core.models.training.fitting import trainable
+from bingli.core.runtime.progress import SILENT, Cancelled
 from tests.support import Listener
 from tests.tiny import CHATGLM2_6B, NOTES, TINY_LLM, tiny_llm
 

@@ -11,15 +11,15 @@ import torch
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Span
-from bingli.core.models import packing
 from bingli.core.models.bert.network import MultiLevelBert
 from bingli.core.models.bert.settings import Combine, Head
 from bingli.core.models.bert.training import train
-from bingli.core.models.card import read_card
-from bingli.core.models.corpus import Corpus
 from bingli.core.models.extractor import Device
+from bingli.core.models.folders import packing
+from bingli.core.models.folders.card import read_card
 from bingli.core.models.loading import load_extractor
-from bingli.core.progress import Cancelled
+from bingli.core.models.training.corpus import Corpus
+from bingli.core.runtime.progress import Cancelled
 from tests.support import Listener, write
 from tests.tiny import NOTES, TINY, tiny_base
 

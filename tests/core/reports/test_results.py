@@ -8,9 +8,9 @@ from python_calamine import CalamineWorkbook
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Span
-from bingli.core.exporting import export
-from bingli.core.progress import Cancelled
+from bingli.core.operations.export import export
 from bingli.core.reports import sheets
+from bingli.core.runtime.progress import Cancelled
 from tests.support import Listener, read, sheet
 from tests.tiny import NOTES
 

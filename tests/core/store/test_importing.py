@@ -6,11 +6,11 @@ from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Span
 from bingli.annotation.schema import built_in
-from bingli.core import work
-from bingli.core.exporting import export
 from bingli.core.models.loading import Shipped, load_extractor
-from bingli.core.privacy.hiding import Reveal
-from bingli.core.progress import SILENT, Cancelled
+from bingli.core.operations import extract as work
+from bingli.core.operations.export import export
+from bingli.core.privacy.deidentifier import Reveal
+from bingli.core.runtime.progress import SILENT, Cancelled
 from bingli.core.store.project import Project
 from bingli.core.store.values import Query, Status
 from tests.support import (

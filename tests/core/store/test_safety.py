@@ -13,8 +13,8 @@ import pytest
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Span
 from bingli.annotation.schema import built_in
-from bingli.core.progress import SILENT
 from bingli.core.review import tasks
+from bingli.core.runtime.progress import SILENT
 from bingli.core.store import backups
 from bingli.core.store import project as store
 from bingli.core.store.database import Damaged, Database

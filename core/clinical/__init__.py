@@ -1,1 +1,0 @@
-"""What entities mean for a patient: assertions, standard names, measurements and findings."""

@@ -1,0 +1,1 @@
+"""The stages of the pipeline, with a module or a folder for each."""

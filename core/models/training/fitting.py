@@ -1,0 +1,180 @@
+"""The training loop of either network: epochs, checkpoints, and keeping the best."""
+
+import pickle
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
+from bingli.annotation.records import Record
+from bingli.core.models.common.devices import fast_precision
+from bingli.core.runtime.files import replacing
+from bingli.core.runtime.progress import Cancelled, Progress
+
+CHECKPOINT_SECONDS = 300
+
+Example = TypeVar("Example")
+
+
+@dataclass
+class Position:
+    """How far a run has come."""
+
+    epoch: int = 0
+    batch: int = 0
+    seconds: float = 0
+    dev_f1: list[float] = field(default_factory=list)
+    best_epoch: int = 0
+    best_scores: dict[str, Any] = field(default_factory=dict)
+
+
+def trainable(network: nn.Module) -> dict[str, Tensor]:
+    return {name: each.detach() for name, each in network.named_parameters() if each.requires_grad}
+
+
+class Fitting(ABC, Generic[Example]):
+    """Each of `groups` has its parameters, and under "peak" its highest learning rate."""
+
+    def __init__(
+        self,
+        network: nn.Module,
+        groups: list[dict[str, Any]],
+        epochs: int,
+        seed: int,
+        checkpoint: Path,
+        progress: Progress,
+    ) -> None:
+        self.position = Position()
+        self._trained, self._epochs, self._seed = network, epochs, seed
+        self._checkpoint, self._progress = checkpoint, progress
+        self._device = next(network.parameters()).device
+        self._precision = fast_precision(self._device)
+        self._optimizer = torch.optim.AdamW(groups, fused=True)
+        self._scaler = torch.GradScaler(self._device.type, enabled=self._precision == torch.float16)
+        self._best: dict[str, Tensor] = {}
+        self._at_once = 10_000
+        self._saved_at = time.monotonic()
+
+    @abstractmethod
+    def _batches(self, records: Sequence[Record], epoch: int) -> list[list[Example]]:
+        """The same for the same epoch, which lets a run resume in the middle of one."""
+
+    @abstractmethod
+    def _loss(self, part: list[Example], batch: list[Example]) -> Tensor:
+        """The part's share of the batch's mean loss."""
+
+    @abstractmethod
+    def _rate(self, share: float) -> float:
+        """The learning rate against its peak, when this share of the run is done."""
+
+    @abstractmethod
+    def _out_of_memory(self) -> Problem: ...
+
+    def fit(
+        self, records: Sequence[Record], dev_scores: Callable[[], dict[str, Any]] | None
+    ) -> None:
+        """Train, from the checkpoint if there is one, and end on the best epoch's weights."""
+        self._resume()
+        try:
+            while self.position.epoch < self._epochs:
+                self._epoch(records)
+                self._review(dev_scores() if dev_scores else {})
+        except Cancelled:
+            # Only progress reports raise it, and those fall between updates.
+            self._save()
+            raise
+        if self._best:
+            self._trained.load_state_dict(self._best, strict=False)
+
+    def _epoch(self, records: Sequence[Record]) -> None:
+        at, epochs = self.position, self._epochs
+        batches = self._batches(records, at.epoch)
+        stage = _("Training, epoch {epoch} of {epochs}", epoch=at.epoch + 1, epochs=epochs)
+        while at.batch < len(batches):
+            done = at.epoch + (at.batch + 0.5) / len(batches)
+            self._progress.step(stage, done, epochs)
+            began = time.monotonic()
+            torch.manual_seed(hash((self._seed, at.epoch, at.batch)) % 2**32)
+            loss = self._learn(batches[at.batch], self._rate(done / epochs))
+            at.batch += 1
+            at.seconds += time.monotonic() - began
+            self._progress.point("loss", done, loss)
+            if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
+                self._save()
+
+    def _learn(self, batch: list[Example], rate: float) -> float:
+        """One update. A batch that does not fit the GPU goes through in smaller parts."""
+        while True:
+            self._optimizer.zero_grad()
+            size, total = min(self._at_once, len(batch)), 0.0
+            try:
+                for first in range(0, len(batch), size):
+                    loss = self._loss(batch[first : first + size], batch)
+                    self._scaler.scale(loss).backward()
+                    total += loss.item()
+                break
+            except torch.OutOfMemoryError as error:
+                if size == 1:
+                    raise self._out_of_memory() from error
+                self._at_once = size // 2
+        self._scaler.unscale_(self._optimizer)
+        nn.utils.clip_grad_norm_(self._trained.parameters(), 1.0, foreach=True)
+        for group in self._optimizer.param_groups:
+            group["lr"] = group["peak"] * rate
+        self._scaler.step(self._optimizer)
+        self._scaler.update()
+        return total
+
+    def _review(self, scores: dict[str, Any]) -> None:
+        at = self.position
+        at.epoch, at.batch = at.epoch + 1, 0
+        if not scores:
+            at.best_epoch = at.epoch
+            return
+        f1 = scores["f1"]
+        if f1 >= max(at.dev_f1, default=0):
+            at.best_epoch, at.best_scores = at.epoch, scores
+            weights = trainable(self._trained).items()
+            self._best = {name: value.to("cpu", copy=True) for name, value in weights}
+        at.dev_f1.append(f1)
+        self._progress.point("f1", at.epoch, f1)
+        self._progress.note(_("Epoch {epoch}: dev F1 {f1:.2f}", epoch=at.epoch, f1=f1))
+
+    def _save(self) -> None:
+        state = {
+            "position": asdict(self.position),
+            "network": trainable(self._trained),
+            "optimizer": self._optimizer.state_dict(),
+            "best": self._best,
+        }
+        with replacing(self._checkpoint) as file:
+            torch.save(state, file)
+        self._saved_at = time.monotonic()
+
+    def _resume(self) -> None:
+        if not self._checkpoint.exists():
+            return
+        try:
+            state = torch.load(self._checkpoint, map_location="cpu", weights_only=True)
+        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
+            raise Problem(
+                _(
+                    "The checkpoint {path} is damaged. Delete it to start again.",
+                    path=self._checkpoint,
+                )
+            ) from error
+        self._trained.load_state_dict(state["network"], strict=False)
+        self._optimizer.load_state_dict(state["optimizer"])
+        self._best, self.position = state["best"], Position(**state["position"])
+        for epoch, f1 in enumerate(self.position.dev_f1, 1):
+            self._progress.point("f1", epoch, f1)
+        self._progress.note(
+            _("Resuming an interrupted run in epoch {epoch}.", epoch=self.position.epoch + 1)
+        )

@@ -1,0 +1,67 @@
+"""The finished corpus, split by patient."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
+
+from bingli.annotation.formats.outputs import FORMATS
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
+from bingli.annotation.records import Record
+from bingli.annotation.schema import Schema
+from bingli.core.operations.export import export
+from bingli.core.operations.extract import for_export
+from bingli.core.privacy.deidentifier import Reveal
+from bingli.core.reports.sheets import Column, workbook
+from bingli.core.reports.xlsx import Row
+from bingli.core.runtime.files import replacing
+from bingli.core.runtime.progress import Progress
+from bingli.core.store.project import Project
+from bingli.core.store.values import Entry
+
+SHARES = {"train": 0.6, "dev": 0.2, "test": 0.2}
+STATISTICS = "statistics.xlsx"
+
+
+def split(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+    """Each patient goes, in a fixed random order, to the part that is furthest short."""
+    patients: defaultdict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        patients[entry.record.owner].append(entry)
+    parts: dict[str, list[Entry]] = {name: [] for name in SHARES}
+    for key in sorted(patients, key=lambda key: sha256(key.encode()).digest()):
+        parts[min(parts, key=lambda name: len(parts[name]) / SHARES[name])] += patients[key]
+    return {name: sorted(part, key=lambda entry: entry.id) for name, part in parts.items()}
+
+
+def export_split(
+    project: Project, folder: Path, to: str, reveal: Reveal, progress: Progress
+) -> None:
+    parts = split(list(progress.each(_("Reading records"), project.done(project.gold))))
+    if not all(parts.values()):
+        raise Problem(_("A split needs finished records of at least three patients."))
+    paths = {name: folder / f"{name}{FORMATS[to].suffix}" for name in parts}
+    if taken := [path for path in (*paths.values(), folder / STATISTICS) if path.exists()]:
+        raise Problem(_("{path} exists already. Choose another folder.", path=taken[0]))
+    for name, entries in parts.items():
+        records = for_export(project, entries, reveal)
+        export(progress.each(name, records, len(entries)), paths[name], to, progress=progress)
+    groups = {name: [entry.record for entry in part] for name, part in parts.items()}
+    groups[_("All")] = [record for records in groups.values() for record in records]
+    with replacing(folder / STATISTICS) as file, workbook(file) as book:
+        rows = _statistics(list(groups.values()), project.schema())
+        book.table(_("Statistics"), [*map(Column, [_("Count"), *groups])], lambda: rows)
+
+
+def _statistics(groups: Sequence[Sequence[Record]], schema: Schema) -> list[Row]:
+    types = [Counter(s.type for record in group for s in record.spans or ()) for group in groups]
+    rows: list[Row] = [
+        [_("Patients"), *(len({record.owner for record in group}) for group in groups)],
+        [_("Records"), *map(len, groups)],
+        [_("Characters"), *(sum(len(record.text) for record in group) for group in groups)],
+        [_("Entities"), *(counts.total() for counts in types)],
+    ]
+    for kind in schema.types:
+        rows.append([kind.label, *(counts[kind.name] for counts in types)])
+    return rows

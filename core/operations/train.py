@@ -1,0 +1,82 @@
+"""Model work in a form that can be sent to a child process, which alone imports torch."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bingli.annotation.language import _
+from bingli.annotation.schema import Schema
+from bingli.core.models.bert.settings import Settings as BertSettings
+from bingli.core.models.extractor import Device
+from bingli.core.models.folders.bases import download_base
+from bingli.core.models.folders.card import Card
+from bingli.core.models.llm.settings import Settings as LlmSettings
+from bingli.core.models.training.corpus import Corpus
+from bingli.core.runtime.progress import Progress
+
+
+@dataclass(frozen=True)
+class Training:
+    corpus: Corpus
+    output: Path
+    settings: BertSettings | LlmSettings | None
+    """They say which kind of model it is. The quick learner has none."""
+    base: str = ""
+    teacher: Path | None = None
+    schema: Schema = Schema()
+    mirror: str | None = None
+    device: Device = Device.AUTO
+    bits: int = 0
+
+    @property
+    def epochs(self) -> int:
+        if isinstance(self.settings, BertSettings):
+            return self.settings.epochs_for(self.corpus.characters)
+        return self.settings.epochs if self.settings else 1
+
+    def with_seed(self, output: Path, seed: int) -> "Training":
+        return replace(
+            self, output=output, settings=self.settings and replace(self.settings, seed=seed)
+        )
+
+    def __call__(self, progress: Progress) -> Card:
+        progress.step(_("Loading the base model"))
+        if isinstance(self.settings, BertSettings):
+            from bingli.core.models.bert import training as bert
+
+            return bert.train(
+                self.corpus,
+                self.output,
+                self.settings,
+                base=self.base,
+                mirror=self.mirror,
+                teacher=self.teacher,
+                device=self.device,
+                progress=progress,
+            )
+        if self.settings:
+            from bingli.core.models.llm import training as llm
+
+            return llm.train(
+                self.corpus,
+                self.output,
+                self.settings,
+                schema=self.schema,
+                base=self.base,
+                mirror=self.mirror,
+                device=self.device,
+                bits=self.bits,
+                progress=progress,
+            )
+        from bingli.core.models.quick import training as quick
+
+        return quick.train(self.corpus, self.output, progress)
+
+
+@dataclass(frozen=True)
+class Download:
+    base: str
+    mirror: str
+
+    def __call__(self, progress: Progress) -> Path:
+        progress.step(_("Downloading {base}", base=self.base))
+        return download_base(self.base, self.mirror)

@@ -1,0 +1,1 @@
+"""What all long work needs: progress, child processes, safe file writing and scratch space."""

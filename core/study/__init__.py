@@ -1,0 +1,1 @@
+"""A study, which is a query over the stored results of the pipeline."""

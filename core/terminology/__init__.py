@@ -1,0 +1,1 @@
+"""Word lists, synonyms and code lists, and the matching of text to them."""
