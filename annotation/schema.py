@@ -53,7 +53,7 @@ class Schema:
     def names(self) -> list[str]:
         return [kind.name for kind in self.types]
 
-    def today(self, name: str) -> str | None:
+    def current_name(self, name: str) -> str | None:
         """What a model's or an older file's type is called now, if the schema has it."""
         heirs = (kind.name for kind in self.types if name in kind.aliases)
         return name if name in self.names else next(heirs, None)

@@ -39,7 +39,7 @@ def _readable(project: Project) -> Project:
         gold, ids = project.gold, project.find(project.gold)
         project.schema()
         project.members(gold, [Status.DONE])
-        project.can(gold, "undo")
+        project.can_undo(gold)
         list(project.entries(gold, ids[:20]))
         failure.pop_all()
     return project

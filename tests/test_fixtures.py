@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from bingli.core.models.loading import load_extractor
-from bingli.core.operations.extract import survey_run
+from bingli.core.operations.extract import index_run
 from bingli.core.review import tasks
 from bingli.core.runtime.progress import SILENT
 from bingli.core.store.project import Project
@@ -26,7 +26,7 @@ def test_a_project_and_a_task(first):
         assert (mentions(entry.record), entry.record.patient) == ([("咳嗽", "Sym")], "0000")
         assert (entry.remarks.comment, entry.remarks.rejected) == ("核对", NOTES[0].spans[1:])
         study = project.study.read()
-        table = FindingsTable(survey_run(project, project.layer("dictionary"), SILENT), study)
+        table = FindingsTable(index_run(project, project.layer("dictionary"), SILENT), study)
         assert [table.cell(row, 0).code for row in range(5)] == [1, 0, 9, 9, 9]
         assert study.terms[0].code == "I10"
 
@@ -34,10 +34,10 @@ def test_a_project_and_a_task(first):
         [record] = project.finished(project.layer("A"))
         assert (mentions(record), record.spans[0].assertion) == ([("胸痛", "Sym")], "absent")
 
-        assert project.schema().today("Abn") == "Sym"
+        assert project.schema().current_name("Abn") == "Sym"
         for _step in range(2):
             project.step(project.gold, "undo")
-        assert project.schema().today("Abn") == "Abn"
+        assert project.schema().current_name("Abn") == "Abn"
         assert [each.spans for each in project.finished(project.gold)] == [
             n.spans for n in NOTES[:3]
         ]

@@ -35,7 +35,7 @@ def _split(row: str) -> tuple[str, str] | None:
 
 
 def read(file: File) -> Iterator[Record]:
-    account = file.account()
+    report = file.new_report()
     rows: list[tuple[str, str]] = []
     for number, row in enumerate(chain(file.lines(), [""]), 1):
         if row.strip() and not row.startswith("-DOCSTART-"):
@@ -45,7 +45,7 @@ def read(file: File) -> Iterator[Record]:
                 )
             rows.append(pair)
         elif rows:
-            account.read += 1
+            report.read += 1
             yield _record(file, number - len(rows), rows)
             rows = []
 

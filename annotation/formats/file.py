@@ -1,4 +1,4 @@
-"""One input file: how to open it, and the account of what was in it."""
+"""One input file: how to open it, and the report on what it held."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +9,7 @@ from typing import TextIO
 
 import chardet
 
+from bingli.annotation.formats.read_report import ReadReport
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading
 
@@ -26,31 +27,13 @@ class Undecodable(Problem):
 
 
 @dataclass
-class Account:
-    """What became of every row of a file or sheet. A note's file is one row."""
-
-    file: str
-    path: str
-    sheet: str | None = None
-    columns: list[str] = field(default_factory=list)
-    """Those that were read as notes."""
-    diagnoses: list[str] = field(default_factory=list)
-    """Columns of diagnoses that were only carried along."""
-    read: int = 0
-    empty: list[int] = field(default_factory=list)
-    """The numbers of the rows that had no text."""
-    skipped: str | None = None
-    """Why it was not read at all."""
-
-
-@dataclass
 class File:
     path: Path
     name: str
     """The path from the folder that the user chose, or else the bare name."""
     encoding: str | None
     warn: Warn
-    accounts: list[Account] = field(default_factory=list)
+    reports: list[ReadReport] = field(default_factory=list)
 
     @cached_property
     def head(self) -> bytes:
@@ -119,9 +102,9 @@ class File:
                     )
                 yield text
 
-    def account(self, sheet: str | None = None) -> Account:
-        self.accounts.append(Account(self.name, printable(str(self.path.absolute())), sheet))
-        return self.accounts[-1]
+    def new_report(self, sheet: str | None = None) -> ReadReport:
+        self.reports.append(ReadReport(self.name, printable(str(self.path.absolute())), sheet))
+        return self.reports[-1]
 
     def describe(self, cause: str, place: str | None = None) -> str:
         if place:

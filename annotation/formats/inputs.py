@@ -20,8 +20,9 @@ from bingli.annotation.formats import (
     word,
     yedda,
 )
-from bingli.annotation.formats.file import Account, File, Warn, printable
+from bingli.annotation.formats.file import File, Warn, printable
 from bingli.annotation.formats.options import Options, Unusable
+from bingli.annotation.formats.read_report import ReadReport
 from bingli.annotation.formats.table import Table, sheet_tables, text_table
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading
@@ -41,13 +42,13 @@ SUFFIXES = (
 
 
 class Inputs:
-    """Iterate for the records, in order. Afterwards `accounts` covers every file and row."""
+    """Iterate for the records, in order. Afterwards `reports` covers every file and row."""
 
     def __init__(self, paths: Iterable[Path], options: Options, warn: Warn) -> None:
         self._options = options
         self._warn = warn
         self._paths = dict.fromkeys(paths)
-        self.accounts: list[Account] = []
+        self.reports: list[ReadReport] = []
         self.name = ", ".join(printable(path.resolve().name) for path in islice(self._paths, 3))
         self.name += ", …" * (len(self._paths) > 3)
         try:
@@ -65,12 +66,12 @@ class Inputs:
                 yield from _tables(File(path, name, self._options.encoding, self._warn))
 
     def __iter__(self) -> Iterator[Record]:
-        self.accounts = []
+        self.reports = []
         seen: Counter[str] = Counter()
         for path, name in self._files.values():
-            file = File(path, name, self._options.encoding, self._warn, self.accounts)
+            file = File(path, name, self._options.encoding, self._warn, self.reports)
             if not self._is_wanted(path):
-                file.account().skipped = _("it is not a kind of file that Bingli reads")
+                file.new_report().skipped = _("it is not a kind of file that Bingli reads")
                 continue
             for record in self._read(file):
                 if len(record.text) > limits.RECORD:
@@ -81,7 +82,7 @@ class Inputs:
                     seen[key] += 1
                     record = replace(record, id=f"{key}-{seen[key]}" if seen[key] > 1 else key)
                 yield record
-        if not any(account.read for account in self.accounts):
+        if not any(report.read for report in self.reports):
             raise self._nothing_read()
         # Its warnings have been heard, so a second reading is silent.
         self._warn = lambda _message: None
@@ -154,23 +155,25 @@ class Inputs:
             try:
                 layout = self._options.layout_of(table)
             except Unusable as error:
-                file.account(table.sheet).skipped = str(error)
+                file.new_report(table.sheet).skipped = str(error)
                 problems.append(file.problem(str(error), table.place()))
                 continue
             if layout.text_columns:
                 yield from table.records(layout)
             else:
-                file.account(table.sheet).skipped = table.unwanted or _("no text column was chosen")
+                file.new_report(table.sheet).skipped = table.unwanted or _(
+                    "no text column was chosen"
+                )
         if not filled:
-            file.account()
+            file.new_report()
         elif len(problems) == len(filled) and file.path in self._paths:
             raise problems[0]
 
     def _nothing_read(self) -> Problem:
         where = ", ".join(map(str, islice(self._paths, 3)))
-        causes = [account.skipped for account in self.accounts if account.skipped]
+        causes = [report.skipped for report in self.reports if report.skipped]
         cause = (
-            causes[0] if len(causes) == len(self.accounts) > 0 else _("it is empty, or has no text")
+            causes[0] if len(causes) == len(self.reports) > 0 else _("it is empty, or has no text")
         )
         return Problem(_("No records in {path}: {cause}.", path=where, cause=cause))
 

@@ -26,15 +26,15 @@ def recognises(head: str) -> bool:
 
 
 def read(file: File) -> Iterator[Record]:
-    account = file.account()
+    report = file.new_report()
     for number, place, item in _items(file):
         record = _record(file, place, item)
         if is_blank(record.text):
-            account.empty.append(number)
+            report.empty.append(number)
             if "text" not in item and not ccks.recognises(item):
                 continue
         else:
-            account.read += 1
+            report.read += 1
         # A blank text is passed on too, so that output stays line for line with input.
         yield (
             record if record.source.file else replace(record, source=Source(file.name, row=number))

@@ -8,9 +8,9 @@ from bingli.annotation.text import is_blank
 
 
 def read(file: File, text: str) -> Iterator[Record]:
-    account = file.account()
+    report = file.new_report()
     if is_blank(text):
-        account.empty.append(1)
+        report.empty.append(1)
     else:
-        account.read += 1
+        report.read += 1
         yield Record(text, source=Source(file.name))

@@ -45,20 +45,18 @@ class Table:
         return ", ".join(parts + ([_("row {number}", number=row)] if row else []))
 
     def records(self, layout: Layout) -> Iterator[Record]:
-        account = self.file.account(self.sheet)
-        account.columns = list(layout.text_columns)
+        report = self.file.new_report(self.sheet)
+        report.columns = list(layout.text_columns)
         names = column_names(self.head, layout.header_row)
-        account.diagnoses = [
-            n for n in names if n.endswith("诊断") and n not in layout.text_columns
-        ]
+        report.diagnoses = [n for n in names if n.endswith("诊断") and n not in layout.text_columns]
         rounded = 0
         for number, cells in self._body(layout):
             texts = {name: cells.pop(name, "") for name in layout.text_columns}
             filled = {name: text for name, text in texts.items() if not is_blank(text)}
             if not filled:
-                account.empty.append(number)
+                report.empty.append(number)
                 continue
-            account.read += 1
+            report.read += 1
             meta = {name: _value(cell) for name, cell in cells.items()}
             source = Source(self.file.name, self.sheet, number, None, *layout.roles)
             if _ROUNDED.fullmatch(meta.get(layout.patient_column or "", "")):

@@ -17,7 +17,7 @@ _START = re.compile(
 )
 _EXCEL = "{urn:schemas-microsoft-com:office:spreadsheet}"
 
-Cell = tuple[str, int, int, int]
+_WebCell = tuple[str, int, int, int]
 """Its text, how many columns and rows it spans, and its column from 1, or 0 for the next."""
 
 
@@ -56,7 +56,7 @@ def _number(element: Any, attribute: str, default: int) -> int:
     return min(int(given), 2**21) if given.isascii() and given.isdigit() else default
 
 
-def _html_cells(row: Any) -> list[Cell]:
+def _html_cells(row: Any) -> list[_WebCell]:
     cells = []
     for cell in row.iterchildren("td", "th"):
         etree.strip_elements(cell, "script", "style", with_tail=False)
@@ -68,7 +68,7 @@ def _html_cells(row: Any) -> list[Cell]:
     return cells
 
 
-def _excel_rows(sheet: Any) -> Iterator[list[Cell]]:
+def _excel_rows(sheet: Any) -> Iterator[list[_WebCell]]:
     number = 0
     for row in sheet.iter(f"{_EXCEL}Row"):
         skipped = _number(row, f"{_EXCEL}Index", 0) - number - 1
@@ -81,7 +81,7 @@ def _excel_rows(sheet: Any) -> Iterator[list[Cell]]:
                 _number(cell, f"{_EXCEL}MergeDown", 0) + 1,
                 _number(cell, f"{_EXCEL}Index", 0),
             )
-            for cell in row.iterchildren(f"{_EXCEL}Cell")
+            for cell in row.iterchildren(f"{_EXCEL}_WebCell")
         ]
 
 
@@ -92,7 +92,7 @@ def _excel_text(data: Any) -> str:
     return text
 
 
-def _laid_out(file: File, name: str, given: Iterator[list[Cell]]) -> Sheet:
+def _laid_out(file: File, name: str, given: Iterator[list[_WebCell]]) -> Sheet:
     rows: list[list[str]] = []
     merged: list[Range] = []
     busy_until: dict[int, int] = {}

@@ -52,7 +52,9 @@ def paired(
 def _in_schema(record: Record, schema: Schema) -> Record:
     """A run keeps the types that it predicted, which may since have been merged."""
     spans = record.spans or ()
-    gone = {name: schema.today(name) for name in {span.type for span in spans} - {*schema.names}}
+    gone = {
+        name: schema.current_name(name) for name in {span.type for span in spans} - {*schema.names}
+    }
     heirs = {name: heir for name, heir in gone.items() if heir}
     return replace(record, spans=tuple(editing.retype(spans, heirs))) if heirs else record
 

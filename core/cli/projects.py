@@ -14,7 +14,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.schema import built_in, schema_for
 from bingli.core.cli.options import FormatOption, InputPaths, Output, Session
 from bingli.core.operations.importing import import_lines
-from bingli.core.privacy.deidentifier import Reveal
+from bingli.core.privacy.deidentifier import ExportPrivacy
 from bingli.core.store.values import GOLD
 
 if TYPE_CHECKING:
@@ -53,8 +53,8 @@ def import_(
     deidentify: Annotated[bool, Option("--deidentify", help="As that command does.")] = False,
 ) -> None:
     """Add records to a project, which is created if need be."""
-    from bingli.core.operations.extract import import_inputs
-    from bingli.core.privacy.choices import project_hider, remember
+    from bingli.core.operations.importing import import_inputs
+    from bingli.core.privacy.choices import project_deidentifier, remember
     from bingli.core.store.project import Project
 
     if not layer.strip():
@@ -69,7 +69,7 @@ def import_(
         ).close()
     with _opened(path, read_only=False) as project:
         if deidentify:
-            remember(project, project_hider(project))
+            remember(project, project_deidentifier(project))
         result = import_inputs(project, source, session.progress, layer)
     for line in import_lines(result):
         session.progress.note(line)
@@ -88,7 +88,7 @@ def export(
     mask: Annotated[bool, Option("--mask", help="With identifiers in the text masked.")] = False,
 ) -> None:
     """Write the finished records of a project's layer."""
-    from bingli.core.operations.extract import export_layer
+    from bingli.core.operations.export import export_layer
 
     with _opened(path, read_only=True) as project:
         chosen = project.layer(layer)
@@ -99,6 +99,6 @@ def export(
             to,
             session.progress,
             everything=everything,
-            reveal=Reveal(metadata, not mask),
+            privacy=ExportPrivacy(metadata, not mask),
         )
     session.progress.note(_("Records written to {path}: {count}", path=output, count=count))

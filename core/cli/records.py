@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from bingli.annotation.formats.inputs import Inputs
+from bingli.annotation.formats.read_report import report_lines
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
@@ -26,8 +27,8 @@ from bingli.core.extraction.stages.assertions import with_assertions
 from bingli.core.models.extractor import Device
 from bingli.core.models.loading import load_extractor, model_named
 from bingli.core.operations import export as exporting
-from bingli.core.operations.importing import account_lines, count_records
-from bingli.core.privacy.deidentifier import Found, Hider, pseudonym_key
+from bingli.core.operations.importing import count_records
+from bingli.core.privacy.deidentifier import Deidentifier, Found, pseudonym_key
 from bingli.core.runtime.files import replacing
 from bingli.core.study.findings import read_findings
 from bingli.core.study.table import Study
@@ -124,11 +125,11 @@ def deidentify(
     for record in progress.each(_("Checking the files"), records):
         found.add(record)
         total += 1
-    sources = [Path(each.path) for each in records.accounts if each.read]
+    sources = [Path(each.path) for each in records.reports if each.read]
     for path in filter(None, (output, report)):
         exporting.refuse_overwriting(path, sources)
-    hidden = Hider(pseudonym_key(key), keep or (), also or ())(records)
-    # The accounts name the files, so they stay out of a workbook.
+    hidden = Deidentifier(pseudonym_key(key), keep or (), also or ())(records)
+    # The reports name the files, so they stay out of a workbook.
     exporting.export(
         progress.each(_("Reading records"), hidden, total), output, to, progress=progress
     )
@@ -140,7 +141,7 @@ def deidentify(
             book.table(
                 _("Identifiers"), [Column(title, 60) for title in found.titles()], found.rows
             )
-    for line in (*account_lines(records.accounts), *found.lines(), _("Wrote {path}", path=output)):
+    for line in (*report_lines(records.reports), *found.lines(), _("Wrote {path}", path=output)):
         progress.note(line)
 
 
@@ -154,16 +155,16 @@ def _write(
     study: Study | None = None,
 ) -> None:
     progress = session.progress
-    exporting.refuse_overwriting(output, (Path(each.path) for each in inputs.accounts if each.read))
+    exporting.refuse_overwriting(output, (Path(each.path) for each in inputs.reports if each.read))
     exporting.export(
         records,
         output,
         to,
         schema=schema,
-        accounts=lambda: inputs.accounts,
+        reports=lambda: inputs.reports,
         study=study,
         progress=progress,
     )
-    for line in account_lines(inputs.accounts):
+    for line in report_lines(inputs.reports):
         progress.note(line)
     progress.note(_("Wrote {path}", path=output))

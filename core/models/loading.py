@@ -5,13 +5,11 @@ from pathlib import Path
 
 from bingli.annotation.language import N_, _
 from bingli.annotation.problems import Problem
-from bingli.assets import ASSETS
 from bingli.core.models.dictionary.extractor import built_in_dictionary
 from bingli.core.models.extractor import Device, Extractor
 from bingli.core.models.folders.card import read_card
 from bingli.core.models.starter.extractor import Starter
-
-STARTER_FOLDER = ASSETS / "starter"
+from bingli.core.models.starter.network import starter_network
 
 
 class Shipped(StrEnum):
@@ -42,14 +40,14 @@ def load_extractor(
     if model is Shipped.DICTIONARY:
         return built_in_dictionary()
     if model is Shipped.STARTER:
-        return Starter(load_extractor(STARTER_FOLDER, device, int8=int8))
+        return Starter(starter_network(device, int8=int8))
     folder = Path(model)
     card = read_card(folder)
     if card.kind == "quick":
         from bingli.core.models.quick.learner import WEIGHTS, Quick
 
         weights = card.checked(folder, WEIGHTS).read_bytes()
-        return Quick(weights, card.types, load_extractor(STARTER_FOLDER), card)
+        return Quick(weights, card.types, starter_network(), card)
     if card.kind == "llm":
         from bingli.core.models.llm.folder import open_llm
 

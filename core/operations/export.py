@@ -1,17 +1,22 @@
 """Writing records to a file, in whichever format."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bingli.annotation.formats import brat
-from bingli.annotation.formats.file import Account
 from bingli.annotation.formats.outputs import FORMATS
+from bingli.annotation.formats.read_report import ReadReport
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, writing
 from bingli.annotation.records import Record
-from bingli.annotation.schema import Schema
+from bingli.annotation.schema import Schema, model_schema
+from bingli.core.privacy.choices import project_deidentifier
+from bingli.core.privacy.deidentifier import ExportPrivacy
 from bingli.core.runtime.files import new_folder, replacing
 from bingli.core.runtime.progress import SILENT, Progress
+from bingli.core.store.project import Project
+from bingli.core.store.values import Entry, Layer, LayerKind, Status
 from bingli.core.study.table import Study
 
 
@@ -50,7 +55,7 @@ def export(
     to: str | None = None,
     *,
     schema: Schema = Schema(),
-    accounts: Callable[[], Sequence[Account]] = tuple,
+    reports: Callable[[], Sequence[ReadReport]] = tuple,
     study: Study | None = None,
     progress: Progress = SILENT,
 ) -> None:
@@ -74,4 +79,69 @@ def export(
         else:
             from bingli.core.reports.results import write_results
 
-            write_results(file, records, schema, accounts, study, progress)
+            write_results(file, records, schema, reports, study, progress)
+
+
+def layer_schema(project: Project, layer: Layer) -> Schema:
+    """The types that the layer can have, as the project names and colours them."""
+    if layer.kind != LayerKind.RUN:
+        return project.schema()
+    return model_schema(project.schema(), layer.details.get("types", ()))
+
+
+def for_export(
+    project: Project, entries: Iterable[Entry], privacy: ExportPrivacy
+) -> Iterator[Record]:
+    deidentifier = project_deidentifier(project)
+    for entry in entries:
+        record = entry.record if entry.status == Status.DONE else replace(entry.record, spans=None)
+        yield privacy.of(record, entry.uuid, deidentifier)
+
+
+def export_layer(
+    project: Project,
+    layer: Layer,
+    path: Path,
+    to: str | None,
+    progress: Progress,
+    *,
+    everything: bool = False,
+    privacy: ExportPrivacy = ExportPrivacy(),
+) -> int:
+    """Write the finished records, and with `everything` the rest as unlabelled. Gives the count.
+
+    A run's results keep the source's columns.
+    """
+    reports = layer.reports
+    refuse_overwriting(path, (Path(report.path) for report in reports if report.read))
+    total = project.count(layer, Status.DONE)
+    is_run = layer.kind == LayerKind.RUN
+    ids = project.members(layer, [Status.DONE])
+    if everything:
+        ids = project.members(layer) if is_run else project.find(layer)
+        total = len(ids)
+    elif is_run and project.count(layer, Status.NEW):
+        raise Problem(_("The run “{name}” is not finished. Continue it first.", name=layer.name))
+    elif not is_run and (unfinished := len(project.find(layer)) - total) and total:
+        progress.note(
+            _("Records left out because they are not marked done: {count}.", count=unfinished)
+        )
+    if not total:
+        raise Problem(
+            _(
+                "No record is marked done in “{name}”, so there is nothing to export.",
+                name=layer.name,
+            )
+        )
+    entries = project.entries(layer, ids if is_run else sorted(ids))
+    records = for_export(project, entries, ExportPrivacy(metadata=True) if is_run else privacy)
+    export(
+        progress.each(_("Reading records"), records, total),
+        path,
+        to,
+        schema=layer_schema(project, layer),
+        reports=lambda: reports,
+        study=project.study.read() if is_run else None,
+        progress=progress,
+    )
+    return total

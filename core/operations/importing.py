@@ -1,14 +1,17 @@
-"""Telling the user what became of every row."""
+"""Importing files into a project."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
-from bingli.annotation.formats.file import Account
 from bingli.annotation.formats.inputs import Inputs
+from bingli.annotation.formats.read_report import report_lines
 from bingli.annotation.language import _
+from bingli.annotation.records import Record
+from bingli.annotation.text import is_blank
+from bingli.core.privacy.choices import is_deidentified, project_deidentifier
 from bingli.core.runtime.progress import Progress
-from bingli.core.store.values import Imported
-
-SHOWN = 30
+from bingli.core.store.project import Project
+from bingli.core.store.values import GOLD, Imported
 
 
 def count_records(inputs: Inputs, progress: Progress) -> int:
@@ -16,39 +19,8 @@ def count_records(inputs: Inputs, progress: Progress) -> int:
     return sum(1 for _record in progress.each(_("Checking the files"), inputs))
 
 
-def _totals(accounts: Sequence[Account], old: int) -> str:
-    read = sum(account.read for account in accounts)
-    empty = sum(len(account.empty) for account in accounts)
-    line = _(
-        "Rows and notes: {total}. Read: {read}. Empty: {empty}.",
-        total=read + empty,
-        read=read - old,
-        empty=empty,
-    )
-    return _("{totals} Already there: {count}.", totals=line, count=old) if old else line
-
-
-def account_lines(accounts: Sequence[Account], already_there: int = 0) -> Iterator[str]:
-    """The totals, then each file or sheet that was not read whole."""
-    if accounts:
-        yield _totals(accounts, already_there)
-    if columns := dict.fromkeys(name for account in accounts for name in account.columns):
-        yield _("Columns read as notes: {names}", names=", ".join(columns))
-    if columns := dict.fromkeys(name for account in accounts for name in account.diagnoses):
-        yield _("Not searched, unless you choose them as notes: {names}", names=", ".join(columns))
-    for account in accounts:
-        name = f"{account.file} › {account.sheet}" if account.sheet else account.file
-        if account.skipped:
-            yield _("{name} was not read: {cause}.", name=name, cause=account.skipped)
-        elif not account.read:
-            yield _("{name} has no text.", name=name)
-        elif account.empty:
-            rows = ", ".join(map(str, account.empty[:SHOWN])) + ", …" * (len(account.empty) > SHOWN)
-            yield _("{name} has no text in these rows: {rows}", name=name, rows=rows)
-
-
 def import_lines(result: Imported) -> Iterator[str]:
-    yield from account_lines(result.accounts, result.old_rows)
+    yield from report_lines(result.reports, result.old_rows)
     yield _("New records: {count}.", count=len(result.new_ids))
     if result.labelled:
         yield _("Records that came with labels, and count as done: {count}.", count=result.labelled)
@@ -62,3 +34,29 @@ def import_lines(result: Imported) -> Iterator[str]:
         yield _("New entity types: {types}", types=", ".join(result.new_types))
     for name in result.runs:
         yield _("The predictions became the run “{name}”.", name=name)
+
+
+def import_inputs(
+    project: Project,
+    inputs: Inputs,
+    progress: Progress,
+    layer: str = GOLD,
+    *,
+    for_extraction: bool = False,
+) -> Imported:
+    rows = []
+    total = count_records(inputs, progress)
+
+    def records() -> Iterator[Record]:
+        for record in progress.each(_("Reading records"), inputs, total):
+            if not is_blank(record.text):
+                rows.append((len(inputs.reports), inputs.reports[-1].read))
+                yield record
+
+    incoming, name = records(), inputs.name
+    if is_deidentified(project):
+        deidentifier = project_deidentifier(project)
+        incoming, name = deidentifier(incoming), deidentifier.pseudonym(name)
+    result = project.import_records(incoming, name, layer, for_extraction=for_extraction)
+    new = {row for row, id_ in zip(rows, result.record_ids, strict=True) if id_ in result.new_ids}
+    return replace(result, reports=inputs.reports, old_rows=len(set(rows) - new))

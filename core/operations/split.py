@@ -10,9 +10,8 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
-from bingli.core.operations.export import export
-from bingli.core.operations.extract import for_export
-from bingli.core.privacy.deidentifier import Reveal
+from bingli.core.operations.export import export, for_export
+from bingli.core.privacy.deidentifier import ExportPrivacy
 from bingli.core.reports.sheets import Column, workbook
 from bingli.core.reports.xlsx import Row
 from bingli.core.runtime.files import replacing
@@ -36,7 +35,7 @@ def split(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
 
 
 def export_split(
-    project: Project, folder: Path, to: str, reveal: Reveal, progress: Progress
+    project: Project, folder: Path, to: str, privacy: ExportPrivacy, progress: Progress
 ) -> None:
     parts = split(list(progress.each(_("Reading records"), project.done(project.gold))))
     if not all(parts.values()):
@@ -45,7 +44,7 @@ def export_split(
     if taken := [path for path in (*paths.values(), folder / STATISTICS) if path.exists()]:
         raise Problem(_("{path} exists already. Choose another folder.", path=taken[0]))
     for name, entries in parts.items():
-        records = for_export(project, entries, reveal)
+        records = for_export(project, entries, privacy)
         export(progress.each(name, records, len(entries)), paths[name], to, progress=progress)
     groups = {name: [entry.record for entry in part] for name, part in parts.items()}
     groups[_("All")] = [record for records in groups.values() for record in records]

@@ -22,13 +22,13 @@ def suggest(extractor: Extractor, record: Record, schema: Schema) -> list[Span]:
     return [
         replace(span, type=name, origin=Origin.PREDICTED)
         for span in found.spans or ()
-        if (name := schema.today(span.type))
+        if (name := schema.current_name(span.type))
     ]
 
 
 def fewest_to_learn_from(schema: Schema) -> int:
     """Where the starter model knows the types, it is the better guide at first."""
-    return 15 if set(schema.names) <= set(map(schema.today, built_in("cemr").names)) else 1
+    return 15 if set(schema.names) <= set(map(schema.current_name, built_in("cemr").names)) else 1
 
 
 def refit_of(project: Project, hints: Hints, *, ranking: bool) -> Refit:

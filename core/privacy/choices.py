@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from bingli.core.privacy.deidentifier import Hider, pseudonym_key
+from bingli.core.privacy.deidentifier import Deidentifier, pseudonym_key
 from bingli.core.runtime.files import replacing
 from bingli.core.runtime.scratch import home
 from bingli.core.store.project import Project
@@ -19,15 +19,19 @@ def is_deidentified(project: Project) -> bool:
     return bool(project.setting("deidentified"))
 
 
-def project_hider(project: Project) -> Hider:
+def project_deidentifier(project: Project) -> Deidentifier:
     chosen = {}
     with suppress(FileNotFoundError):
         chosen = json.loads(_file(project).read_bytes())
-    return Hider(pseudonym_key(), **chosen)
+    return Deidentifier(pseudonym_key(), **chosen)
 
 
-def remember(project: Project, hider: Hider) -> None:
-    chosen = {"keep": sorted(hider.keep), "also": list(hider.also), "columns": dict(hider.columns)}
+def remember(project: Project, deidentifier: Deidentifier) -> None:
+    chosen = {
+        "keep": sorted(deidentifier.keep),
+        "also": list(deidentifier.also),
+        "columns": dict(deidentifier.columns),
+    }
     with replacing(_file(project)) as file:
         file.write(json.dumps(chosen).encode())
     project.set_setting("deidentified", True)

@@ -83,7 +83,7 @@ def masked(text: str, spans: Iterable[Span]) -> str:
 
 
 @dataclass(frozen=True)
-class Hider:
+class Deidentifier:
     key: bytes
     keep: Collection[str] = ()
     """Strings that were found, and identify nobody."""
@@ -145,21 +145,21 @@ def _suffix(file: str) -> str:
 
 
 @dataclass(frozen=True)
-class Reveal:
+class ExportPrivacy:
     """What may leave the project along with the labels."""
 
     metadata: bool = False
     identifiers: bool = True
     """Those in the text."""
 
-    def of(self, record: Record, uuid: str, hider: Hider) -> Record:
+    def of(self, record: Record, uuid: str, deidentifier: Deidentifier) -> Record:
         """Without metadata, a pseudonym still tells one patient's records from another's."""
         if not self.identifiers:
-            record = hider.masked(record)
+            record = deidentifier.masked(record)
         if self.metadata:
             return record
         bare = replace(record, id=uuid, meta={}, extra={}, source=Source())
         if record.owner == record.text:
             return bare
-        meta = {"patient": hider.pseudonym(record.owner)}
+        meta = {"patient": deidentifier.pseudonym(record.owner)}
         return replace(bare, meta=meta, source=Source(patient_column="patient"))

@@ -6,21 +6,20 @@ from datetime import datetime
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
-from bingli.annotation.formats.file import Account
+from bingli.annotation.formats.read_report import ReadReport, report_lines
 from bingli.annotation.formats.table import RESULT_SHEETS
 from bingli.annotation.language import _
 from bingli.annotation.records import ASSERTION_NAMES, Record, Span, outermost
 from bingli.annotation.schema import Schema
 from bingli.annotation.text import Sentences
 from bingli.core.models.loading import model_label
-from bingli.core.operations.importing import account_lines
 from bingli.core.reports.coloured import Coloured
 from bingli.core.reports.findings import write_findings, write_measurements
 from bingli.core.reports.sheets import Book, Column, tint, workbook
 from bingli.core.reports.spool import Spool
 from bingli.core.reports.xlsx import Row, Styled, Value
 from bingli.core.runtime.progress import Progress
-from bingli.core.study.mention_index import Survey
+from bingli.core.study.mention_index import MentionIndex
 from bingli.core.study.table import FindingsTable, Study
 from bingli.core.terminology.names import Names
 
@@ -29,25 +28,25 @@ def write_results(
     file: BinaryIO,
     records: Iterable[Record],
     schema: Schema,
-    accounts: Callable[[], Sequence[Account]],
+    reports: Callable[[], Sequence[ReadReport]],
     study: Study | None,
     progress: Progress,
 ) -> None:
-    """`accounts` is asked once the records have been read."""
-    counts, survey = _Counts(), Survey()
+    """`reports` is asked once the records have been read."""
+    counts, mention_index = _Counts(), MentionIndex()
 
     def observed() -> Iterator[Record]:
         for number, record in enumerate(records):
             counts.add(record)
             if study:
-                survey.add(number, record)
+                mention_index.add(number, record)
             yield record
 
     # Many small reads would drop and retake the GIL so fast that the window never got it.
     with TemporaryFile(buffering=2**22) as temporary, workbook(file) as book:
         spool, names = Spool(observed(), temporary, progress), None
         if study:
-            table = FindingsTable(survey, study)
+            table = FindingsTable(mention_index, study)
             names = table.names
             write_findings(book, table, spool, progress)
             write_measurements(book, spool, names)
@@ -55,7 +54,7 @@ def write_results(
         entities, notes, summary = map(_, RESULT_SHEETS)
         sheets.entities(entities, names, coded=bool(study and any(t.code for t in study.terms)))
         sheets.records(notes)
-        sheets.summary(summary, accounts())
+        sheets.summary(summary, reports())
 
 
 class _Counts:
@@ -150,7 +149,7 @@ class _Sheets:
         columns = [Column(_("Text"), 100, wrap=True), Column(_("Mentions")), *counts]
         self._book.table(title, self._spool.columns(columns), rows)
 
-    def summary(self, title: str, accounts: Sequence[Account]) -> None:
+    def summary(self, title: str, reports: Sequence[ReadReport]) -> None:
         counts = self._counts
         width = 5 if counts.patients else 4
         titles = (
@@ -188,7 +187,7 @@ class _Sheets:
             ],
             [_("Start and End count characters from 0, and End is just past the entity.")],
             [],
-            *([line] for line in account_lines(accounts)),
+            *([line] for line in report_lines(reports)),
         ]
         columns = [*map(Column, titles[:width])]
         self._book.table(title, columns, lambda: (row[:width] for row in rows), below)

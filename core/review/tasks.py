@@ -9,7 +9,7 @@ from random import Random
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
-from bingli.core.privacy.choices import project_hider
+from bingli.core.privacy.choices import project_deidentifier
 from bingli.core.runtime.files import building, portable
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
@@ -77,12 +77,12 @@ def _free_path(folder: Path, wanted: str) -> Path:
 def _write(project: Project, layer: Layer, entries: list[Entry], plan: Handout, path: Path) -> None:
     def travelling(entry: Entry) -> Record:
         record = entry.record
-        text = hider.text(record, record.text) if plan.masks else record.text
+        text = deidentifier.text(record, record.text) if plan.masks else record.text
         if plan.metadata:
             return Record(text, id=entry.uuid, meta=record.meta, source=record.source)
         return Record(text, id=entry.uuid)
 
-    hider = project_hider(project)
+    deidentifier = project_deidentifier(project)
     uuid, types = project.team.identity()
     with (
         building(path) as partial,

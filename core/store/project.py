@@ -135,9 +135,15 @@ class Project:
         """What the run was started on, to start another on."""
         with self._database.transaction() as connection:
             ids = layers.members(connection, run.id, ())
-            return Imported(run.accounts, ids, readings=layers.readings(connection, run.id))
+            return Imported(run.reports, ids, readings=layers.readings(connection, run.id))
 
-    def can(self, layer: Layer, stack: history.Stack) -> bool:
+    def can_undo(self, layer: Layer) -> bool:
+        return self.has_step(layer, "undo")
+
+    def can_redo(self, layer: Layer) -> bool:
+        return self.has_step(layer, "redo")
+
+    def has_step(self, layer: Layer, stack: history.Stack) -> bool:
         with self._database.transaction() as connection:
             return history.top(connection, layer.id, stack) is not None
 

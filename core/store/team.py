@@ -71,7 +71,7 @@ class Team:
             schema = schemas.read(connection)
             names = {uuid: name for name, uuid in schemas.uuids(connection).items()}
             rows = {name: names.get(uuid, name) for name, uuid in types.items()}
-            today = {name: schema.today(row) or row for name, row in rows.items()}
+            today = {name: schema.current_name(row) or row for name, row in rows.items()}
             family = _family(connection, annotator)
             for some in batched(entries, 500):
                 known = select(records.c.uuid, records.c.id)

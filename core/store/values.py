@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
-from bingli.annotation.formats.file import Account
+from bingli.annotation.formats.read_report import ReadReport
 from bingli.annotation.records import Record, Span
 from bingli.annotation.schema import Schema
 
@@ -40,9 +40,9 @@ class Layer:
     details: Mapping[str, Any]
 
     @property
-    def accounts(self) -> list[Account]:
+    def reports(self) -> list[ReadReport]:
         """What became of the rows that a run was started on."""
-        return [Account(**account) for account in self.details.get("accounts", ())]
+        return [ReadReport(**report) for report in self.details.get("accounts", ())]
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,9 @@ class Entry:
 
     def rejected(self, schema: Schema) -> set[Span]:
         """Under today's names for their types."""
-        return {replace(s, type=schema.today(s.type) or s.type) for s in self.remarks.rejected}
+        return {
+            replace(s, type=schema.current_name(s.type) or s.type) for s in self.remarks.rejected
+        }
 
     def rejecting(self, *spans: Span) -> "Entry":
         rejected = tuple(sorted({*self.remarks.rejected, *spans}))
@@ -102,7 +104,7 @@ class Entry:
 class Imported:
     """What an import did. Rows are counted once each, however many records they gave."""
 
-    accounts: list[Account] = field(default_factory=list)
+    reports: list[ReadReport] = field(default_factory=list)
     record_ids: list[int] = field(default_factory=list)
     """Every record in the input, in its order, new or not."""
     new_ids: set[int] = field(default_factory=set)

@@ -58,7 +58,7 @@ class Note:
         return tuple(map(int, found.groups())) if found else (9999,)
 
 
-class Survey:
+class MentionIndex:
     def __init__(self) -> None:
         self.notes: list[Note] = []
         # Each number is a note's index and an assertion's, in one.

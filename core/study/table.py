@@ -8,7 +8,7 @@ from enum import IntEnum
 from bingli.annotation.language import N_
 from bingli.annotation.text import fold
 from bingli.core.study.findings import USUAL, Finding, Matcher, ready_made
-from bingli.core.study.mention_index import UNCLEAR, Mention, Note, Survey
+from bingli.core.study.mention_index import UNCLEAR, Mention, MentionIndex, Note
 from bingli.core.terminology.names import Names, Term, group_of
 from bingli.core.terminology.rules import kind_of
 
@@ -74,18 +74,18 @@ class Cell:
 
 
 class FindingsTable:
-    def __init__(self, survey: Survey, study: Study) -> None:
-        self.survey, self.study, self.names = survey, study, Names(study.terms)
-        self.rows = survey.rows(by_visit=study.by_visit)
+    def __init__(self, mention_index: MentionIndex, study: Study) -> None:
+        self.mention_index, self.study, self.names = mention_index, study, Names(study.terms)
+        self.rows = mention_index.rows(by_visit=study.by_visit)
         self._verdicts: defaultdict[tuple[str, str], list[tuple[int, Verdict]]] = defaultdict(list)
         self._given = 0
         for verdict in study.verdicts:
             self.accept(verdict)
-        self.findings = list(map(self.settled, study.findings)) or self.commonest()
+        self.findings = list(map(self.resolve_group, study.findings)) or self.commonest()
         self._said = [self._evidence(finding) for finding in self.findings]
 
     def notes(self, row: int) -> list[Note]:
-        return [self.survey.notes[index] for index in self.rows[row]]
+        return [self.mention_index.notes[index] for index in self.rows[row]]
 
     def keys(self, row: int) -> frozenset[str]:
         return frozenset(note.key for note in self.notes(row))
@@ -127,7 +127,7 @@ class FindingsTable:
             elif verdict.notes & unread:
                 # It covers other rows too, so nothing says whether it was meant for this one.
                 unclear = True
-        rest = [index for index in self.rows[row] if self.survey.notes[index].key in unread]
+        rest = [index for index in self.rows[row] if self.mention_index.notes[index].key in unread]
         cell = _prevailing(codes | self._codes(rest, column))
         return Cell(cell.code, cell.flagged or unclear, corrected=bool(codes))
 
@@ -139,33 +139,34 @@ class FindingsTable:
         """What each note says. None is a denial that may not be one."""
         said: dict[int, tuple[Code | None, ...]] = {}
         matcher = Matcher(finding, self.names)
-        for mention in self.survey.matching(matcher):
+        for mention in self.mention_index.matching(matcher):
             codes = dict(_CODES)
             if not finding.history:
                 del codes["past"]
             if not matcher.is_denied_by(mention[0], fold(mention[1])):
                 del codes["absent"], codes[UNCLEAR]
-            for note, assertion in self.survey.occurrences(mention):
+            for note, assertion in self.mention_index.occurrences(mention):
                 if assertion in codes and codes[assertion] not in said.get(note, ()):
                     said[note] = (*said.get(note, ()), codes[assertion])
         return said
 
-    def settled(self, finding: Finding) -> Finding:
+    def resolve_group(self, finding: Finding) -> Finding:
         """With the group of types that it is most often found in, if it names none."""
         if finding.among != USUAL:
             return finding
-        found = self.survey.matching(Matcher(replace(finding, among=""), self.names))
+        found = self.mention_index.matching(Matcher(replace(finding, among=""), self.names))
         exact = [mention for mention in found if fold(mention[1]) in map(fold, finding.contains)]
         groups: Counter[str] = Counter()
         for mention in exact or found:
-            groups[group_of(mention[0])] += self.survey.tally(mention).total()
+            groups[group_of(mention[0])] += self.mention_index.tally(mention).total()
         return replace(finding, among=max(groups, key=groups.__getitem__, default="condition"))
 
     def commonest(self) -> list[Finding]:
         """Those that most rows affirm, and any that were corrected in these notes."""
-        survey = self.survey
+        mention_index = self.mention_index
         candidates = {
-            each.name: (each, survey.matching(Matcher(each, self.names))) for each in ready_made()
+            each.name: (each, mention_index.matching(Matcher(each, self.names)))
+            for each in ready_made()
         }
         covered = {
             mention
@@ -174,7 +175,7 @@ class FindingsTable:
             if finding.among or group_of(mention[0]) != "treatment"
         }
         taken = set(candidates)
-        for mention in survey.mentions:
+        for mention in mention_index.mentions:
             kind, text = mention
             name = self.names.standard(text, kind).name
             if mention not in covered and name not in taken and _may_be_finding(kind, name):
@@ -184,12 +185,12 @@ class FindingsTable:
         row_of = {note: row for row, notes in enumerate(self.rows) for note in notes}
 
         def affirmed(mentions: list[Mention]) -> int:
-            found = (pair for mention in mentions for pair in survey.occurrences(mention))
+            found = (pair for mention in mentions for pair in mention_index.occurrences(mention))
             return len({row_of[note] for note, said in found if _CODES.get(said) is Code.YES})
 
         counts = {name: affirmed(found) for name, (_each, found) in candidates.items() if found}
         ranked = sorted(counts, key=lambda name: -counts[name])[:COMMONEST]
-        here = {note.key for note in survey.notes}
+        here = {note.key for note in mention_index.notes}
         corrected = [name for (name, key), given in self._verdicts.items() if given and key in here]
         chosen = dict.fromkeys([*ranked, *corrected])
         return [candidates[name][0] for name in chosen if name in candidates]

@@ -12,7 +12,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.schema import built_in
 from bingli.annotation.text import fold
 from bingli.core.models.dictionary.extractor import Dictionary
-from bingli.core.models.dictionary.with_dictionary import Filled
+from bingli.core.models.dictionary.with_dictionary import WithDictionary
 from bingli.core.models.extractor import Extractor
 from bingli.core.terminology.rules import GROUPS, kind_of, rules
 
@@ -105,4 +105,4 @@ def with_terms(extractor: Extractor, terms: Sequence[Term]) -> Extractor:
     typed = {
         word: term.type for term in terms if term.type in extractor.types for word in term.spellings
     }
-    return Filled(extractor, Dictionary(typed)) if typed else extractor
+    return WithDictionary(extractor, Dictionary(typed)) if typed else extractor

@@ -5,9 +5,9 @@ from pathlib import Path
 from bingli.annotation.formats.inputs import SUFFIXES
 from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.language import _
-from bingli.core.operations.extract import export_layer, import_inputs
-from bingli.core.operations.importing import count_records, import_lines
-from bingli.core.privacy.choices import is_deidentified, project_hider, remember
+from bingli.core.operations.export import export_layer
+from bingli.core.operations.importing import count_records, import_inputs, import_lines
+from bingli.core.privacy.choices import is_deidentified, project_deidentifier, remember
 from bingli.core.privacy.deidentifier import Found
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.values import Imported
@@ -39,8 +39,10 @@ def _review(page: Page, reader: Reader) -> None:
         return found
 
     def ask(found: Found) -> None:
-        if dialogs.ask(dialog := IdentifiersDialog(page, found, project_hider(page.project))):
-            remember(page.project, dialog.hider())
+        if dialogs.ask(
+            dialog := IdentifiersDialog(page, found, project_deidentifier(page.project))
+        ):
+            remember(page.project, dialog.deidentifier())
             _import(page, reader)
 
     page.jobs.start(find, ask)
@@ -61,11 +63,11 @@ def _import(page: Page, reader: Reader) -> None:
 def export(page: Page) -> None:
     project = page.project
     if dialogs.ask(dialog := ExportDialog(page)):
-        to, reveal = dialog.format.currentData(), dialog.reveal
+        to, privacy = dialog.format.currentData(), dialog.privacy
         page.export(
             project.path.stem,
             {FORMATS[to].suffix: dialog.format.currentText()},
             lambda path, progress: export_layer(
-                project, project.gold, path, to, progress, reveal=reveal
+                project, project.gold, path, to, progress, privacy=privacy
             ),
         )

@@ -38,7 +38,7 @@ from bingli.gui.widgets.editor import Editor
 from bingli.gui.widgets.entity_table import EntityTable
 from bingli.gui.widgets.page import Page
 from bingli.gui.widgets.record_list import STATUS_NAMES, details_of, title_of
-from bingli.gui.widgets.tables import Cell, LazyRows, Table
+from bingli.gui.widgets.tables import LazyRows, StyledCell, TableView
 
 
 class AnnotatePage(Page):
@@ -70,7 +70,7 @@ class AnnotatePage(Page):
             "", self._edit_schema, "pencil-outline", "quiet", _("Types and guideline")
         )
         self.types = self.view.types
-        self.entities, self.bio = EntityTable(self.view), Table(stretch=1)
+        self.entities, self.bio = EntityTable(self.view), TableView(stretch=1)
         self._guideline = QPlainTextEdit(readOnly=True)
         self.tabs = QTabWidget()
         self._body = QStackedWidget()
@@ -239,8 +239,8 @@ class AnnotatePage(Page):
         self.export_button.setEnabled(bool(self.browser.done))
         self.finish.setEnabled(entry is not None)
         self.reopen.setVisible(entry is not None and entry.status not in UNFINISHED)
-        self.undo.setEnabled(self.project.can(gold, "undo"))
-        self.redo.setEnabled(self.project.can(gold, "redo"))
+        self.undo.setEnabled(self.project.can_undo(gold))
+        self.redo.setEnabled(self.project.can_redo(gold))
         waiting = len(self.view.suggested)
         self.accept_all.setText(" " + _("Accept all {count}", count=waiting))
         self.accept_all.setVisible(bool(waiting))
@@ -254,7 +254,7 @@ class AnnotatePage(Page):
             tags = list(bio_rows(self.view.record))
             rows = LazyRows(
                 len(tags),
-                lambda at: (tags[at][0], Cell(tags[at][1], colours.get(tags[at][1][2:], ""))),
+                lambda at: (tags[at][0], StyledCell(tags[at][1], colours.get(tags[at][1][2:], ""))),
             )
             self.bio.fill([_("Character"), _("Tag")], rows, first_number=0)
             self._show_selection()
@@ -268,7 +268,7 @@ class AnnotatePage(Page):
             hint = _(
                 "A type's key changes it · Delete removes it · Ctrl or Alt + ← → moves an edge"
             )
-            middle = Table.ScrollHint.PositionAtCenter
+            middle = TableView.ScrollHint.PositionAtCenter
             self.bio.scrollTo(self.bio.model().index(span.start, 0), middle)
         elif self.view.suggested:
             hint = _(
@@ -351,7 +351,7 @@ class AnnotatePage(Page):
 
     def _step(self, stack: Stack) -> None:
         """The record that changes is brought into sight, whatever the search."""
-        if not self.project.can(self.project.gold, stack):
+        if not self.project.has_step(self.project.gold, stack):
             return
         if record_id := self.project.step(self.project.gold, stack):
             self.browser.reveal(record_id)

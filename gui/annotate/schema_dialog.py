@@ -22,7 +22,7 @@ from bingli.annotation.schema import KEYS, EntityType, Schema, SchemaEdit
 from bingli.gui import theme
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import button, column, label, literal, row
-from bingli.gui.widgets.tables import Cell, Table
+from bingli.gui.widgets.tables import StyledCell, TableView
 
 
 class SchemaEditor(QDialog):
@@ -32,7 +32,7 @@ class SchemaEditor(QDialog):
         self._schema, self._counts = schema, counts
         self._types: list[tuple[str | None, EntityType]] = [(t.name, t) for t in schema.types]
         self._gone: dict[str, str | None] = {}
-        self.table = Table(stretch=0)
+        self.table = TableView(stretch=0)
         self.table.setProperty("role", "boxed")
         self.fields = {part: QLineEdit() for part in ("name", "chinese", "english")}
         self.key = QComboBox()
@@ -75,7 +75,12 @@ class SchemaEditor(QDialog):
         self.table.fill(
             [_("Entity type"), _("Name in files"), _("Key"), _("Labels")],
             [
-                [Cell(kind.label, kind.colour), kind.name, kind.key, str(self._labels_of(old))]
+                [
+                    StyledCell(kind.label, kind.colour),
+                    kind.name,
+                    kind.key,
+                    str(self._labels_of(old)),
+                ]
                 for old, kind in self._types
             ],
         )

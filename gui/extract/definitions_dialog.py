@@ -32,7 +32,7 @@ from bingli.core.study.findings import (
 from bingli.core.study.table import FindingsTable
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import Command, button, column, label, menu, row
-from bingli.gui.widgets.tables import Table
+from bingli.gui.widgets.tables import TableView
 
 
 class DefinitionsDialog(QDialog):
@@ -57,7 +57,7 @@ class DefinitionsDialog(QDialog):
         for group, title in AMONG.items():
             self.among.addItem(_(title), group)
         self.history = QCheckBox(_("A mention as history (既往, …史) counts as yes"))
-        self.matches = Table(stretch=0)
+        self.matches = TableView(stretch=0)
         self.matches.setProperty("role", "boxed")
         self.exclude = button(_("Exclude this mention"), self._exclude)
         self._count = label(role="heading")
@@ -136,9 +136,10 @@ class DefinitionsDialog(QDialog):
         self._show_matches(finding)
 
     def _show_matches(self, finding: Finding) -> None:
-        survey, order = self._table.survey, list(reversed(ASSERTION_NAMES))
+        mention_index, order = self._table.mention_index, list(reversed(ASSERTION_NAMES))
         found = [
-            (m[1], survey.tally(m)) for m in survey.matching(Matcher(finding, self._table.names))
+            (m[1], mention_index.tally(m))
+            for m in mention_index.matching(Matcher(finding, self._table.names))
         ]
         found.sort(key=lambda pair: -pair[1].total())
         total = sum(tally.total() for _text, tally in found)
@@ -164,7 +165,8 @@ class DefinitionsDialog(QDialog):
         if name not in names:
             known = {finding.name: finding for finding in ready_made()}
             self.findings.append(
-                known.get(name) or self._table.settled(Finding(name, words(name), among=USUAL))
+                known.get(name)
+                or self._table.resolve_group(Finding(name, words(name), among=USUAL))
             )
             self._names_before.append("")
         self.new.clearEditText()
@@ -183,7 +185,7 @@ class DefinitionsDialog(QDialog):
 
     def _replace(self, findings: Sequence[Finding]) -> None:
         self.findings, self._names_before = (
-            list(map(self._table.settled, findings)),
+            list(map(self._table.resolve_group, findings)),
             [""] * len(findings),
         )
         self._list(0)

@@ -7,12 +7,13 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from bingli.annotation.language import _
 from bingli.annotation.text import fold
-from bingli.core.operations import extract as work
+from bingli.core.operations.export import layer_schema
+from bingli.core.operations.extract import index_run
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import Layer
 from bingli.core.study.findings import Matcher
-from bingli.core.study.mention_index import Survey
+from bingli.core.study.mention_index import MentionIndex
 from bingli.core.study.table import CODE_NAMES, CONFLICT_RULE, Code, FindingsTable
 from bingli.core.terminology.names import Term, read_dictionary
 from bingli.gui import theme
@@ -24,7 +25,7 @@ from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import Command, button, column, label, menu, panel, row, tooltip
 from bingli.gui.widgets.passages import Passages
 from bingli.gui.widgets.record_list import name_of, title_of
-from bingli.gui.widgets.tables import Cell, LazyRows, Table
+from bingli.gui.widgets.tables import LazyRows, StyledCell, TableView
 from bingli.gui.widgets.text_view import TextView
 
 FLAG = "#e0a21e"
@@ -38,7 +39,7 @@ class FindingsView(QWidget):
         self._sources: list[str] = []
         self.cells: Cells | None = None
         self.jobs = JobBar()
-        self.table = Table().by_cell()
+        self.table = TableView().by_cell()
         self.table.verticalHeader().show()
         self.unit = QComboBox()
         self.unit.addItems([_("One row a patient"), _("One row a visit")])
@@ -71,21 +72,21 @@ class FindingsView(QWidget):
             self._show(None)
             self._build(None)
 
-    def _build(self, survey: Survey | None) -> None:
+    def _build(self, mention_index: MentionIndex | None) -> None:
         project, run = self._project, self._run
         if run is None:
             return
 
         def build(progress: Progress) -> Cells:
-            surveyed = survey or work.survey_run(project, run, progress)
+            indexed = mention_index or index_run(project, run, progress)
             progress.step(_("Building the table"))
-            table = FindingsTable(surveyed, project.study.read())
-            return Cells(project, run, work.layer_schema(project, run), table)
+            table = FindingsTable(indexed, project.study.read())
+            return Cells(project, run, layer_schema(project, run), table)
 
         self.jobs.start(build, self._show)
 
     def _rebuild(self) -> None:
-        self._build(self.cells.table.survey if self.cells else None)
+        self._build(self.cells.table.mention_index if self.cells else None)
 
     def _show(self, cells: Cells | None) -> None:
         self.cells = cells
@@ -99,7 +100,9 @@ class FindingsView(QWidget):
         else:
             table = cells.table
             self.unit.setCurrentIndex(table.study.by_visit)
-            self._sources = list({n: 0 for note in table.survey.notes for n in note.about.meta})
+            self._sources = list(
+                {n: 0 for note in table.mention_index.notes for n in note.about.meta}
+            )
             names = [finding.name for finding in table.findings]
             first = _("Visit") if table.study.by_visit else _("Patient")
             self.table.fill([first, *names, *self._sources], LazyRows(len(table.rows), self._row))
@@ -110,17 +113,21 @@ class FindingsView(QWidget):
             self._legend.setText("  ·  ".join(legend))
         self._show_cell()
 
-    def _row(self, number: int) -> list[str | Cell]:
+    def _row(self, number: int) -> list[str | StyledCell]:
         if not self.cells:
             return []
         table, first = self.cells.table, self.cells.table.notes(number)[0].about
-        shown: list[str | Cell] = [(not table.study.by_visit and first.patient) or name_of(first)]
+        shown: list[str | StyledCell] = [
+            (not table.study.by_visit and first.patient) or name_of(first)
+        ]
         for place in range(len(table.findings)):
             cell = table.cell(number, place)
             shade = FLAG if cell.flagged else theme.colour("done") if cell.code == 1 else None
             text = f"{cell.code}{' ?' * cell.flagged}{' ✓' * cell.corrected}"
             faint = cell.code is Code.UNMENTIONED
-            shown.append(Cell(text, background=theme.tinted(shade) if shade else None, faint=faint))
+            shown.append(
+                StyledCell(text, background=theme.tinted(shade) if shade else None, faint=faint)
+            )
         return [*shown, *map(first.value, self._sources)]
 
     @property

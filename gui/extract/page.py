@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStackedWidget, QTabWidget
 
+from bingli.annotation.formats.read_report import report_lines
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, text_key
@@ -16,9 +17,9 @@ from bingli.core.extraction.pipeline import predict
 from bingli.core.models.extractor import Extractor
 from bingli.core.models.loading import Model, model_label, model_named
 from bingli.core.models.subprocess_extractor import kept_extractor
-from bingli.core.operations import extract as work
-from bingli.core.operations.export import export
-from bingli.core.operations.importing import account_lines
+from bingli.core.operations.export import export, export_layer, layer_schema
+from bingli.core.operations.extract import continue_run, start_run
+from bingli.core.operations.importing import import_inputs
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import Entry, Imported, Layer, LayerKind, Status
@@ -177,7 +178,7 @@ class ExtractPage(Page):
         self.run = self._runs[self.runs.currentIndex()] if self._runs else None
         self.runs.setToolTip(tooltip(self.runs.currentText()))
         if self.run:
-            self._run_schema = work.layer_schema(self.project, self.run)
+            self._run_schema = layer_schema(self.project, self.run)
         self.records.fill(self.project.members(self.run) if self.run else [])
         finished = self.run and not self.project.count(self.run, Status.NEW)
         self.findings.show_run(self.run if finished else None)
@@ -264,7 +265,7 @@ class ExtractPage(Page):
         def read(reader: Reader) -> None:
             def source(progress: Progress) -> tuple[str, Imported]:
                 inputs = reader(progress)
-                return inputs.name, work.import_inputs(
+                return inputs.name, import_inputs(
                     self.project, inputs, progress, for_extraction=True
                 )
 
@@ -291,12 +292,12 @@ class ExtractPage(Page):
             # The model first: if it cannot be loaded, the project is left as it was.
             extractor = self._extractor(model, progress)
             name, what = source(progress)
-            return work.start_run(self.project, extractor, model, name, what), what
+            return start_run(self.project, extractor, model, name, what), what
 
         def go_on(prepared: tuple[Layer, Imported]) -> None:
             run, what = prepared
             again = _("Already there, and extracted again: {count}.", count=what.old_rows)
-            lines = [*account_lines(what.accounts), *[again] * bool(what.old_rows)]
+            lines = [*report_lines(what.reports), *[again] * bool(what.old_rows)]
             self.notice.say([*lines, *self.jobs.notes])
             self.sources.setCurrentIndex(0)
             self._list_runs(run)
@@ -314,7 +315,7 @@ class ExtractPage(Page):
         if run := self.run:
             model = model_named(run.details["model"])
             self.jobs.start(
-                lambda progress: work.continue_run(
+                lambda progress: continue_run(
                     self.project, run, self._extractor(model, progress), progress
                 ),
                 finished,
@@ -352,5 +353,5 @@ class ExtractPage(Page):
             self.export(
                 Path(run.details["inputs"].split(", ")[0]).stem + "-" + _("findings"),
                 kinds,
-                lambda path, progress: work.export_layer(self.project, run, path, None, progress),
+                lambda path, progress: export_layer(self.project, run, path, None, progress),
             )

@@ -10,7 +10,7 @@ from bingli.core.analysis.evaluation import score_table
 from bingli.core.models.folders.card import Card
 from bingli.core.runtime.progress import duration
 from bingli.gui.widgets.basics import column, label, row
-from bingli.gui.widgets.tables import Cell, Table
+from bingli.gui.widgets.tables import StyledCell, TableView
 
 _COMBINE = {
     "attention": N_("attention over layers"),
@@ -35,7 +35,7 @@ class CardView(QWidget):
         super().__init__()
         self._facts = QFormLayout(horizontalSpacing=24)
         self._about_scores = label(role="muted", wrap=True)
-        self.scores = Table(stretch=0)
+        self.scores = TableView(stretch=0)
         self._below = row((self.scores, 1))
         self.drift: QWidget | None = None
         heading = label(_("Scores"), "heading")
@@ -87,7 +87,9 @@ class CardView(QWidget):
             [f"{title}      " for title in titles],
             [
                 [
-                    Cell(schema[name].label, schema[name].colour) if name in schema.names else name,
+                    StyledCell(schema[name].label, schema[name].colour)
+                    if name in schema.names
+                    else name,
                     *(
                         f"{value:.1f}" if isinstance(value, float) else str(value)
                         for value in values

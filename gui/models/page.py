@@ -12,7 +12,8 @@ from bingli.annotation.language import _
 from bingli.core.models.bert.estimate import Pace
 from bingli.core.models.folders import library, packing
 from bingli.core.models.folders.card import Card, read_card
-from bingli.core.models.loading import STARTER_FOLDER, Shipped, model_label
+from bingli.core.models.loading import Shipped, model_label
+from bingli.core.models.starter.network import STARTER_FOLDER
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.operations.train import Training
 from bingli.core.runtime.child import in_child

@@ -40,7 +40,7 @@ class Explored(QWidget):
 
 class ReviewPage(Page):
     def __init__(self, project: Project) -> None:
-        super().__init__(project, _("Review"), "account-multiple-check-outline")
+        super().__init__(project, _("Review"), "report-multiple-check-outline")
         self._password = project.password
         self.loading, self.tabs = JobBar(), QTabWidget()
         self.progress, self.comments = SheetView(), SheetView()
@@ -161,10 +161,10 @@ class ReviewPage(Page):
 
     def _split(self) -> None:
         if dialogs.ask(dialog := ExportDialog(self)):
-            to, reveal = dialog.format.currentData(), dialog.reveal
+            to, privacy = dialog.format.currentData(), dialog.privacy
             if folder := dialogs.open_folder(self, _("Export the split corpus…")):
                 self.jobs.start(
-                    partial(export_split, self.project, folder, to, reveal),
+                    partial(export_split, self.project, folder, to, privacy),
                     lambda _result: self.notice.say(
                         [_("Wrote {path}", path=folder), *self.jobs.notes], folder
                     ),

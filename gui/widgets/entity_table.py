@@ -2,7 +2,7 @@
 
 from bingli.annotation.language import _
 from bingli.annotation.records import ASSERTION_NAMES, Span
-from bingli.gui.widgets.tables import Cell, Table
+from bingli.gui.widgets.tables import StyledCell, TableView
 from bingli.gui.widgets.text_view import TextView
 
 
@@ -12,7 +12,7 @@ def assertion_of(span: Span) -> str:
     return f"{name} ({span.extra['cue']})" if name and span.extra.get("cue") else name
 
 
-class EntityTable(Table):
+class EntityTable(TableView):
     def __init__(self, view: TextView) -> None:
         super().__init__(stretch=0)
         self._view = view
@@ -23,12 +23,12 @@ class EntityTable(Table):
     def refresh(self) -> None:
         text, spans, schema = self._view.text, self._view.spans, self._view.schema
         suggested = self._view.suggested
-        types = {kind.name: Cell(kind.label, kind.colour) for kind in schema.types}
-        columns: dict[str, list[str | Cell]] = {
-            _("Entity"): [Cell(text[s.start : s.end], faint=s in suggested) for s in spans],
+        types = {kind.name: StyledCell(kind.label, kind.colour) for kind in schema.types}
+        columns: dict[str, list[str | StyledCell]] = {
+            _("Entity"): [StyledCell(text[s.start : s.end], faint=s in suggested) for s in spans],
             _("Type"): [types[span.type] for span in spans],
         }
-        optional: dict[str, list[str | Cell]] = {
+        optional: dict[str, list[str | StyledCell]] = {
             _("Assertion"): [assertion_of(span) for span in spans],
             _("Confidence"): [
                 f"{span.confidence:.2f}" if span.confidence and not suggested else ""

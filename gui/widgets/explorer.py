@@ -13,7 +13,7 @@ from bingli.core.analysis.cases import KIND_NAMES, Case, Sheet
 from bingli.gui import theme
 from bingli.gui.widgets.basics import Command, button, column, label, panel, row, side_by_side
 from bingli.gui.widgets.record_list import title_of
-from bingli.gui.widgets.tables import Cell, LazyRows, Table
+from bingli.gui.widgets.tables import LazyRows, StyledCell, TableView
 from bingli.gui.widgets.text_view import TextView
 
 
@@ -23,7 +23,7 @@ class SheetView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.sheet = Sheet("", (), ())
-        self.table = Table().by_cell()
+        self.table = TableView().by_cell()
         self.table.horizontalHeader().setMinimumSectionSize(64)
         self._notes = label(role="muted", wrap=True)
         self.setLayout(column((self.table, 1), self._notes))
@@ -39,10 +39,10 @@ class SheetView(QWidget):
         index, self.sheet = self.table.currentIndex(), sheet
         place = index.row(), index.column()
 
-        def cells(number: int) -> list[Cell]:
+        def cells(number: int) -> list[StyledCell]:
             accent = theme.colour("accent")
             return [
-                Cell(
+                StyledCell(
                     str(figure),
                     background=theme.tinted(accent, round(130 * figure.shade))
                     if figure.shade
@@ -68,7 +68,7 @@ class CasesView(QWidget):
         super().__init__()
         self._cases: Sequence[Case] = ()
         self._schema, self._sides, self._mendable = Schema(), ("", ""), False
-        self.table, self.view = Table(), TextView(1.2)
+        self.table, self.view = TableView(), TextView(1.2)
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.horizontalHeader().setMaximumSectionSize(190)
         self._count, self._heading = label(role="heading"), label(role="heading", elide=True)
@@ -97,11 +97,11 @@ class CasesView(QWidget):
         self._schema, self._sides, self._mendable = schema, sides, mendable
 
     def show_cases(self, cases: Sequence[Case], row: int = 0) -> None:
-        def cells(number: int) -> list[str | Cell]:
+        def cells(number: int) -> list[str | StyledCell]:
             case = cases[number]
             schema = self._schema.with_types(span.type for span in case.spans)
             sides = (
-                Cell(case.text(span), schema[span.type].colour) if span else ""
+                StyledCell(case.text(span), schema[span.type].colour) if span else ""
                 for span in (case.gold, case.predicted)
             )
             return [_(KIND_NAMES[case.kind]), *sides]

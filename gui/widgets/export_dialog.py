@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QWidget
 
 from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.language import _
-from bingli.core.privacy.deidentifier import Reveal
+from bingli.core.privacy.deidentifier import ExportPrivacy
 from bingli.gui.widgets.basics import button, column, label, row
 
 
@@ -25,5 +25,5 @@ class ExportDialog(QDialog):
         self.setLayout(column(choice, self.masks, self.metadata, buttons, margin=18, spacing=12))
 
     @property
-    def reveal(self) -> Reveal:
-        return Reveal(self.metadata.isChecked(), not self.masks.isChecked())
+    def privacy(self) -> ExportPrivacy:
+        return ExportPrivacy(self.metadata.isChecked(), not self.masks.isChecked())

@@ -16,11 +16,11 @@ from PySide6.QtWidgets import (
 
 from bingli.annotation.formats.layout import Layout, column_names, propose
 from bingli.annotation.formats.options import Options
-from bingli.annotation.formats.table import Table as SourceTable
+from bingli.annotation.formats.table import Table
 from bingli.annotation.language import _
 from bingli.gui import theme
 from bingli.gui.widgets.basics import button, column, group, label, row
-from bingli.gui.widgets.tables import Cell, Table
+from bingli.gui.widgets.tables import StyledCell, TableView
 
 READ_AGAIN = 2
 """The dialog's result when the user has named another encoding."""
@@ -51,7 +51,7 @@ class EncodingDialog(QDialog):
 
 class Preview(QDialog):
     def __init__(
-        self, parent: QWidget, tables: Sequence[SourceTable], encoding: str | None, verb: str
+        self, parent: QWidget, tables: Sequence[Table], encoding: str | None, verb: str
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Check the columns"))
@@ -70,11 +70,11 @@ class Preview(QDialog):
         self.roles = {title: QComboBox() for title in (_("Visit ID"), _("Patient ID"), _("Date"))}
         self.texts = QListWidget()
         self.texts.setProperty("role", "boxed")
-        self.grid = Table()
+        self.grid = TableView()
         self.grid.setProperty("role", "boxed")
         self.grid.setShowGrid(True)
         self.grid.verticalHeader().show()
-        self.grid.setSelectionMode(Table.SelectionMode.NoSelection)
+        self.grid.setSelectionMode(TableView.SelectionMode.NoSelection)
         self._advice = label(role="muted", wrap=True)
         self.go = button(verb, self.accept, role="primary")
         self.go.setDefault(True)
@@ -180,7 +180,7 @@ class Preview(QDialog):
         shade = theme.tinted(theme.colour("accent"), 24)
         rows = [
             [
-                Cell(text, background=shade if name in layout.text_columns else None)
+                StyledCell(text, background=shade if name in layout.text_columns else None)
                 for name, text in zip(names, [*cells, *[""] * len(names)], strict=False)
             ]
             for cells in table.head[layout.header_row :]

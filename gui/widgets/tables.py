@@ -17,7 +17,7 @@ ROOT = QModelIndex()
 
 
 @dataclass(frozen=True)
-class Cell:
+class StyledCell:
     text: str
     swatch: str = ""
     background: QColor | None = None
@@ -29,10 +29,10 @@ def _dot(colour: str) -> QIcon:
     return theme.icon("circle", colour, scale=0.8)
 
 
-class LazyRows(Sequence[Sequence[str | Cell]]):
+class LazyRows(Sequence[Sequence[str | StyledCell]]):
     """Makes only the rows in sight."""
 
-    def __init__(self, count: int, make: Callable[[int], Sequence[str | Cell]]) -> None:
+    def __init__(self, count: int, make: Callable[[int], Sequence[str | StyledCell]]) -> None:
         self._count, self.make = count, lru_cache(maxsize=256)(make)
 
     def __len__(self) -> int:
@@ -44,7 +44,7 @@ class LazyRows(Sequence[Sequence[str | Cell]]):
 
 class _Rows(QAbstractTableModel):
     titles: Sequence[str] = ()
-    rows: Sequence[Sequence[str | Cell]] = ()
+    rows: Sequence[Sequence[str | StyledCell]] = ()
     first_number = 1
 
     def rowCount(self, parent: Index = ROOT) -> int:
@@ -61,7 +61,7 @@ class _Rows(QAbstractTableModel):
 
     def data(self, index: Index, role: int = 0) -> Any:
         given = self.rows[index.row()][index.column()]
-        cell = given if isinstance(given, Cell) else Cell(given)
+        cell = given if isinstance(given, StyledCell) else StyledCell(given)
         match role:
             case Qt.ItemDataRole.DisplayRole:
                 return " ".join(cell.text[:200].splitlines())
@@ -76,7 +76,7 @@ class _Rows(QAbstractTableModel):
         return None
 
 
-class Table(QTableView):
+class TableView(QTableView):
     def __init__(self, stretch: int | None = None) -> None:
         """The column `stretch` takes the room that the others leave."""
         super().__init__()
@@ -99,7 +99,7 @@ class Table(QTableView):
             header.setMaximumSectionSize(320)
 
     @property
-    def rows(self) -> Sequence[Sequence[str | Cell]]:
+    def rows(self) -> Sequence[Sequence[str | StyledCell]]:
         return self._rows.rows
 
     def by_cell(self) -> Self:
@@ -116,7 +116,10 @@ class Table(QTableView):
         self.viewport().update()
 
     def fill(
-        self, titles: Sequence[str], rows: Sequence[Sequence[str | Cell]], first_number: int = 1
+        self,
+        titles: Sequence[str],
+        rows: Sequence[Sequence[str | StyledCell]],
+        first_number: int = 1,
     ) -> None:
         model = self._rows
         model.beginResetModel()

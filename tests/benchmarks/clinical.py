@@ -22,7 +22,7 @@ from bingli.core.extraction.stages.measurements import measurements
 from bingli.core.models.loading import load_extractor, model_named
 from bingli.core.operations.export import export
 from bingli.core.study.findings import ready_made
-from bingli.core.study.mention_index import Survey
+from bingli.core.study.mention_index import MentionIndex
 from bingli.core.study.table import Code, FindingsTable, Study
 from bingli.core.study.validation import share
 from tests.support import read
@@ -47,10 +47,10 @@ def assertions(labels, found, show):
 
 
 def cells(labels, found, show):
-    survey, pairs = Survey(), Counter()
+    mention_index, pairs = MentionIndex(), Counter()
     for number, _names in labels:
-        survey.add(number, found[number])
-    table = FindingsTable(survey, Study([each for each in ready_made() if each.name in TEN]))
+        mention_index.add(number, found[number])
+    table = FindingsTable(mention_index, Study([each for each in ready_made() if each.name in TEN]))
     for row, (number, names) in enumerate(labels):
         for column, finding in enumerate(table.findings):
             wanted, said = finding.name in names, table.cell(row, column).code is Code.YES

@@ -127,7 +127,7 @@ def test_typing_in_the_search_box_searches_and_never_labels(person, open_notes):
     person.drag(page.view, 0, 2)
     person.press("Ctrl+F", "2")
     person.qtbot.waitUntil(lambda: page.view.text == "咳嗽2天")
-    assert not page.project.can(page.project.gold, "undo")
+    assert not page.project.can_undo(page.project.gold)
 
 
 def test_markup_in_a_record_is_shown_as_typed(open_notes):

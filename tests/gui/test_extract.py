@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QFileDialog
 
 from bingli.core.models.dictionary.extractor import Dictionary
 from bingli.core.models.loading import Shipped
-from bingli.core.operations import extract as work
 from bingli.core.runtime.progress import SILENT
 from bingli.core.store.values import Status
 from tests.support import sheet, write, write_csv
@@ -110,7 +109,7 @@ def test_the_window_answers_during_a_run_which_can_be_cancelled_and_continued(
             yield spans
 
     monkeypatch.setattr(Dictionary, "extract", slow)
-    monkeypatch.setattr(work, "SAVE_SECONDS", -1)
+    monkeypatch.setattr(extract, "SAVE_SECONDS", -1)
     person.drop(page, write_csv(tmp_path / "a.csv", [["主诉"], *[["发热"]] * 50]))
     person.qtbot.waitUntil(reached.is_set, timeout=60_000)
     annotate = person.go_to("annotate")

@@ -176,7 +176,11 @@ def test_the_schema_is_edited_with_a_count_first_and_undone_after_a_restart(
     assert [kind for _text, kind in stored(page)] == ["Sym", "Sym", "Disease"]
     after = page.project.schema()
     assert (after.names, after["Dis"].key) == (["Disease", "Sym", "Tre", "Med", "Dis"], "1")
-    assert (after.today("Abn"), after.today("Test"), after.guideline) == ("Sym", None, "新规范")
+    assert (after.current_name("Abn"), after.current_name("Test"), after.guideline) == (
+        "Sym",
+        None,
+        "新规范",
+    )
 
     person.window.close_project()
     page = person.open(project)

@@ -27,7 +27,7 @@ class OnnxRuntime:
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         self._cores = min(os.cpu_count() or 1, MOST_THREADS)
-        self.appetite = 16 * self._cores
+        self.batch_size = 16 * self._cores
 
     def run(self, pieces: Sequence[list[int]]) -> list[Scores]:
         with ThreadPoolExecutor(self._cores) as pool:

@@ -29,7 +29,7 @@ _DECODERS = {Head.TAGS: decode_tags, Head.CRF: decode_crf, Head.SPANS: decode_sp
 
 class Runtime(Protocol):
     @property
-    def appetite(self) -> int:
+    def batch_size(self) -> int:
         """About how many pieces it wants at a time."""
 
     def run(self, pieces: Sequence[list[int]]) -> list[Scores]:
@@ -57,7 +57,7 @@ class Tagger(Extractor):
         for text in texts:
             waiting.append((text, cut(text, self.settings.piece_length)))
             size += len(waiting[-1][1]) or 1
-            if size >= self.runtime.appetite:
+            if size >= self.runtime.batch_size:
                 yield from self._finish(waiting)
                 waiting, size = [], 0
         yield from self._finish(waiting)

@@ -42,7 +42,7 @@ class TorchRuntime:
         self._device = next(network.parameters()).device
         on_gpu = self._device.type == "cuda"
         self._batch_tokens = 32_768 if on_gpu else 1024
-        self.appetite = 4096 if on_gpu else 64
+        self.batch_size = 4096 if on_gpu else 64
 
     def run(self, pieces: Sequence[list[int]]) -> list[Scores]:
         order = sorted(range(len(pieces)), key=lambda index: -len(pieces[index]))

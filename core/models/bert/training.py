@@ -25,7 +25,7 @@ from bingli.core.models.common.devices import choose_device, fast_precision, kee
 from bingli.core.models.extractor import Device
 from bingli.core.models.folders.bases import download_base, find_base
 from bingli.core.models.folders.card import Card, read_card, text_hashes
-from bingli.core.models.folders.writer import Workshop
+from bingli.core.models.folders.writer import ModelFolderWriter
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.runtime.progress import SILENT, Progress
 
@@ -46,7 +46,7 @@ def train(
     With a `teacher`, the model starts from that model's encoder and learns from its scores too.
     """
     where = choose_device(device)
-    with Workshop(output) as workshop:
+    with ModelFolderWriter(output) as writer:
         progress.step(_("Loading the base model"))
         torch.manual_seed(settings.seed)
         settings = _suited(settings, corpus)
@@ -75,22 +75,22 @@ def train(
             return score(zip((record.spans or () for record in corpus.dev), found, strict=True))
 
         run = corpus.digest(settings, base, teacher and taught.files)
-        trainer = Trainer(network, vocabulary, settings, workshop.checkpoint(run), progress, mentor)
+        trainer = Trainer(network, vocabulary, settings, writer.checkpoint(run), progress, mentor)
         keep_freed_memory()
         trainer.fit(corpus.train, dev_scores if corpus.dev else None)
 
         progress.step(_("Saving the model"))
-        with workshop.building() as folder:
+        with writer.building() as folder:
             vocabulary.write(folder / VOCABULARY)
             save_network(network, folder)
             if not export_int8(network, vocabulary, folder / INT8):
                 progress.note(_("This encoder cannot run as int8, so it will be slower on a CPU."))
         learned.update(text_hashes(salt, (record.text for record in corpus.train)))
         at = trainer.position
-        return workshop.publish(
+        return writer.publish(
             Card(
                 kind="bert",
-                name=workshop.name,
+                name=writer.name,
                 created=datetime.now(UTC).isoformat(timespec="seconds"),
                 base=Path(base).resolve().name if Path(base).is_dir() else base,
                 types=types,

@@ -7,7 +7,7 @@ from bingli.annotation.records import Span
 from bingli.core.models.extractor import Extractor
 
 
-class Filled(Extractor):
+class WithDictionary(Extractor):
     def __init__(self, model: Extractor, dictionary: Extractor) -> None:
         self._model, self._dictionary = model, dictionary
         self.name = model.name

@@ -9,7 +9,7 @@ from pathlib import Path
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading
 from bingli.core.models.folders.card import CARD, EXAMPLES, Card, parse_card, read_card
-from bingli.core.models.folders.writer import Workshop
+from bingli.core.models.folders.writer import ModelFolderWriter
 from bingli.core.runtime.files import replacing
 from bingli.core.runtime.progress import SILENT, Progress
 
@@ -38,16 +38,16 @@ def unpack(path: Path, folder: Path, progress: Progress = SILENT) -> Card:
     with reading(path):
         stream = path.open("rb")
     try:
-        with stream, zipfile.ZipFile(stream) as archive, Workshop(folder) as workshop:
+        with stream, zipfile.ZipFile(stream) as archive, ModelFolderWriter(folder) as writer:
             needed = sum(member.file_size for member in archive.infolist())
             if needed > MOST_BYTES or archive.getinfo(CARD).file_size > MOST_BYTES // 100:
                 raise zipfile.BadZipFile
             card = parse_card(archive.read(CARD), path)
-            with workshop.building() as new:
+            with writer.building() as new:
                 for name in progress.each(_("Copying the model"), card.files, len(card.files)):
                     with archive.open(name) as source, (new / name).open("wb") as target:
                         shutil.copyfileobj(source, target)
                     card.checked(new, name, path)
-            return workshop.publish(replace(card, name=workshop.name))
+            return writer.publish(replace(card, name=writer.name))
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError) as error:
         raise Problem(_("{path} is damaged, or is not a Bingli model file.", path=path)) from error

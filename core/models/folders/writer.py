@@ -14,7 +14,7 @@ from bingli.annotation.problems import Problem, writing
 from bingli.core.models.folders.card import CARD, Card, checksum, read_card
 
 
-class Workshop:
+class ModelFolderWriter:
     """`NAME.partial`, beside the output. It outlives a failed run if it has a checkpoint."""
 
     def __init__(self, output: Path) -> None:

@@ -18,7 +18,7 @@ from bingli.core.models.common.devices import choose_device, keep_freed_memory
 from bingli.core.models.extractor import Device
 from bingli.core.models.folders.bases import download_base, find_base
 from bingli.core.models.folders.card import EXAMPLES, Card, text_hashes
-from bingli.core.models.folders.writer import Workshop
+from bingli.core.models.folders.writer import ModelFolderWriter
 from bingli.core.models.llm.adapters import similarities
 from bingli.core.models.llm.base import Base
 from bingli.core.models.llm.dialogue import Dialogue, sentences, type_words
@@ -47,7 +47,7 @@ def train(
 ) -> Card:
     """Train a model into `output`. The same call again resumes an interrupted run."""
     where, variant = choose_device(device), Variant(settings.variant)
-    with Workshop(output) as workshop:
+    with ModelFolderWriter(output) as writer:
         progress.step(_("Loading the base model"))
         host = Base(base, find_base(base) or download_base(base, mirror))
         torch.manual_seed(settings.seed)
@@ -70,7 +70,7 @@ def train(
             return scores
 
         if variant.learns:
-            checkpoint = workshop.checkpoint(corpus.digest(dialogue, host.fingerprint()))
+            checkpoint = writer.checkpoint(corpus.digest(dialogue, host.fingerprint()))
             trainer = Trainer(model, tokens, dialogue, checkpoint, progress)
             keep_freed_memory()
             trainer.fit(corpus.train, dev_scores if corpus.dev else None)
@@ -79,7 +79,7 @@ def train(
             at = Position(best_scores=dev_scores() if corpus.dev else {})
 
         progress.step(_("Saving the model"))
-        with workshop.building() as folder:
+        with writer.building() as folder:
             if variant.learns:
                 save_file(trainable(model), folder / WEIGHTS)
             if examples:
@@ -88,10 +88,10 @@ def train(
                 ]
                 (folder / EXAMPLES).write_text(json.dumps(shown), encoding="utf-8")
         salt = secrets.token_hex(16)
-        return workshop.publish(
+        return writer.publish(
             Card(
                 kind="llm",
-                name=workshop.name,
+                name=writer.name,
                 created=datetime.now(UTC).isoformat(timespec="seconds"),
                 base=Path(base).resolve().name if Path(base).is_dir() else base,
                 types=list(dialogue.words),

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from bingli.annotation.records import Record, Span
-from bingli.core.models.extractor import Device, Extractor
-from bingli.core.models.loading import STARTER_FOLDER, load_extractor
+from bingli.core.models.extractor import Extractor
 from bingli.core.models.quick.learner import Quick, fit
+from bingli.core.models.starter.network import starter_network
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.runtime.progress import Progress
 
@@ -29,7 +29,7 @@ class Hints(Extractor):
 
     @cached_property
     def _starter(self) -> Extractor:
-        return load_extractor(STARTER_FOLDER, Device.CPU)
+        return starter_network()
 
     def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
         given = list(texts)

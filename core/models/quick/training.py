@@ -8,31 +8,31 @@ from pathlib import Path
 from bingli.annotation.language import _
 from bingli.annotation.scoring import score
 from bingli.core.models.folders.card import Card, text_hashes
-from bingli.core.models.folders.writer import Workshop
-from bingli.core.models.loading import STARTER_FOLDER, load_extractor
+from bingli.core.models.folders.writer import ModelFolderWriter
 from bingli.core.models.quick.learner import SETTINGS, WEIGHTS, Quick, fit
+from bingli.core.models.starter.network import starter_network
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.runtime.progress import SILENT, Progress
 
 
 def train(corpus: Corpus, output: Path, progress: Progress = SILENT) -> Card:
-    with Workshop(output) as workshop:
+    with ModelFolderWriter(output) as writer:
         progress.step(_("Training"))
         began, starter, salt = (
             time.monotonic(),
-            load_extractor(STARTER_FOLDER),
+            starter_network(),
             secrets.token_hex(16),
         )
         weights = fit(corpus.train, corpus.types, starter)
         seconds = round(time.monotonic() - began)
         found = Quick(weights, corpus.types, starter).extract(each.text for each in corpus.dev)
         pairs = zip((record.spans or () for record in corpus.dev), found, strict=True)
-        with workshop.building() as folder:
+        with writer.building() as folder:
             (folder / WEIGHTS).write_bytes(weights)
-        return workshop.publish(
+        return writer.publish(
             Card(
                 kind="quick",
-                name=workshop.name,
+                name=writer.name,
                 created=datetime.now(UTC).isoformat(timespec="seconds"),
                 base="starter",
                 types=corpus.types,

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bingli.annotation.records import Span
 from bingli.core.models.dictionary.extractor import built_in_dictionary, word_list
-from bingli.core.models.dictionary.with_dictionary import Filled
+from bingli.core.models.dictionary.with_dictionary import WithDictionary
 from bingli.core.models.extractor import Extractor
 
 SURE = 0.5
@@ -13,7 +13,7 @@ STRAY = "↑↓、，,；;：:。 "
 """No entity starts with these."""
 
 
-class Starter(Filled):
+class Starter(WithDictionary):
     def __init__(self, model: Extractor) -> None:
         super().__init__(model, built_in_dictionary())
         self._vague = set(word_list("vague"))

@@ -25,7 +25,7 @@ def test_a_folder_of_notes_is_read_in_order_and_as_typed(tmp_path):
         write(tmp_path / name, "")
     source = inputs(tmp_path)
     assert [record.text for record in source] == ["[主诉]发热，咳嗽。", "WBC 9.8×10⁹/L\r\nⅡ型"]
-    assert [(a.file, bool(a.skipped)) for a in source.accounts if not a.read] == [
+    assert [(a.file, bool(a.skipped)) for a in source.reports if not a.read] == [
         ("扫描.pdf", True),
         ("空.txt", False),
     ]

@@ -43,8 +43,8 @@ def test_an_export_reads_the_same_however_it_was_saved(tmp_path, encoding, delim
 def test_every_row_is_accounted_for(tmp_path):
     source = inputs(write_csv(tmp_path / "a.csv", [*EXPORT, [], EXPORT[2], EXPORT[3], [], []]))
     records = list(source)
-    [account] = source.accounts
-    assert (account.read, account.empty) == (3, [5, 7, 8])
+    [report] = source.reports
+    assert (report.read, report.empty) == (3, [5, 7, 8])
     assert [record.source.row for record in records] == [4, 4, 6, 9, 9]
     assert len({record.id for record in records}) == 5
     assert records[0].source.date_column == "入院日期"
@@ -115,7 +115,7 @@ def test_a_workbook_with_a_cover_and_two_sheets_of_notes(tmp_path):
     )
     source = inputs(tmp_path / "a.xlsx")
     assert summary(source) == EXPECTED * 2
-    assert [account.sheet for account in source.accounts if account.skipped] == ["封面"]
+    assert [report.sheet for report in source.reports if report.skipped] == ["封面"]
 
 
 def test_cells_read_as_excel_shows_them(tmp_path):

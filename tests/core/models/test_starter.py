@@ -8,8 +8,9 @@ from bingli.annotation.records import Span
 from bingli.core.extraction.journal import Journalled
 from bingli.core.models.dictionary.extractor import built_in_dictionary, built_in_terms
 from bingli.core.models.extractor import Device
-from bingli.core.models.loading import STARTER_FOLDER, Shipped, load_extractor
+from bingli.core.models.loading import Shipped, load_extractor
 from bingli.core.models.starter.extractor import Starter
+from bingli.core.models.starter.network import STARTER_FOLDER
 from bingli.core.recipes.making import written_notes
 from bingli.core.recipes.starter import practice_corpus
 from tests.support import Listener

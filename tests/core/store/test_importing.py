@@ -7,9 +7,11 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Span
 from bingli.annotation.schema import built_in
 from bingli.core.models.loading import Shipped, load_extractor
-from bingli.core.operations import extract as work
-from bingli.core.operations.export import export
-from bingli.core.privacy.deidentifier import Reveal
+from bingli.core.operations import importing
+from bingli.core.operations.export import export, export_layer
+from bingli.core.operations.extract import continue_run, start_run
+from bingli.core.operations.importing import import_inputs
+from bingli.core.privacy.deidentifier import ExportPrivacy
 from bingli.core.runtime.progress import SILENT, Cancelled
 from bingli.core.store.project import Project
 from bingli.core.store.values import Query, Status
@@ -29,7 +31,7 @@ from tests.tiny import NOTES
 
 def add(project, *paths, layer="gold", for_extraction=False, **options):
     source = inputs(*paths, **options)
-    return work.import_inputs(project, source, SILENT, layer, for_extraction=for_extraction)
+    return import_inputs(project, source, SILENT, layer, for_extraction=for_extraction)
 
 
 def test_rows_that_are_alike_are_all_kept_and_recognised_next_time(project, tmp_path):
@@ -56,8 +58,13 @@ def test_an_export_comes_back_the_same_and_adds_nothing(project, tmp_path):
     first = add(project, write_csv(tmp_path / "a.csv")).record_ids[0]
     set_spans(project, first, [Span(0, 2, "Sym", "present")])
     set_status(project, first, Status.DONE)
-    work.export_layer(
-        project, project.gold, tmp_path / "a.jsonl", None, SILENT, reveal=Reveal(metadata=True)
+    export_layer(
+        project,
+        project.gold,
+        tmp_path / "a.jsonl",
+        None,
+        SILENT,
+        privacy=ExportPrivacy(metadata=True),
     )
     again = add(project, tmp_path / "a.jsonl")
     assert (again.new_ids, again.conflicts) == (set(), 0)
@@ -117,19 +124,19 @@ def test_an_import_shows_only_when_whole_and_a_failure_leaves_nothing(project):
 def start(project, path):
     extractor = load_extractor(Shipped.DICTIONARY)
     what = add(project, path, for_extraction=True)
-    return work.start_run(project, extractor, Shipped.DICTIONARY, "a", what), extractor
+    return start_run(project, extractor, Shipped.DICTIONARY, "a", what), extractor
 
 
 def test_a_cancelled_run_is_not_exported_and_goes_on_from_there(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(work, "SAVE_SECONDS", float("inf"))
+    monkeypatch.setattr(importing, "SAVE_SECONDS", float("inf"))
     rows = [["住院号", "主诉"], *([number, "发热"] for number in range(250))]
     run, extractor = start(project, write_csv(tmp_path / "a.csv", rows))
     with pytest.raises(Cancelled):
-        work.continue_run(project, run, extractor, Listener(cancel_at=3))
+        continue_run(project, run, extractor, Listener(cancel_at=3))
     assert project.count(run, Status.DONE) == 200
     with pytest.raises(Problem, match="not finished"):
-        work.export_layer(project, run, tmp_path / "a.xlsx", None, SILENT)
-    work.continue_run(project, run, extractor, SILENT)
+        export_layer(project, run, tmp_path / "a.xlsx", None, SILENT)
+    continue_run(project, run, extractor, SILENT)
     assert [mentions(record) for record in project.finished(run)] == [[("发热", "Sym")]] * 250
 
 
@@ -148,15 +155,15 @@ def test_each_run_keeps_the_columns_that_were_chosen_for_it(project, tmp_path):
     path = write_csv(tmp_path / "a.csv")
     first, extractor = start(project, path)
     what = add(project, path, for_extraction=True, text_columns=["现病史"], patient_column="科室")
-    second = work.start_run(project, extractor, Shipped.DICTIONARY, "a", what)
-    third = work.start_run(project, extractor, Shipped.DICTIONARY, "a", project.inputs_of(second))
+    second = start_run(project, extractor, Shipped.DICTIONARY, "a", what)
+    third = start_run(project, extractor, Shipped.DICTIONARY, "a", project.inputs_of(second))
     records = [project.entry(run, what.record_ids[0]).record for run in (first, second, third)]
     assert [(r.patient, r.value("主诉")) for r in records] == [
         ("A01", ""),
         *[("心内科", "胸痛2天")] * 2,
     ]
     with pytest.raises(Problem, match="one of the inputs"):
-        work.export_layer(project, first, path, "jsonl", SILENT)
+        export_layer(project, first, path, "jsonl", SILENT)
 
 
 def test_importing_again_mends_a_wrong_patient_column(project, tmp_path):

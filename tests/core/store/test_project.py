@@ -60,7 +60,7 @@ def test_a_new_edit_ends_redo(project, note):
     set_spans(project, note, [FEVER])
     project.step(project.gold, "undo")
     set_status(project, note, Status.DONE)
-    assert not project.can(project.gold, "redo")
+    assert not project.can_redo(project.gold)
 
 
 def test_only_finished_records_are_corpus_even_with_no_entities(project, note):

@@ -8,7 +8,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.records import Source
 from bingli.core.models.dictionary.extractor import built_in_dictionary
 from bingli.core.study.findings import Finding, read_findings, ready_made
-from bingli.core.study.mention_index import Survey
+from bingli.core.study.mention_index import MentionIndex
 from bingli.core.study.table import Cell, Code, FindingsTable, Study, Verdict
 from bingli.core.study.validation import Sample, wilson
 from bingli.core.terminology.names import Names, Term, read_dictionary, with_terms
@@ -24,10 +24,10 @@ def note(markup, patient="甲", visit="1", date=""):
 
 
 def table(notes, *findings, **study):
-    survey = Survey()
+    mention_index = MentionIndex()
     for number, record in enumerate(notes):
-        survey.add(number, record)
-    return FindingsTable(survey, Study(findings, **study))
+        mention_index.add(number, record)
+    return FindingsTable(mention_index, Study(findings, **study))
 
 
 def codes(made):
