@@ -81,7 +81,7 @@ def _excel_rows(sheet: Any) -> Iterator[list[_WebCell]]:
                 _number(cell, f"{_EXCEL}MergeDown", 0) + 1,
                 _number(cell, f"{_EXCEL}Index", 0),
             )
-            for cell in row.iterchildren(f"{_EXCEL}_WebCell")
+            for cell in row.iterchildren(f"{_EXCEL}Cell")
         ]
 
 
