@@ -1,0 +1,1 @@
+"""Matching diagnoses, operations and drugs to the user's own code list."""
