@@ -40,7 +40,7 @@ class Explored(QWidget):
 
 class ReviewPage(Page):
     def __init__(self, project: Project) -> None:
-        super().__init__(project, _("Review"), "report-multiple-check-outline")
+        super().__init__(project, _("Review"), "account-multiple-check-outline")
         self._password = project.password
         self.loading, self.tabs = JobBar(), QTabWidget()
         self.progress, self.comments = SheetView(), SheetView()
