@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from hashlib import sha256
-from typing import Any
+from typing import Any, Literal, Self
 
 from bingli.annotation.language import N_
+from bingli.annotation.patients import parse_number
 
 ASSERTIONS = ("family", "absent", "planned", "possible", "past", "present")
 """The first that applies is the one."""
@@ -53,21 +54,36 @@ class Span:
         return max(0, min(self.end, other.end) - max(self.start, other.start))
 
 
+DateOrder = Literal["ymd", "dmy", "mdy"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ColumnRoles:
+    """Names the columns that hold the visit's number, the patient's number and the date."""
+
+    id_column: str | None = None
+    patient_column: str | None = None
+    date_column: str | None = None
+    date_order: DateOrder | None = None
+    """How to read a date such as 3/5/2024."""
+
+    @property
+    def roles(self) -> tuple[str | None, str | None, str | None]:
+        return self.id_column, self.patient_column, self.date_column
+
+    def with_roles(self, roles: Iterable[str | None]) -> Self:
+        visit, patient, date = roles
+        return replace(self, id_column=visit, patient_column=patient, date_column=date)
+
+
 @dataclass(frozen=True, slots=True)
-class Source:
-    """Where a record came from, and which of its metadata columns play which part."""
+class Source(ColumnRoles):
+    """Says where a record came from, and which of its metadata columns play which part."""
 
     file: str | None = None
     sheet: str | None = None
     row: int | None = None
     column: str | None = None
-    id_column: str | None = None
-    patient_column: str | None = None
-    date_column: str | None = None
-
-    @property
-    def roles(self) -> tuple[str | None, str | None, str | None]:
-        return self.id_column, self.patient_column, self.date_column
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,15 +113,20 @@ class Record:
 
     @property
     def patient(self) -> str:
-        """The hospital's number for the patient, or nothing."""
-        return self.value(self.source.patient_column)
+        """The hospital's number for the patient in one spelling, or "" if it is not known."""
+        return parse_number(self.value(self.source.patient_column))
+
+    @property
+    def visit(self) -> str:
+        """The hospital's number for the visit in one spelling, or "" if it is not known."""
+        return parse_number(self.value(self.source.id_column))
 
     @property
     def owner(self) -> str:
         """What makes records not independent: one patient, visit, row or text."""
         source = self.source
         row = source.column and source.row and f"{source.file} {source.sheet} {source.row}"
-        return self.patient or self.value(source.id_column) or row or self.text
+        return self.patient or self.visit or row or self.text
 
     @property
     def is_labelled(self) -> bool:

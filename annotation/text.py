@@ -29,6 +29,11 @@ def is_invisible(character: str) -> bool:
     return character.isspace() or unicodedata.category(character) in ("Cc", "Cf")
 
 
+def visible(text: str) -> str:
+    """The text without its spaces and other invisible characters."""
+    return "".join(character for character in text if not is_invisible(character))
+
+
 def is_blank(text: str) -> bool:
     return all(map(is_invisible, text))
 

@@ -23,6 +23,7 @@ from bingli.annotation.formats import (
 from bingli.annotation.formats.file import File, Warn, printable
 from bingli.annotation.formats.options import Options, Unusable
 from bingli.annotation.formats.read_report import ReadReport
+from bingli.annotation.formats.role_columns import RoleColumns, zeros_warning
 from bingli.annotation.formats.table import Table, sheet_tables, text_table
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading
@@ -68,6 +69,7 @@ class Inputs:
     def __iter__(self) -> Iterator[Record]:
         self.reports = []
         seen: Counter[str] = Counter()
+        patients: set[str] = set()
         for path, name in self._files.values():
             file = File(path, name, self._options.encoding, self._warn, self.reports)
             if not self._is_wanted(path):
@@ -81,9 +83,12 @@ class Inputs:
                     key = text_key(record.text)
                     seen[key] += 1
                     record = replace(record, id=f"{key}-{seen[key]}" if seen[key] > 1 else key)
+                patients.add(record.patient)
                 yield record
         if not any(report.read for report in self.reports):
             raise self._nothing_read()
+        if warning := zeros_warning(patients):
+            self._warn(warning)
         # Its warnings have been heard, so a second reading is silent.
         self._warn = lambda _message: None
 
@@ -140,12 +145,19 @@ class Inputs:
             yield from notes.read(file, file.text())
 
     def _read_json(self, file: File) -> Iterator[Record]:
+        def cells(column: str) -> Iterator[str]:
+            silent = replace(file, warn=lambda _message: None, reports=[])
+            return (record.value(column) for record in json_records.read(silent))
+
+        checks = RoleColumns(cells, self._options.date_order)
         for record in json_records.read(file):
             try:
-                yield self._options.with_roles(record)
+                yield checks.checked(self._options.assign_roles(record))
             except Unusable as error:
                 place = _("record {number}", number=record.source.row)
                 raise file.problem(str(error), place) from error
+        for cause in checks.warnings():
+            file.warn(file.describe(cause))
 
     def _read_tables(self, file: File, tables: list[Table]) -> Iterator[Record]:
         """One sheet may be a cover or a code list, but some sheet must have the notes."""

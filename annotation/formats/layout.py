@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from bingli.annotation.records import ColumnRoles
 from bingli.annotation.text import fold
 
 Rows = Sequence[Sequence[str]]
@@ -41,17 +42,12 @@ _PROSE = re.compile(r"[，。；]")
 
 
 @dataclass(frozen=True)
-class Layout:
+class Layout(ColumnRoles):
+    """Says how to read a table: where its header is, and what its columns hold."""
+
     header_row: int
     """Counted from 1, as a spreadsheet shows it; 0 when there is no header."""
     text_columns: tuple[str, ...]
-    id_column: str | None = None
-    patient_column: str | None = None
-    date_column: str | None = None
-
-    @property
-    def roles(self) -> tuple[str | None, str | None, str | None]:
-        return self.id_column, self.patient_column, self.date_column
 
 
 def plain(name: str) -> str:
@@ -147,7 +143,7 @@ def propose(head: Rows, header_row: int | None = None) -> Layout:
     ]
     # Diagnoses are long in one month's export and short in the next. They stay metadata.
     texts = [name for name in texts if not name.endswith("诊断")] or texts
-    return Layout(header_row, tuple(names if len(names) == 1 else texts), *parts)
+    return Layout(header_row, tuple(names if len(names) == 1 else texts)).with_roles(parts)
 
 
 def _is_text(name: str, cells: list[str]) -> bool:

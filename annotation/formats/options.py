@@ -14,7 +14,7 @@ from bingli.annotation.formats.layout import (
 )
 from bingli.annotation.formats.table import Table
 from bingli.annotation.language import _
-from bingli.annotation.records import Record
+from bingli.annotation.records import ColumnRoles, Record
 
 
 class Unusable(Exception):
@@ -22,15 +22,12 @@ class Unusable(Exception):
 
 
 @dataclass(frozen=True)
-class Options:
+class Options(ColumnRoles):
     """What the user has said about the inputs. Whatever they have not is proposed."""
 
     encoding: str | None = None
     header_row: int | None = None
     text_columns: Sequence[str] = ()
-    id_column: str | None = None
-    patient_column: str | None = None
-    date_column: str | None = None
     layouts: Mapping[tuple[Path, str | None], Layout] = field(default_factory=dict)
     """Choices for one file and sheet, as made in the preview. They override the rest."""
 
@@ -54,23 +51,20 @@ class Options:
                     names=", ".join(names),
                 )
             )
-        return Layout(proposed.header_row, tuple(dict.fromkeys(texts)), *parts)
+        columns = tuple(dict.fromkeys(texts))
+        return Layout(proposed.header_row, columns, date_order=self.date_order).with_roles(parts)
 
-    def with_roles(self, record: Record) -> Record:
+    def assign_roles(self, record: Record) -> Record:
         """Metadata in JSON has columns too."""
         source, names = record.source, list(record.meta)
         if not names:
             return record
         known = source.roles
-        id_, patient, date = self._roles(
-            names, known if source.column or any(known) else roles(names)
-        )
-        return replace(
-            record, source=replace(source, id_column=id_, patient_column=patient, date_column=date)
-        )
+        proposed = known if source.column or any(known) else roles(names)
+        return replace(record, source=source.with_roles(self._roles(names, proposed)))
 
     def _roles(self, names: Sequence[str], proposed: Sequence[str | None]) -> list[str | None]:
-        pairs = zip((self.id_column, self.patient_column, self.date_column), proposed, strict=True)
+        pairs = zip(self.roles, proposed, strict=True)
         return [_column(chosen, names) if chosen else default for chosen, default in pairs]
 
     def _header_of(self, table: Table) -> int | None:

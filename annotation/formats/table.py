@@ -9,6 +9,7 @@ from itertools import islice
 from bingli.annotation.formats import delimited, spreadsheet
 from bingli.annotation.formats.file import File
 from bingli.annotation.formats.layout import Layout, column_names, known_names, letter, propose
+from bingli.annotation.formats.role_columns import RoleColumns
 from bingli.annotation.language import N_, Language, _, translate
 from bingli.annotation.records import Record, Source
 from bingli.annotation.text import is_blank
@@ -18,8 +19,6 @@ HEAD_ROWS = 200
 
 # How exports keep Excel from dropping an id's leading zeros.
 _GUARDED = re.compile(r"""="([^"]*)"|'(\d+[Xx]?)""")
-# What is left of a long id once Excel has saved it as a number.
-_ROUNDED = re.compile(r"\d(\.\d+)?[Ee]\+\d+")
 _FOOTER = re.compile(r"(制表|审核|打印|导出|统计)(人|者|时间|日期)[:：].{0,20}|(合计|总计)[:：]?")
 
 
@@ -49,7 +48,8 @@ class Table:
         report.columns = list(layout.text_columns)
         names = column_names(self.head, layout.header_row)
         report.diagnoses = [n for n in names if n.endswith("诊断") and n not in layout.text_columns]
-        rounded = 0
+        checks = RoleColumns(partial(self.cells, layout), layout.date_order)
+        table_source = Source(self.file.name, self.sheet).with_roles(layout.roles)
         for number, cells in self._body(layout):
             texts = {name: cells.pop(name, "") for name in layout.text_columns}
             filled = {name: text for name, text in texts.items() if not is_blank(text)}
@@ -58,19 +58,17 @@ class Table:
                 continue
             report.read += 1
             meta = {name: _value(cell) for name, cell in cells.items()}
-            source = Source(self.file.name, self.sheet, number, None, *layout.roles)
-            if _ROUNDED.fullmatch(meta.get(layout.patient_column or "", "")):
-                source = replace(source, patient_column=None)
-                rounded += 1
+            row = checks.checked(Record("", meta=meta, source=table_source))
             for name, text in filled.items():
-                yield Record(text, meta=meta, source=replace(source, column=name))
-        if rounded:
-            cause = _(
-                "Excel has rounded the patient numbers in {count} rows to the form 2.02E+11, so "
-                "they count as unknown. Export the file again, and do not save it from Excel",
-                count=rounded,
-            )
+                yield Record(text, meta=meta, source=replace(row.source, row=number, column=name))
+        for cause in checks.warnings():
             self.file.warn(self.file.describe(cause, self.place()))
+
+    def cells(self, layout: Layout, column: str) -> Iterator[str]:
+        """Every cell of one column, below the header."""
+        index = column_names(self.head, layout.header_row).index(column)
+        body = islice(self.rows(), layout.header_row, None)
+        return (_value(row[index]) for row in body if index < len(row))
 
     def _body(self, layout: Layout) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row below the header with its number, up to the last that has anything in it."""

@@ -15,6 +15,7 @@ from bingli.annotation.formats.options import Options
 from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.language import Language, use_language
 from bingli.annotation.problems import explain
+from bingli.annotation.records import DateOrder
 from bingli.core.cli.console import ConsoleProgress
 from bingli.core.models.extractor import Device
 from bingli.core.runtime.progress import Progress
@@ -49,8 +50,12 @@ def _input_options(
     id_column: Annotated[str | None, Option(help="Holds the visit's number.")] = None,
     patient_column: Annotated[str | None, Option(help="Holds the patient's number.")] = None,
     date_column: Annotated[str | None, Option(help="Holds the date.")] = None,
+    date_order: Annotated[
+        DateOrder | None, Option(help="For dates such as 3/5/2024. Else the column decides.")
+    ] = None,
 ) -> Options:
-    return Options(encoding, header_row, text_column or (), id_column, patient_column, date_column)
+    options = Options(encoding, header_row, text_column or (), date_order=date_order)
+    return options.with_roles((id_column, patient_column, date_column))
 
 
 def _language_option(

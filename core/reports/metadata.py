@@ -3,35 +3,31 @@
 import json
 import re
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, time
 
+from bingli.annotation.dates import parse_date
 from bingli.annotation.formats.layout import plain
-from bingli.annotation.records import Record
+from bingli.annotation.records import Record, Source
 from bingli.core.reports.xlsx import Styled, Value
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,7})(?:\.([0-9]{1,6}))?")
-# Only year-first dates: 01/02/2024 could be either of two days, so it stays as typed.
-_DATE = re.compile(
-    r"((?:19|20)\d\d)[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.0+)?)?)?"
-)
+_BARE_NUMBER = re.compile(r"\d+(\.\d+)?")
 _CODE = re.compile(r"号|编码|代码|电话|手机|icd|(id|code|no|number|phone)$")
 
 
-def _number(text: str) -> Value:
+def _number(text: str, _source: Source) -> Value:
     if not (found := _NUMBER.fullmatch(text)):
         return None
     return Styled(float(text), "0." + "0" * len(found[1])) if found[1] else int(text)
 
 
-def _date(text: str) -> Value:
-    if not (found := _DATE.fullmatch(text)):
+def _date(text: str, source: Source) -> Value:
+    """A cell cannot hold a date without its day, and a bare number may be no date at all."""
+    date = parse_date(text, source.date_order) if not _BARE_NUMBER.fullmatch(text) else None
+    if date is None or date.day is None:
         return None
-    year, month, day, hour, minute, second = (int(part or 0) for part in found.groups())
-    try:
-        moment = datetime(year, month, day, hour, minute, second)
-    except ValueError:
-        return None
-    return Styled(moment, "yyyy-mm-dd hh:mm:ss" if found[4] else "yyyy-mm-dd")
+    moment = datetime.combine(date.first_day, date.time or time.min)
+    return Styled(moment, "yyyy-mm-dd hh:mm:ss" if date.time else "yyyy-mm-dd")
 
 
 def _texts(record: Record) -> dict[str, str]:
@@ -46,7 +42,7 @@ class Metadata:
     """Show it every record first. A column is converted only if all of it can be."""
 
     def __init__(self) -> None:
-        self._readings: dict[str, list[Callable[[str], Value]]] = {}
+        self._readings: dict[str, list[Callable[[str, Source], Value]]] = {}
 
     @property
     def names(self) -> list[str]:
@@ -60,11 +56,15 @@ class Metadata:
             if name in identifiers:
                 self._readings[name] = []
             elif text:
-                self._readings[name] = [r for r in self._readings[name] if r(text) is not None]
+                self._readings[name] = [
+                    r for r in self._readings[name] if r(text, record.source) is not None
+                ]
 
     def cells(self, record: Record) -> list[Value]:
         texts = _texts(record)
         return [
-            readings[0](texts[name]) if readings and texts.get(name) else texts.get(name)
+            readings[0](texts[name], record.source)
+            if readings and texts.get(name)
+            else texts.get(name)
             for name, readings in self._readings.items()
         ]

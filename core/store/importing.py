@@ -97,11 +97,14 @@ class Import:
     def _compare(self, row: Row[Any], record: Record) -> None:
         """The same row may be read again with other columns chosen, to mend a wrong choice."""
         reading = {"meta": dict(record.meta), "source": asdict(record.source)}
-        if reading == {"meta": row.meta, "source": row.source}:
+        stored = Source(**row.source)
+        if (record.meta, record.source) == (row.meta, stored):
             return
         if self._for_extraction:
             self._result.readings[row.id] = reading
-        elif record.source.column and record.source.roles != Source(**row.source).roles:
+        elif record.source.column and (
+            record.source.roles != stored.roles or record.source.date_order != stored.date_order
+        ):
             self._corrected[row.id] = replace(record, text="", meta=row.meta | reading["meta"])
 
     def _insert(

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from hashlib import sha256
 
+from bingli.annotation.dates import Date, date_of
 from bingli.annotation.formats.layout import plain
 from bingli.annotation.records import ASSERTIONS, Record
 from bingli.annotation.text import fold
@@ -25,7 +26,6 @@ _ADMISSION = re.compile(
     "(住院|入院|就诊)(次数|次序)|住院次|第?几?次住院|(入院|就诊)日期|入院时间|admi(ssion|t)(date|time)"
 )
 _SERIAL = ("序号", "编号", "no", "id")
-_DATE = re.compile(r"(\d{4})\D?(\d\d?)\D?(\d\d?)")
 
 
 @lru_cache(maxsize=1024)
@@ -44,7 +44,7 @@ class Note:
     @property
     def visit(self) -> object:
         record, source = self.about, self.about.source
-        if not (number := record.value(source.id_column)):
+        if not (number := record.visit):
             return (source.file, source.sheet, source.row) if source.file else self.id
         # Each file counts its serial numbers from 1.
         is_serial = plain(source.id_column or "") in _SERIAL
@@ -53,9 +53,9 @@ class Note:
         return record.patient, number, is_serial and (source.file, source.sheet), *admission
 
     @property
-    def day(self) -> tuple[int, ...]:
-        found = _DATE.match(self.about.value(self.about.source.date_column))
-        return tuple(map(int, found.groups())) if found else (9999,)
+    def day(self) -> Date:
+        """What notes are sorted by. A note without a date comes last."""
+        return date_of(self.about) or Date(9999)
 
 
 class MentionIndex:
@@ -78,9 +78,10 @@ class MentionIndex:
             self._postings[mention].append(len(self.notes) * len(_SAID) + said)
         source = record.source
         # Two patients may have the same text, so something must tell them apart.
-        who = record.patient, record.value(source.id_column)
-        if record.patient and plain(source.id_column or "") in _SERIAL:
-            who = record.patient, ""
+        # Stored corrections depend on this key, so it uses the numbers as they were typed.
+        who = record.value(source.patient_column), record.value(source.id_column)
+        if who[0] and plain(source.id_column or "") in _SERIAL:
+            who = who[0], ""
         key = sha256(
             repr((who if any(who) else source.row or source.file, record.text)).encode()
         ).hexdigest()[:16]

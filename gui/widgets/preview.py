@@ -160,7 +160,7 @@ class Preview(QDialog):
         for other, layout in enumerate(self._layouts):
             alike = self._names(other) == names and not self._tables[other].unwanted
             if other == index or (alike and texts):
-                self._layouts[other] = Layout(layout.header_row, texts, *parts)
+                self._layouts[other] = Layout(layout.header_row, texts).with_roles(parts)
         self._show()
 
     def _show(self) -> None:

@@ -160,7 +160,7 @@ def test_numbers_that_excel_rounded_do_not_make_two_patients_one(tmp_path):
     warnings = []
     path = write(tmp_path / "a.csv", "住院号,主诉\n2.02401E+11,发热\n2.02401E+11,咳嗽")
     assert [record.patient for record in read(path, warn=warnings.append)] == ["", ""]
-    assert "rounded the patient numbers in 2 rows" in warnings[0]
+    assert "rounded the numbers in 2 rows" in warnings[0]
 
 
 def test_half_a_character_is_located_once_the_encoding_is_named(tmp_path):
