@@ -76,7 +76,7 @@ def test_any_text_gives_a_date_or_none(text):
 
 def test_dates_sort_by_their_earliest_moment():
     texts = ["2018-12-31", "2019", "2019-03", "2019-03-01", "2019-03-01 8:00", "2019-03-01 18:00"]
-    assert sorted(texts[::-1], key=parse_date) == texts
+    assert sorted(texts, key=parse_date, reverse=True) == texts[::-1]
 
 
 def test_days_are_counted_only_between_whole_dates():
