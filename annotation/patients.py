@@ -10,7 +10,7 @@ from bingli.annotation.text import visible
 
 # What people and programs write where there is no number, in capitals and without punctuation.
 _PLACEHOLDER = re.compile(
-    r"""|0+|9{6,}|X+                                         # nothing, zeros, nines or crosses
+    r"""0?|0{5,}|9{6,}|X+
     |NULL|NIL|NONE|NA|NAN|NAT|UNKNOWN|UNK|UNDEFINED|MISSING|EMPTY|BLANK|TBD|FALSE
     |暂?[无缺][\u4e00-\u9fff]{0,4}|空[白值]?|没有|不[详明清祥]|未[知填录提建登分][\u4e00-\u9fff]{0,3}
     |待[补定查填][\u4e00-\u9fff]{0,2}|同上""",

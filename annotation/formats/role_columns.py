@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 
 from bingli.annotation import patients
 from bingli.annotation.dates import DateColumn, has_bare_numbers, parse_date
@@ -41,6 +42,7 @@ class RoleColumns:
 
     def __init__(self, cells: Callable[[str], Iterable[str]], order: DateOrder | None) -> None:
         self._cells = cells
+        self._numbers = cache(lambda column: set(map(patients.parse_number, cells(column))))
         self._chosen_order = order
         self._date_columns: dict[str, DateColumn] = {}
         self._is_cut: dict[str, bool] = {}
@@ -70,10 +72,13 @@ class RoleColumns:
         self._examples.setdefault((message, column), f"“{cell[:30]}”")
 
     def _check_number(self, column: str, cell: str) -> bool:
-        """Count a cell that is no number. True if Excel has replaced its last digits by zeros."""
+        """Count a cell that is no number. True if only its column shows that it is none."""
         number = patients.parse_number(cell)
         if patients.may_be_cut(number) and self._column_is_cut(column):
             self._count(_ROUNDED, column, cell)
+            return True
+        if number and not number.strip("0") and not self._counts_from(number, column):
+            self._count(_PLACEHOLDER, column, cell)
             return True
         if number or not cell.strip():
             return False
@@ -86,11 +91,14 @@ class RoleColumns:
             self._count(_PLACEHOLDER, column, cell)
         return False
 
+    def _counts_from(self, zeros: str, column: str) -> bool:
+        """0000 is a real number only in a column that goes on with 0001."""
+        return zeros[:-1] + "1" in self._numbers(column)
+
     def _column_is_cut(self, column: str) -> bool:
         """Chance ends at most one long number in ten with zeros. Excel does it to most."""
         if column not in self._is_cut:
-            numbers = map(patients.parse_number, self._cells(column))
-            long = list(filter(patients.is_too_long_for_excel, numbers))
+            long = list(filter(patients.is_too_long_for_excel, self._numbers(column)))
             self._is_cut[column] = 2 * sum(map(patients.may_be_cut, long)) > len(long)
         return self._is_cut[column]
 

@@ -11,7 +11,8 @@ from bingli.annotation.records import Record, Source
 from bingli.core.reports.xlsx import Styled, Value
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,7})(?:\.([0-9]{1,6}))?")
-_BARE_NUMBER = re.compile(r"\d+(\.\d+)?")
+# A whole year and a separator. 45356 may be an amount, and 10-10-10 a baby's Apgar scores.
+_PLAINLY_A_DATE = re.compile(r"(?![\d.]+$|-).*\d{4}|\d{4}\.\d+\.")
 _CODE = re.compile(r"号|编码|代码|电话|手机|icd|(id|code|no|number|phone)$")
 
 
@@ -22,8 +23,8 @@ def _number(text: str, _source: Source) -> Value:
 
 
 def _date(text: str, source: Source) -> Value:
-    """A cell cannot hold a date without its day, and a bare number may be no date at all."""
-    date = parse_date(text, source.date_order) if not _BARE_NUMBER.fullmatch(text) else None
+    """Excel has no date without a day, so such a column stays as typed."""
+    date = parse_date(text, source.date_order) if _PLAINLY_A_DATE.match(text) else None
     if date is None or date.day is None:
         return None
     moment = datetime.combine(date.first_day, date.time or time.min)
