@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from bingli.annotation.records import Origin, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Origin, Span
 
 
 def put(spans: Iterable[Span], span: Span, instead_of: Span | None = None) -> list[Span]:
     """With `span` added, or in the place of the one that it is a changed copy of."""
-    drawn = replace(span, origin=Origin.DRAWN, confidence=None)
+    drawn = replace(span, origin=Origin.DRAWN, confidence=None, type_role=None)
     return sorted([*(other for other in spans if other not in (span, instead_of)), drawn])
 
 
@@ -17,7 +18,9 @@ def remove(spans: Iterable[Span], span: Span) -> list[Span]:
 
 
 def accept(spans: Iterable[Span], suggestions: Iterable[Span]) -> list[Span]:
-    accepted = (replace(span, origin=Origin.ACCEPTED, confidence=None) for span in suggestions)
+    accepted = (
+        replace(span, origin=Origin.ACCEPTED, confidence=None, id=0) for span in suggestions
+    )
     return sorted({*spans, *accepted})
 
 
@@ -46,5 +49,14 @@ def occurrences(text: str, mention: str, type_name: str) -> Iterator[Span]:
 def retype(spans: Sequence[Span], into: Mapping[str, str | None]) -> list[Span]:
     """With some types merged into others, or with None removed."""
     kept = [span for span in spans if span.type not in into]
-    moved = [replace(span, type=new) for span in spans if (new := into.get(span.type))]
+    moved = [
+        replace(span, type=new, type_role=None) for span in spans if (new := into.get(span.type))
+    ]
     return sorted({*kept, *moved})
+
+
+def without_assertions(record: Record) -> Record:
+    if not record.spans:
+        return record
+    spans = (replace(span, assertion=None, cue="", doubt="") for span in record.spans)
+    return replace(record, spans=tuple(spans))

@@ -1,58 +1,15 @@
-"""Spans and records."""
+"""A record: a note's text, where it came from, and what one author says about it."""
 
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from hashlib import sha256
 from typing import Any, Literal, Self
 
-from bingli.annotation.language import N_
+from bingli.annotation.labelling import Labelling, Relation
+from bingli.annotation.observations import Observation
 from bingli.annotation.patients import parse_number
-
-ASSERTIONS = ("family", "absent", "planned", "possible", "past", "present")
-"""The first that applies is the one."""
-ASSERTION_NAMES = {
-    "family": N_("family"),
-    "absent": N_("absent"),
-    "planned": N_("planned"),
-    "possible": N_("possible"),
-    "past": N_("past"),
-    "present": N_("present"),
-}
-
-
-class Origin(StrEnum):
-    DRAWN = "drawn"
-    ACCEPTED = "accepted"
-    IMPORTED = "imported"
-    PREDICTED = "predicted"
-
-
-@dataclass(frozen=True, order=True, slots=True)
-class Span:
-    """A typed, half-open range of Python characters. Spans are equal when those three agree."""
-
-    start: int
-    end: int
-    type: str
-    assertion: str | None = field(default=None, compare=False)
-    confidence: float | None = field(default=None, compare=False)
-    extra: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
-    origin: Origin = field(default=Origin.IMPORTED, compare=False, repr=False)
-
-    def __reduce__(self) -> tuple[object, ...]:
-        """Several times as fast as a frozen dataclass's own way."""
-        details = self.assertion, self.confidence, self.extra, self.origin
-        return Span, (self.start, self.end, self.type, *details)
-
-    @property
-    def length(self) -> int:
-        return self.end - self.start
-
-    def overlap(self, other: "Span") -> int:
-        return max(0, min(self.end, other.end) - max(self.start, other.start))
-
+from bingli.annotation.spans import Span
 
 DateOrder = Literal["ymd", "dmy", "mdy"]
 
@@ -103,6 +60,18 @@ class Record:
     model: str | None = None
     learned: bool = False
     extra: Mapping[str, Any] = field(default_factory=dict)
+    relations: tuple[Relation, ...] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Labels of the whole record, such as the kind of note."""
+    observations: tuple[Observation, ...] = ()
+    """The values that the pipeline read, such as measurements."""
+
+    @property
+    def labelling(self) -> Labelling:
+        return Labelling(self.spans or (), self.relations, self.labels)
+
+    def with_labelling(self, given: Labelling) -> "Record":
+        return replace(self, spans=given.spans, relations=given.relations, labels=given.labels)
 
     def mention(self, span: Span) -> str:
         return self.text[span.start : span.end]
@@ -141,15 +110,3 @@ def text_key(text: str) -> str:
 def is_uuid(id_: str) -> bool:
     """Whether it is the kind of id that a project gives."""
     return bool(re.fullmatch("[0-9a-f]{32}", id_))
-
-
-def outermost(spans: Iterable[Span]) -> list[Span]:
-    """The spans that a flat tag scheme can hold: of any that overlap, the longest."""
-    kept: list[Span] = []
-    taken: set[int] = set()
-    for span in sorted(spans, key=lambda span: (-span.length, span)):
-        positions = range(span.start, span.end)
-        if taken.isdisjoint(positions):
-            taken.update(positions)
-            kept.append(span)
-    return sorted(kept)

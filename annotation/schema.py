@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from bingli.annotation.language import Language, language
+from bingli.annotation.roles import Role, usual_role
 from bingli.assets import ASSETS
 
 BUILT_IN = ("cemr", "ccks", "cmeee")
@@ -26,6 +27,8 @@ COLOURS = (
 
 @dataclass(frozen=True)
 class EntityType:
+    """A kind of entity, such as a disease, with how it is shown and its clinical role."""
+
     name: str
     """What files and tags call it."""
     chinese: str = ""
@@ -34,6 +37,7 @@ class EntityType:
     key: str = ""
     aliases: tuple[str, ...] = ()
     """Names that it once had, and those of the types merged into it."""
+    role: Role = Role.NONE
 
     @property
     def label(self) -> str:
@@ -42,6 +46,8 @@ class EntityType:
 
 @dataclass(frozen=True)
 class Schema:
+    """The entity types of a project or a model, and the guideline for labelling them."""
+
     types: tuple[EntityType, ...] = ()
     guideline: str = ""
     title: str = ""
@@ -53,22 +59,30 @@ class Schema:
     def names(self) -> list[str]:
         return [kind.name for kind in self.types]
 
+    @property
+    def roles(self) -> dict[str, Role]:
+        """Each type's role, under its name and under the names that it once had."""
+        former = {alias: kind.role for kind in self.types for alias in kind.aliases}
+        return former | {kind.name: kind.role for kind in self.types}
+
     def current_name(self, name: str) -> str | None:
         """What a model's or an older file's type is called now, if the schema has it."""
-        heirs = (kind.name for kind in self.types if name in kind.aliases)
-        return name if name in self.names else next(heirs, None)
+        successors = (kind.name for kind in self.types if name in kind.aliases)
+        return name if name in self.names else next(successors, None)
 
     def with_types(self, names: Iterable[str]) -> "Schema":
         """With any of these that it lacks, under their usual labels if they are well known."""
         if not (missing := [name for name in dict.fromkeys(names) if name not in self.names]):
             return self
         known = {kind.name: kind for name in BUILT_IN for kind in built_in(name).types}
-        added = [known.get(name, EntityType(name)) for name in missing]
-        return replace(self, types=_dressed(self.types, added))
+        added = [known.get(name, EntityType(name, role=usual_role(name))) for name in missing]
+        return replace(self, types=_with_colours_and_keys(self.types, added))
 
 
 @dataclass(frozen=True)
 class SchemaEdit:
+    """The changes that a person made to a schema in one step."""
+
     types: Sequence[tuple[str | None, EntityType]]
     """Each type as it is to be, after its old name if it had one."""
     gone: Mapping[str, str | None]
@@ -76,7 +90,9 @@ class SchemaEdit:
     guideline: str
 
 
-def _dressed(types: Sequence[EntityType], added: Iterable[EntityType]) -> tuple[EntityType, ...]:
+def _with_colours_and_keys(
+    types: Sequence[EntityType], added: Iterable[EntityType]
+) -> tuple[EntityType, ...]:
     """Each added type gets the next colour and the first free key."""
     result = list(types)
     for kind in added:
@@ -88,7 +104,9 @@ def _dressed(types: Sequence[EntityType], added: Iterable[EntityType]) -> tuple[
 @cache
 def _definition(name: str, written_in: Language) -> Schema:
     data = tomllib.loads((ASSETS / "schemas" / f"{name}.toml").read_text(encoding="utf-8"))
-    types = _dressed((), (EntityType(**kind) for kind in data["types"]))
+    types = _with_colours_and_keys(
+        (), (EntityType(**kind, role=usual_role(kind["name"])) for kind in data["types"])
+    )
     return Schema(types, data["guideline"][written_in].strip(), data["title"])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from bingli.annotation.records import Span
+from bingli.annotation.spans import Span
 
 ERROR_KINDS = ("spurious", "missed", "boundary", "type")
 

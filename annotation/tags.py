@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from bingli.annotation.records import Span, outermost
+from bingli.annotation.spans import Span, outermost
 
 BIO, BMES, BIOES = "BIIB", "BMES", "BIES"
 """The marks of an entity's first, inner and last character, and of one that is alone."""

@@ -16,8 +16,18 @@ def fold_character(character: str) -> str:
     return folded if len(folded) == 1 else character
 
 
+class _FoldingTable(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        self[code] = fold_character(chr(code))
+        return self[code]
+
+
+_FOLDING = _FoldingTable()
+
+
 def fold(text: str) -> str:
-    return "".join(map(fold_character, text))
+    """The text in lower case and half width, with every character at its own offset."""
+    return text.translate(_FOLDING)
 
 
 def natural(name: str) -> str:
@@ -71,5 +81,10 @@ class Sentences:
         return max(first, start - reach), min(last, end + reach)
 
     def around(self, start: int, end: int) -> str:
-        (first, last), (left, right) = self._whole(start, end), self.extent(start, end)
-        return "…" * (left > first) + self._text[left:right].strip() + "…" * (right < last)
+        """The sentence, with … where it is cut short."""
+        first, last = self._whole(start, end)
+        left, right = max(first, start - self.REACH), min(last, end + self.REACH)
+        sentence = self._text[left:right].strip()
+        if left > first:
+            sentence = f"…{sentence}"
+        return f"{sentence}…" if right < last else sentence

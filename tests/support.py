@@ -8,6 +8,7 @@ from openpyxl import load_workbook
 
 from bingli.annotation.formats.inputs import Inputs
 from bingli.annotation.formats.options import Options
+from bingli.core.extraction.pipeline import Pipeline
 from bingli.core.runtime.progress import Cancelled, Progress
 
 EXPORT = [
@@ -82,3 +83,8 @@ def set_spans(project, record_id, spans):
 
 def set_status(project, record_id, status):
     project.edit(project.gold, status, [record_id], lambda entry: replace(entry, status=status))
+
+
+def through_rules(record, stages=None):
+    """The record with all that the stages after the model add to its spans."""
+    return Pipeline(None, stages).read([record])[0]

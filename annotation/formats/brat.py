@@ -9,7 +9,8 @@ from bingli.annotation.formats.file import File, Warn, line
 from bingli.annotation.formats.labels import Malformed, checked, visible
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import ASSERTIONS, Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import ASSERTIONS, Span
 
 _LINE = re.compile(r"(?:[TREAMN#]\d+|\*)\t")
 _ENTITY = re.compile(r"(T\d+)\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(.*))?", re.DOTALL)
@@ -60,9 +61,9 @@ def _entities(text: str, rows: list[str], labels: File, warn: Warn) -> list[Span
             if entity := _ENTITY.fullmatch(row):
                 given = attributes.get(entity[1], {})
                 assertion = given.pop("Assertion") if given.get("Assertion") in ASSERTIONS else None
-                extra = {"attributes": given} if given else {}
                 spans += [
-                    replace(s, assertion=assertion, extra=extra) for s in _parts(text, entity, warn)
+                    replace(s, assertion=assertion, attributes=given)
+                    for s in _parts(text, entity, warn)
                 ]
             elif row.strip() and (row.startswith("T") or not _LINE.match(row)):
                 raise Malformed(_("expected a line such as “T1<tab>Dis 5 9<tab>text”"))

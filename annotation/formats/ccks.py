@@ -16,7 +16,8 @@ from bingli.annotation.formats.labels import (
     visible,
 )
 from bingli.annotation.language import _
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 
 _ORIGINAL = "original.txt"
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from bingli.annotation.formats.file import Warn
 from bingli.annotation.formats.labels import checked, entities, exclusive_end, need
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 
 
 def recognises(item: dict[str, Any]) -> bool:

@@ -7,7 +7,8 @@ from itertools import chain
 from bingli.annotation.formats.file import File, Warn, line
 from bingli.annotation.formats.labels import visible
 from bingli.annotation.language import _
-from bingli.annotation.records import Record, Source, Span, outermost
+from bingli.annotation.records import Record, Source
+from bingli.annotation.spans import Span, outermost
 from bingli.annotation.tags import BIO, from_tags, to_tags
 from bingli.annotation.text import is_blank, is_invisible
 

@@ -5,7 +5,8 @@ from typing import Any
 from bingli.annotation.formats.file import Warn
 from bingli.annotation.formats.labels import Malformed, from_utf16, need, utf16_offsets, visible
 from bingli.annotation.language import _
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 
 _LISTS = ("label", "labels", "entities", "annotations")
 _OWN = {

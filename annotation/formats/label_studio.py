@@ -8,7 +8,8 @@ from typing import Any
 from bingli.annotation.formats.file import Warn
 from bingli.annotation.formats.labels import Malformed, checked, from_utf16, need, optional, visible
 from bingli.annotation.language import _
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from bingli.annotation.formats.file import Warn
 from bingli.annotation.language import _
-from bingli.annotation.records import Span
+from bingli.annotation.spans import Span
 from bingli.annotation.text import is_blank
 
 

@@ -12,6 +12,7 @@ from bingli.annotation.formats import ccks, cmeee, columns, doccano, jsonl, labe
 from bingli.annotation.formats.file import Warn
 from bingli.annotation.language import N_, _
 from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 
 Item = Callable[[Record], dict[str, Any]]
 
@@ -23,10 +24,19 @@ _LOSSES = {
     "details": N_(
         "{format} cannot hold confidences, cues or attributes. Entities that had some: {count}."
     ),
+    "relations": N_("{format} cannot hold relations. Relations left out: {count}."),
+    "labels": N_("{format} cannot hold labels of a whole record. Records that had some: {count}."),
+    "observations": N_(
+        "{format} cannot hold measurements and other values. Values left out: {count}."
+    ),
     "model": N_(
         "{format} cannot mark predictions, so {count} records would be read back as labelled."
     ),
 }
+
+
+def _has_details(span: Span) -> bool:
+    return any((span.extra, span.attributes, span.cue, span.code, span.confidence is not None))
 
 
 def _dumped(item: dict[str, Any]) -> str:
@@ -42,11 +52,14 @@ def _array(item: Item, records: Iterable[Record], _warn: Warn) -> Iterator[str]:
     for record in records:
         yield f"{opening}\n{_dumped(item(record))}"
         opening = ","
-    yield "\n]\n" * (opening == ",")
+    if opening == ",":
+        yield "\n]\n"
 
 
 @dataclass(frozen=True)
 class Format:
+    """A format that records can be written in, with the kinds of information that it holds."""
+
     title: str
     suffix: str
     """Empty for a folder."""
@@ -54,7 +67,7 @@ class Format:
     holds: Collection[str] = ()
 
     def watching(self, records: Iterable[Record], warn: Warn) -> Iterator[Record]:
-        """The same records. After the last, it says what they have lost."""
+        """Pass the records on. After the last one, warn of what the format could not hold."""
         had: Counter[str] = Counter()
         for record in records:
             spans = record.spans or ()
@@ -62,7 +75,10 @@ class Format:
                 meta=bool(record.meta or record.extra),
                 model=bool(record.model),
                 assertions=sum(bool(span.assertion) for span in spans),
-                details=sum(bool(span.extra) or span.confidence is not None for span in spans),
+                details=sum(map(_has_details, spans)),
+                relations=len(record.relations),
+                labels=bool(record.labels),
+                observations=len(record.observations),
             )
             yield record
         for what, message in _LOSSES.items():

@@ -8,7 +8,8 @@ from bingli.annotation.formats import notes
 from bingli.annotation.formats.file import File, line
 from bingli.annotation.formats.labels import visible
 from bingli.annotation.language import _
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 
 _MARK = re.compile(r"\[([@$])|#([^#\[\]*\s][^#\[\]*\r\n]{0,80})\*\]")
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from bingli.annotation.language import _
-from bingli.annotation.records import Record, outermost
+from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.annotation.scoring import score
+from bingli.annotation.spans import outermost
 from bingli.core.analysis.cases import Figure, Pair, Sheet
 
 

@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from bingli.annotation.language import N_
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
 from bingli.annotation.scoring import pair_up
+from bingli.annotation.spans import Span
 
 KIND_NAMES = {
     "correct": N_("Correct"),

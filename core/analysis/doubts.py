@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from ahocorasick_rs import AhoCorasick, MatchKind
 
 from bingli.annotation.language import _
-from bingli.annotation.records import Span
 from bingli.annotation.schema import Schema
+from bingli.annotation.spans import Span
 from bingli.core.analysis.cases import KIND_NAMES, Case, Figure, Pair, Sheet, counted
 from bingli.core.analysis.errors import grouped
 

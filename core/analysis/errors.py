@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, partial
 
 from bingli.annotation.language import _
-from bingli.annotation.records import Span
 from bingli.annotation.schema import Schema
 from bingli.annotation.scoring import ERROR_KINDS, Counts
+from bingli.annotation.spans import Span
 from bingli.annotation.text import natural
 from bingli.core.analysis import bootstrap
 from bingli.core.analysis.cases import KIND_NAMES, Case, Figure, Pair, Sheet, counted

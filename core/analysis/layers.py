@@ -8,6 +8,7 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
+from bingli.annotation.spans import span_order
 from bingli.core.analysis.cases import Case, Pair
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
@@ -65,10 +66,11 @@ def mend(project: Project, case: Case) -> None:
     def change(entry: Entry) -> Entry:
         kept = [span for span in entry.record.spans or () if span != case.gold]
         new = [case.predicted] if case.predicted else []
-        if case.gold:
-            new = [
-                replace(span, assertion=case.gold.assertion, extra=case.gold.extra) for span in new
-            ]
+        if case.gold and case.predicted:
+            # The label keeps its id, and so its relations, and all that a person said of it.
+            start, end, kind = span_order(case.predicted)
+            mended = replace(case.gold, start=start, end=end, type=kind)
+            return entry.with_spans(editing.put(kept, mended))
         return entry.with_spans(editing.accept(kept, new))
 
     if case.predicted and case.predicted.type not in project.schema().names:

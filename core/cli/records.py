@@ -1,12 +1,14 @@
 """The commands that read and write records."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from itertools import starmap
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from bingli.annotation.editing import without_assertions
 from bingli.annotation.formats.inputs import Inputs
 from bingli.annotation.formats.read_report import report_lines
 from bingli.annotation.language import _
@@ -21,18 +23,20 @@ from bingli.core.cli.options import (
     Output,
     Session,
 )
-from bingli.core.extraction.journal import Journalled
-from bingli.core.extraction.pipeline import predict
-from bingli.core.extraction.stages.assertions import with_assertions
+from bingli.core.extraction import runner
+from bingli.core.extraction.journal import Journal
+from bingli.core.extraction.pipeline import Pipeline, rule_stages
+from bingli.core.extraction.stages.assertions import Assertions
+from bingli.core.models.dictionary.with_dictionary import with_terms
 from bingli.core.models.extractor import Device
 from bingli.core.models.loading import load_extractor, model_named
 from bingli.core.operations import export as exporting
-from bingli.core.operations.importing import count_records
+from bingli.core.operations.importing import read_inputs
 from bingli.core.privacy.deidentifier import Deidentifier, Found, pseudonym_key
 from bingli.core.runtime.files import replacing
 from bingli.core.study.findings import read_findings
 from bingli.core.study.table import Study
-from bingli.core.terminology.names import read_dictionary, with_terms
+from bingli.core.terminology.names import read_dictionary
 
 FindingsOption = Annotated[Path | None, Option(help="A table of definitions. Else the commonest.")]
 DictionaryOption = Annotated[Path | None, Option(help="A table of your own names and codes.")]
@@ -65,16 +69,20 @@ def extract(
         by_visit=rows is Rows.VISIT,
     )
     records = session.read(inputs)
-    total = count_records(records, progress)
-    loaded = with_terms(
-        load_extractor(model_named(model), device, int8=int8, bits=int(bits or 0)), study.terms
-    )
-    extractor = Journalled(loaded, output, progress)
-    found = progress.each(_("Extracting"), predict(extractor, records), total)
-    _write(session, records, found, output, None, model_schema(Schema(), extractor.types), study)
-    extractor.discard()
-    for remark in loaded.remarks():
-        progress.note(remark)
+    with read_inputs(records, progress) as spooled:
+        loaded = load_extractor(model_named(model), device, int8=int8, bits=int(bits or 0))
+        extractor = with_terms(loaded, study.terms)
+        pipeline = Pipeline(extractor, rule_stages(study.terms))
+        journal = Journal(output, extractor.version, progress)
+
+        def found() -> Iterator[Record]:
+            for batch in runner.run(pipeline, journal.items(spooled), progress, len(spooled)):
+                journal.save(batch)
+                yield from (item.record for item in batch)
+
+        schema = model_schema(Schema(), extractor.types)
+        _write(session, records, found(), output, None, schema, study)
+    journal.discard()
 
 
 def assertions(
@@ -84,29 +92,27 @@ def assertions(
     again: Annotated[bool, Option("--replace", help="Also of spans that have one.")] = False,
 ) -> None:
     """Say of each span whether it is present, absent, planned, possible, past or family."""
-    exporting.format_of(output)
-    records = session.read(inputs)
-    checked = session.progress.each(_("Checking the files"), records)
-    if not any(has_spans := [bool(record.spans) for record in checked]):
-        raise Problem(_("These records have no entities. Use “bingli extract” to find them."))
-    decided = (with_assertions(record, again=again) for record in records)
-    found = session.progress.each(_("Reading records"), decided, len(has_spans))
-    _write(session, records, found, output, None, Schema(), Study())
+    is_workbook = exporting.format_of(output) == "xlsx"
+    pipeline = Pipeline(None, rule_stages() if is_workbook else [Assertions()])
+    records, progress = session.read(inputs), session.progress
+    with read_inputs(records, progress) as spooled:
+        if not any(record.spans for record in spooled):
+            raise Problem(_("These records have no entities. Use “bingli extract” to find them."))
+        given = map(without_assertions, spooled) if again else spooled
+        batches = runner.run(
+            pipeline, starmap(runner.Item, enumerate(given)), progress, len(spooled)
+        )
+        found = (item.record for batch in batches for item in batch)
+        _write(session, records, found, output, None, Schema(), Study())
 
 
 def convert(session: Session, inputs: InputPaths, output: Output, to: FormatOption = None) -> None:
     """Write records and their labels in another format."""
     exporting.format_of(output, to)
     records = session.read(inputs)
-    total = count_records(records, session.progress)
-    _write(
-        session,
-        records,
-        session.progress.each(_("Reading records"), records, total),
-        output,
-        to,
-        Schema(),
-    )
+    with read_inputs(records, session.progress) as spooled:
+        found = session.progress.each(_("Reading records"), spooled, len(spooled))
+        _write(session, records, found, output, to, Schema())
 
 
 def deidentify(

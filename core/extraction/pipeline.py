@@ -1,20 +1,105 @@
-"""From records to predictions."""
+"""The stages that read a note, in their order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import tee
 
 from bingli.annotation.records import Record
-from bingli.core.extraction.stages.assertions import with_assertions
+from bingli.annotation.roles import Role
+from bingli.annotation.spans import Span
+from bingli.core.extraction.note import Note
+from bingli.core.extraction.stage import Stage
+from bingli.core.extraction.stages.assertions import Assertions
+from bingli.core.extraction.stages.measurements import Measurements
+from bingli.core.extraction.stages.names import StandardNames
 from bingli.core.models.extractor import Extractor
+from bingli.core.terminology.names import Term
+
+ENTITIES = "entities"
+"""The name of the first step, in which a model finds the entities."""
 
 
-def predict(extractor: Extractor, records: Iterable[Record]) -> Iterator[Record]:
-    """The records with the extractor's spans in place of any they had. It sees only their text."""
-    ours, theirs = tee(records)
-    found = extractor.extract(record.text for record in theirs)
-    for record, spans in zip(ours, found, strict=True):
-        learned = extractor.knows(record.text)
-        yield with_assertions(
-            replace(record, spans=tuple(sorted(spans)), model=extractor.name, learned=learned)
+def rule_stages(terms: Sequence[Term] = ()) -> list[Stage]:
+    """Every stage after the model. `terms` are the user's own dictionary."""
+    return [
+        Assertions(),
+        StandardNames(terms),
+        Measurements(terms),
+    ]
+
+
+def parse_versions(versions: str) -> dict[str, str]:
+    """Each stage's version, from the form in which they are stored: "entities=1a names=2.f3"."""
+    return dict(part.split("=", 1) for part in versions.split())
+
+
+def join_versions(versions: Mapping[str, str]) -> str:
+    return " ".join(f"{name}={version}" for name, version in versions.items())
+
+
+class Pipeline:
+    """A model that finds the entities of a note, and the stages that then read about them.
+
+    With no model, it reads about the spans that a record has, and keeps what they already say.
+    """
+
+    def __init__(
+        self,
+        extractor: Extractor | None,
+        stages: Sequence[Stage] | None = None,
+        roles: Mapping[str, Role] | None = None,
+    ) -> None:
+        """`roles` are those that a project gives its types. They override the model's own."""
+        self.extractor = extractor
+        self.stages = rule_stages() if stages is None else stages
+        self._roles = {**(extractor.roles if extractor else {}), **(roles or {})}
+        self.versions = {ENTITIES: extractor.version} if extractor else {}
+        self.versions |= {stage.name: stage.version for stage in self.stages}
+
+    def read(self, records: Iterable[Record]) -> list[Record]:
+        """Read a few notes. `runner.run` reads many, with progress and resuming."""
+        notes = [Note(record) for record in records]
+        self.find_entities(notes)
+        return self.read_details(notes)
+
+    def find_entities(self, notes: Sequence[Note]) -> None:
+        """The model sees only the text, and its spans take the place of any that a record had."""
+        if self.extractor is None:
+            for note in notes:
+                note.set_entities(list(note.record.spans or ()))
+        elif notes:
+            for note, spans in zip(notes, self.extractor.extract_scanned(notes), strict=True):
+                note.set_entities([self._with_role(span) for span in spans])
+
+    def reuse_entities(self, note: Note) -> None:
+        """Take the spans that this same model gave the record before, without what rules added."""
+        spans = (
+            Span(s.start, s.end, s.type, confidence=s.confidence, type_role=s.type_role)
+            for s in note.record.spans or ()
         )
+        note.set_entities([span if span.type_role else self._with_role(span) for span in spans])
+
+    def read_details(self, notes: Sequence[Note]) -> list[Record]:
+        for stage in self.stages:
+            stage.read_all(notes)
+        return [self._result(note) for note in notes]
+
+    def _with_role(self, span: Span) -> Span:
+        role = self._roles.get(span.type, span.role)
+        return span if role is span.role else replace(span, type_role=role)
+
+    def _result(self, note: Note) -> Record:
+        record = note.record
+        spans = tuple(entity.as_span() for entity in note.entities)
+        observations = tuple(sorted(note.observations, key=lambda each: each.start))
+        if self.extractor:
+            return replace(
+                record,
+                spans=spans,
+                relations=(),
+                observations=observations,
+                model=self.extractor.name,
+                learned=self.extractor.knows(record.text),
+            )
+        if record.spans is None:
+            return record
+        return replace(record, spans=spans, observations=observations or record.observations)

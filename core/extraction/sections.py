@@ -19,7 +19,7 @@ class Section:
     start: int
     end: int
     value: str | None = None
-    kinds: tuple[str, ...] = ()
+    roles: tuple[str, ...] = ()
 
 
 @cache
@@ -67,8 +67,8 @@ class Sections:
                 end = min(end, line.end())
             if body and (stop := any_of(given.get("until", ())).search(masked, body, end)):
                 end = stop.end()
-            kinds = tuple(given.get("kinds", ()))
-            self._sections.append(Section(name, start, end, given.get("value"), kinds))
+            roles = tuple(given.get("roles", ()))
+            self._sections.append(Section(name, start, end, given.get("value"), roles))
 
     def around(self, offset: int) -> Section:
         section = self._sections[bisect_right(self._starts, offset) - 1]

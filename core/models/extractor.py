@@ -1,23 +1,34 @@
 """What every kind of model offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
+from types import MappingProxyType
 
-from bingli.annotation.records import Span
+from bingli.annotation.roles import Role
+from bingli.annotation.spans import Span
+from bingli.core.terminology.dictionary import ScannedText
 
 
 class Device(StrEnum):
+    """Where a model should compute. AUTO takes the GPU when there is one."""
+
     AUTO = "auto"
     CPU = "cpu"
     CUDA = "cuda"
 
 
 class Extractor(ABC):
+    """Finds the entities in texts."""
+
     name: str
     version: str
     """Changes whenever its results might."""
     types: Sequence[str]
+    notes_at_once = 1
+    """The fewest notes that it reads efficiently in one call."""
+    roles: Mapping[str, Role] = MappingProxyType({})
+    """The clinical roles that its types had in the corpus that it learned from."""
 
     def knows(self, text: str) -> bool:
         """Whether it was trained on this very text."""
@@ -30,3 +41,7 @@ class Extractor(ABC):
     @abstractmethod
     def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
         """The spans of each text, in order. It reads only a bounded way ahead."""
+
+    def extract_scanned(self, texts: Sequence[ScannedText]) -> list[list[Span]]:
+        """The same as `extract`. An extractor that uses the built-in terms takes them from here."""
+        return list(self.extract(each.text for each in texts))

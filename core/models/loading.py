@@ -5,9 +5,9 @@ from pathlib import Path
 
 from bingli.annotation.language import N_, _
 from bingli.annotation.problems import Problem
-from bingli.core.models.dictionary.extractor import built_in_dictionary
+from bingli.core.models.dictionary.extractor import DictionaryExtractor
 from bingli.core.models.extractor import Device, Extractor
-from bingli.core.models.folders.card import read_card
+from bingli.core.models.folders.card import Card, read_card
 from bingli.core.models.starter.extractor import Starter
 from bingli.core.models.starter.network import starter_network
 
@@ -38,11 +38,17 @@ def load_extractor(
     model: Model, device: Device = Device.AUTO, *, int8: bool = True, bits: int = 0
 ) -> Extractor:
     if model is Shipped.DICTIONARY:
-        return built_in_dictionary()
+        return DictionaryExtractor()
     if model is Shipped.STARTER:
         return Starter(starter_network(device, int8=int8))
     folder = Path(model)
     card = read_card(folder)
+    extractor = _open(folder, card, device, int8=int8, bits=bits)
+    extractor.roles = card.roles
+    return extractor
+
+
+def _open(folder: Path, card: Card, device: Device, *, int8: bool, bits: int) -> Extractor:
     if card.kind == "quick":
         from bingli.core.models.quick.learner import WEIGHTS, Quick
 

@@ -11,6 +11,7 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, writing
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, model_schema
+from bingli.core.operations.extract import complete_run
 from bingli.core.privacy.choices import project_deidentifier
 from bingli.core.privacy.deidentifier import ExportPrivacy
 from bingli.core.runtime.files import new_folder, replacing
@@ -133,6 +134,8 @@ def export_layer(
                 name=layer.name,
             )
         )
+    if is_run and format_of(path, to) == "xlsx":
+        complete_run(project, layer, progress)
     entries = project.entries(layer, ids if is_run else sorted(ids))
     records = for_export(project, entries, ExportPrivacy(metadata=True) if is_run else privacy)
     export(

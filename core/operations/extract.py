@@ -1,25 +1,50 @@
-"""The long operations on a project, shared by the window and the command line."""
+"""Extracting from a project's records into a run, which is a layer of stored results."""
 
-import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.core.extraction.pipeline import predict
+from bingli.annotation.records import Record, text_key
+from bingli.annotation.schema import Schema, model_schema
+from bingli.core.extraction import runner
+from bingli.core.extraction.pipeline import Pipeline, join_versions, parse_versions, rule_stages
+from bingli.core.extraction.stages.assertions import Assertions
+from bingli.core.extraction.stages.names import StandardNames
+from bingli.core.models.dictionary.with_dictionary import with_terms
 from bingli.core.models.extractor import Extractor
 from bingli.core.models.loading import Model
+from bingli.core.operations.subprocess_extractor import kept_extractor
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import Imported, Layer, Status
 from bingli.core.study.mention_index import MentionIndex
 
-SAVE_SECONDS = 0.5
+
+def project_extractor(project: Project, model: Model, progress: Progress) -> Extractor:
+    """The model, which also finds the terms of the project's dictionary."""
+    progress.step(_("Loading the model"))
+    return with_terms(kept_extractor(model), project.study.read().terms)
+
+
+def project_pipeline(project: Project, extractor: Extractor | None) -> Pipeline:
+    """Every stage, with the project's dictionary and the roles of its types."""
+    return Pipeline(extractor, rule_stages(project.study.read().terms), project.schema().roles)
+
+
+def extract_note(
+    project: Project, model: Model, text: str, progress: Progress
+) -> tuple[Record, Schema]:
+    """Read one pasted note, and store it nowhere. The schema has the model's types."""
+    extractor = project_extractor(project, model, progress)
+    item = runner.Item(0, Record(text, id=text_key(text)))
+    [[found]] = runner.run(project_pipeline(project, extractor), [item], progress, 1)
+    return found.record, model_schema(project.schema(), extractor.types)
 
 
 def start_run(
     project: Project, extractor: Extractor, model: Model, name: str, what: Imported
 ) -> Layer:
-    """A run over these records, which remembers enough to be continued and exported later."""
+    """Start a run over these records, which remembers enough to be continued and exported later."""
     details = {
         "inputs": name,
         "accounts": [asdict(report) for report in what.reports],
@@ -31,29 +56,57 @@ def start_run(
 
 
 def continue_run(project: Project, run: Layer, extractor: Extractor, progress: Progress) -> None:
-    """Predict the records that are still waiting. What is done stays done if it is cancelled."""
+    """Read the records that these versions have not read. Cancelling keeps what is done."""
     if extractor.version != run.details["version"]:
         raise Problem(
             _("The model has changed since this run began. Extract from the files again.")
         )
-    waiting = project.members(run, [Status.NEW])
-    done = project.count(run, Status.DONE)
-    total = done + len(waiting)
-    progress.step(_("Extracting"), done, total)
-    found = predict(extractor, (entry.record for entry in project.entries(run, waiting)))
-    batch, saved_at = [], time.monotonic()
-    for done, predicted in enumerate(zip(waiting, found, strict=True), total - len(waiting) + 1):
-        batch.append(predicted)
-        if len(batch) == 100 or done == total or time.monotonic() - saved_at > SAVE_SECONDS:
+    pipeline = project_pipeline(project, extractor)
+    current, stored = join_versions(pipeline.versions), project.versions(run)
+    waiting = [record_id for record_id, versions in stored.items() if versions != current]
+    items = (runner.Item(e.id, e.record, e.versions) for e in project.entries(run, waiting))
+    for batch in runner.run(pipeline, items, progress, len(stored), len(stored) - len(waiting)):
+        project.add_predictions(run, batch)
+
+
+def complete_run(project: Project, run: Layer, progress: Progress) -> None:
+    """Add to a run's stored results whatever they lack, without running the model again.
+
+    A run from an earlier Bingli or from an imported file lacks some stages, and the user's
+    dictionary may have changed since. The entities and their assertions stay as they are.
+    """
+    pipeline = project_pipeline(project, None)
+    pipeline.versions[Assertions.name] = "kept"
+    stored = project.versions(run)
+    incomplete = {
+        versions for versions in set(stored.values()) if _is_incomplete(versions, pipeline)
+    }
+    waiting = [id_ for id_ in project.members(run, [Status.DONE]) if stored[id_] in incomplete]
+    items = (
+        runner.Item(
+            e.id, _without_names(e.record) if "model" in run.details else e.record, e.versions
+        )
+        for e in project.entries(run, waiting)
+    )
+    if waiting:
+        for batch in runner.run(pipeline, items, progress, len(waiting)):
             project.add_predictions(run, batch)
-            batch, saved_at = [], time.monotonic()
-            progress.step(_("Extracting"), done, total)
-    for remark in extractor.remarks():
-        progress.note(remark)
+
+
+def _is_incomplete(versions: str, pipeline: Pipeline) -> bool:
+    stored, names = parse_versions(versions), StandardNames.name
+    return not set(pipeline.versions) <= set(stored) or stored[names] != pipeline.versions[names]
+
+
+def _without_names(record: Record) -> Record:
+    """Names and codes from a dictionary that has since been replaced must not stay."""
+    spans = (replace(s, name="", code="") if s.name or s.code else s for s in record.spans or ())
+    return replace(record, spans=tuple(spans))
 
 
 def index_run(project: Project, run: Layer, progress: Progress) -> MentionIndex:
-    mention_index, ids = MentionIndex(), project.members(run, [Status.DONE])
+    complete_run(project, run, progress)
+    index, ids = MentionIndex(), project.members(run, [Status.DONE])
     for entry in progress.each(_("Building the table"), project.entries(run, ids), len(ids)):
-        mention_index.add(entry.id, entry.record)
-    return mention_index
+        index.add(entry.id, entry.record)
+    return index

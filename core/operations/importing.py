@@ -1,6 +1,7 @@
 """Importing files into a project."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from bingli.annotation.formats.inputs import Inputs
@@ -10,6 +11,7 @@ from bingli.annotation.records import Record
 from bingli.annotation.text import is_blank
 from bingli.core.privacy.choices import is_deidentified, project_deidentifier
 from bingli.core.runtime.progress import Progress
+from bingli.core.runtime.spool import Spool
 from bingli.core.store.project import Project
 from bingli.core.store.values import GOLD, Imported
 
@@ -36,6 +38,14 @@ def import_lines(result: Imported) -> Iterator[str]:
         yield _("The predictions became the run “{name}”.", name=name)
 
 
+@contextmanager
+def read_inputs(inputs: Inputs, progress: Progress) -> Iterator[Spool[Record]]:
+    """Parse everything first, so that a fault in the last row stops the work before it starts."""
+    with Spool[Record]() as records:
+        records.extend(progress.each(_("Checking the files"), inputs))
+        yield records
+
+
 def import_inputs(
     project: Project,
     inputs: Inputs,
@@ -45,18 +55,19 @@ def import_inputs(
     for_extraction: bool = False,
 ) -> Imported:
     rows = []
-    total = count_records(inputs, progress)
 
-    def records() -> Iterator[Record]:
-        for record in progress.each(_("Reading records"), inputs, total):
+    def with_text() -> Iterator[Record]:
+        for record in progress.each(_("Checking the files"), inputs):
             if not is_blank(record.text):
                 rows.append((len(inputs.reports), inputs.reports[-1].read))
                 yield record
 
-    incoming, name = records(), inputs.name
-    if is_deidentified(project):
-        deidentifier = project_deidentifier(project)
-        incoming, name = deidentifier(incoming), deidentifier.pseudonym(name)
-    result = project.import_records(incoming, name, layer, for_extraction=for_extraction)
+    with Spool[Record]() as records:
+        records.extend(with_text())
+        incoming, name = progress.each(_("Reading records"), records, len(records)), inputs.name
+        if is_deidentified(project):
+            deidentifier = project_deidentifier(project)
+            incoming, name = deidentifier(incoming), deidentifier.pseudonym(name)
+        result = project.import_records(incoming, name, layer, for_extraction=for_extraction)
     new = {row for row, id_ in zip(rows, result.record_ids, strict=True) if id_ in result.new_ids}
     return replace(result, reports=inputs.reports, old_rows=len(set(rows) - new))

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
-from bingli.annotation.records import Origin, Record, Span
+from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, built_in
-from bingli.core.extraction.pipeline import predict
+from bingli.annotation.spans import Origin, Span
+from bingli.core.extraction.pipeline import Pipeline
+from bingli.core.extraction.stages.assertions import Assertions
 from bingli.core.models.extractor import Extractor
 from bingli.core.models.quick.refit import Hints, Refit
 from bingli.core.store.project import Project
@@ -18,7 +20,7 @@ POOL = 200
 
 def suggest(extractor: Extractor, record: Record, schema: Schema) -> list[Span]:
     """Only of the types that the schema offers."""
-    [found] = predict(extractor, [record])
+    [found] = Pipeline(extractor, [Assertions()], schema.roles).read([record])
     return [
         replace(span, type=name, origin=Origin.PREDICTED)
         for span in found.spans or ()

@@ -11,7 +11,8 @@ from typing import Any
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading
-from bingli.annotation.records import Record, Source, Span, is_uuid
+from bingli.annotation.records import Record, Source, is_uuid
+from bingli.annotation.spans import Span
 from bingli.annotation.text import fold
 from bingli.core.privacy.columns import column_kind
 from bingli.core.privacy.finding import KINDS, identifiers

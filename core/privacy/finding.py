@@ -6,15 +6,16 @@ from functools import cache
 from hashlib import sha256
 
 from bingli.annotation.language import N_
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 from bingli.annotation.text import fold
 from bingli.assets import ASSETS
 from bingli.core.models.bert.folder import open_tagger
 from bingli.core.models.bert.tagger import Tagger
-from bingli.core.models.dictionary.extractor import built_in_dictionary
 from bingli.core.models.extractor import Device
 from bingli.core.models.folders.card import read_card
 from bingli.core.privacy.columns import column_kind
+from bingli.core.terminology.dictionary import ScannedText
 from bingli.core.terminology.rules import rules
 
 KINDS = {
@@ -59,7 +60,7 @@ def _read(text: str) -> list[Span]:
     if not re.search("[一-鿿]|[A-Za-z]{2} [A-Za-z]", text):
         return []
     if (key := sha256(text.encode()).digest()) not in _remembered:
-        [terms] = built_in_dictionary().extract([text])
+        terms = ScannedText(text).terms
         found, folded = _model().covering(text, THROUGHOUT), fold(text)
         _remembered[key] = [span for span in found if _is_believed(span, folded, terms)]
     return _remembered[key]

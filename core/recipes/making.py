@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from bingli.annotation.markup import marked
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 from bingli.assets import ASSETS
 from bingli.core.models.bert.folder import ENCODER, WEIGHTS
 from bingli.core.models.bert.settings import PRESETS, Head, Preset

@@ -11,10 +11,10 @@ from pathlib import Path
 from random import Random
 
 from bingli.assets import ASSETS
-from bingli.core.models.dictionary.extractor import IGNORE, built_in_terms
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.recipes.making import make_model, substituted, written_notes
 from bingli.core.runtime.progress import Progress
+from bingli.core.terminology.dictionary import IGNORE, built_in_terms
 
 READINGS = 6
 REPLACED = {"Dis": 0.55, "Med": 0.6, "Test": 0.35, "Tre": 0.35, "Sym": 0.35, "Abn": 0.25}

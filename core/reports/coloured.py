@@ -7,8 +7,10 @@ Style = tuple[str, bool]
 """#rrggbb, and whether it is struck through."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Coloured:
+    """A text with some ranges in colour."""
+
     text: str
     marks: Sequence[tuple[int, int, str, bool]]
     """In order and apart: a start, an end and a style."""

@@ -1,10 +1,11 @@
 """Tables in a workbook: every text stays text, and nothing is cut off in silence."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import chain, count, islice
+from itertools import repeat
+from operator import getitem
 from typing import BinaryIO
 
 from openpyxl.utils import get_column_letter
@@ -12,23 +13,34 @@ from openpyxl.utils import get_column_letter
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.core.reports.coloured import Coloured
-from bingli.core.reports.xlsx import Package, Row, Styled, Value, escaped
+from bingli.core.reports.xlsx import Package, Row, SheetBody, Styled, Value, escaped
 
 MOST_ROWS = 1_048_576
 MOST_COLUMNS = 16_384
 MOST_UNITS = 32_767
 MOST_POINTS = 409
 LINE_POINTS = 16
-MEASURED_ROWS = 20_000
+REMEMBERED_CELLS = 500
 SHORT = MOST_UNITS // 7
 """A text of this length fits a cell even if every character needs an escape."""
 
 
 @dataclass(frozen=True)
 class Column:
+    """A column's title, its greatest width in characters, and whether its text wraps."""
+
     title: str
     widest: int = 30
     wrap: bool = False
+
+
+@dataclass(frozen=True)
+class SheetPlan:
+    """A table's title and columns, and any lines of explanation below it."""
+
+    title: str
+    columns: Sequence[Column]
+    below: Sequence[Row] = ()
 
 
 def tint(colour: str, strength: float = 0.22) -> str:
@@ -61,16 +73,101 @@ def _width(value: Value) -> int:
     return 2 * len(text) - len(text.encode("ascii", "ignore"))
 
 
-def _height(row: Row, wrapped: Mapping[int, int]) -> int:
-    """In points. LibreOffice does not fit rows to their wrapped text as it opens a file."""
-    lines = (
-        sum(1 + _width(line) // (width - 1) for line in _text(row[place]).splitlines())
-        for place, width in wrapped.items()
-    )
-    return min(LINE_POINTS * max([1, *lines]) + 2, MOST_POINTS)
+class _RenderedColumn(dict[Value, bytes]):
+    """The XML of a column's cells by their values. Most values repeat from one row to the next."""
+
+    def __init__(self, package: Package, place: int, column: Column) -> None:
+        self._package, self._place, self.column = package, place, column
+        # The filter's arrow takes room in the header.
+        self.width = _width(column.title) + 2
+        self.parts = 1
+        """How many cells its longest text needs."""
+        self.lines: dict[Value, int] = {}
+
+    def __missing__(self, value: Value) -> bytes:
+        if len(self) > REMEMBERED_CELLS:
+            self.clear()
+            self.lines.clear()
+        column, text = self.column, _text(value)
+        if self.width < column.widest:
+            self.width = max(self.width, _width(value))
+        if len(text) > SHORT:
+            self.parts = max(self.parts, len(_parts(value)))
+        if column.wrap:
+            self.lines[value] = sum(
+                1 + _width(line) // (column.widest + 1) for line in text.splitlines()
+            )
+        self[value] = self._package.cell(value, self._place, wrap=column.wrap)
+        return self[value]
+
+
+class _TableWriter:
+    """One table, on as many sheets as it needs. `spreads` are the cells that each column takes."""
+
+    def __init__(self, package: Package, plan: SheetPlan, spreads: Sequence[int] = ()) -> None:
+        self._package, self.plan, self._spreads = package, plan, spreads
+        columns = [
+            replace(
+                column, title=_("{title} (continued {number})", title=column.title, number=part)
+            )
+            if part
+            else column
+            for column, spread in zip(plan.columns, spreads or repeat(1), strict=False)
+            for part in range(spread)
+        ]
+        if len(columns) > MOST_COLUMNS:
+            raise Problem(_("There are more columns than Excel can hold. Export to JSONL instead."))
+        self.columns = [_RenderedColumn(package, *each) for each in enumerate(columns)]
+        self._wrapped = [
+            (place, each.lines) for place, each in enumerate(self.columns) if each.column.wrap
+        ]
+        self._bodies: list[SheetBody] = []
+        self._start_sheet()
+
+    def _start_sheet(self) -> None:
+        self._bodies.append(self._package.new_body())
+        titles = [Styled(each.column.title, fill="DDE6F0") for each in self.columns]
+        self._append_plain(self._bodies[-1], titles, len(titles))
+
+    def _append_plain(self, body: SheetBody, row: Row, bold: int) -> None:
+        cells = (
+            self._package.cell(value, place, bold=place < bold) for place, value in enumerate(row)
+        )
+        body.append(b"".join(cells), LINE_POINTS + 2)
+
+    def append(self, row: Row) -> None:
+        if self._spreads:
+            row = _spread(row, self._spreads)
+        if self._bodies[-1].rows >= MOST_ROWS:
+            self._start_sheet()
+        cells = b"".join(map(getitem, self.columns, row))
+        # LibreOffice does not fit rows to their wrapped text as it opens a file.
+        lines = max([1, *[counts[row[place]] for place, counts in self._wrapped]])
+        self._bodies[-1].append(cells, min(LINE_POINTS * lines + 2, MOST_POINTS))
+
+    def finish(self) -> None:
+        title, below = self.plan.title, self.plan.below
+        widths = [each.width for each in self.columns]
+        widths[0] = max([widths[0], *(_width(row[0]) for row in below if len(row) > 1)])
+        for number, body in enumerate(self._bodies, 1):
+            sheet = self._package.add(f"{title} ({number})" if number > 1 else title, body)
+            for place, (width, each) in enumerate(zip(widths, self.columns, strict=True), 1):
+                sheet.column_dimensions[get_column_letter(place)].width = (
+                    min(width, each.column.widest) + 2
+                )
+            sheet.freeze_panes = "A2"
+            sheet.print_title_rows = "1:1"
+            sheet.page_setup.orientation = "landscape"
+            sheet.page_setup.fitToHeight = 0
+            sheet.sheet_properties.pageSetUpPr.fitToPage = True
+            sheet.auto_filter.ref = f"A1:{get_column_letter(len(widths))}{body.rows}"
+            for row in below:
+                self._append_plain(body, row, bold=1 if len(row) > 1 else 0)
 
 
 class Book:
+    """A workbook of tables, each with a frozen and filtered header."""
+
     def __init__(self, package: Package) -> None:
         self._package = package
 
@@ -81,61 +178,27 @@ class Book:
         rows: Callable[[], Iterable[Row]],
         below: Sequence[Row] = (),
     ) -> None:
-        """A sheet with a frozen, filtered header, and more sheets if the rows need them.
+        self.tables([SheetPlan(title, columns, below)], lambda: ((0, row) for row in rows()))
 
-        `rows` is called twice: widths must be known before the first cell is written.
-        """
-        # The filter's arrow takes room in the header.
-        widths = [_width(column.title) + 2 for column in columns]
-        spreads = [1] * len(columns)
-        for number, row in enumerate(rows()):
-            for index, value in enumerate(row):
-                if number < MEASURED_ROWS and widths[index] < columns[index].widest:
-                    widths[index] = max(widths[index], _width(value))
-                if isinstance(value, Coloured) or (type(value) is str and len(value) > SHORT):
-                    spreads[index] = max(spreads[index], len(_parts(value)))
-        widths[0] = max([widths[0], *(_width(row[0]) for row in below if len(row) > 1)])
-        laid_out = [
-            Column(
-                _("{title} (continued {number})", title=column.title, number=part)
-                if part
-                else column.title,
-                min(width, column.widest) + 2,
-                column.wrap,
-            )
-            for column, width, spread in zip(columns, widths, spreads, strict=True)
-            for part in range(spread)
-        ]
-        if len(laid_out) > MOST_COLUMNS:
-            raise Problem(_("There are more columns than Excel can hold. Export to JSONL instead."))
-        remaining = iter(rows()) if max(spreads) == 1 else (_spread(row, spreads) for row in rows())
-        for number in count(1):
-            first = list(islice(remaining, 1))
-            if number > 1 and not first:
-                break
-            page = chain(first, islice(remaining, MOST_ROWS - 2))
-            self._write(f"{title} ({number})" if number > 1 else title, laid_out, page, below)
-
-    def _write(
-        self, title: str, columns: Sequence[Column], rows: Iterable[Row], below: Sequence[Row]
+    def tables(
+        self, plans: Sequence[SheetPlan], rows: Callable[[], Iterable[tuple[int, Row]]]
     ) -> None:
-        writer = self._package.add(title)
-        sheet = writer.sheet
-        for place, column in enumerate(columns, 1):
-            sheet.column_dimensions[get_column_letter(place)].width = column.widest
-        sheet.freeze_panes = "A2"
-        sheet.print_title_rows = "1:1"
-        sheet.page_setup.orientation = "landscape"
-        sheet.page_setup.fitToHeight = 0
-        sheet.sheet_properties.pageSetUpPr.fitToPage = True
-        titles = [Styled(column.title, fill="DDE6F0") for column in columns]
-        writer.append(titles, LINE_POINTS + 2, bold=len(titles))
-        wrapped = {place: column.widest for place, column in enumerate(columns) if column.wrap}
-        for row in rows:
-            writer.append(row, _height(row, wrapped), wrapped)
-        sheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{writer.rows}"
-        for row in below:
-            writer.append(row, LINE_POINTS + 2, bold=int(len(row) > 1))
+        """Write several tables in one pass. Each row comes with the index of its table's plan.
+
+        `rows` is called a second time only if some text turns out to be too long for one cell.
+        """
+        writers = [_TableWriter(self._package, plan) for plan in plans]
+        for index, row in rows():
+            writers[index].append(row)
+        spreads = [[column.parts for column in writer.columns] for writer in writers]
+        if any(max(each) > 1 for each in spreads):
+            writers = [
+                _TableWriter(self._package, *each) for each in zip(plans, spreads, strict=True)
+            ]
+            for index, row in rows():
+                writers[index].append(row)
+        for writer in writers:
+            writer.finish()
 
 
 def _spread(row: Row, spreads: Sequence[int]) -> Row:

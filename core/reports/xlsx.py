@@ -2,14 +2,13 @@
 
 import re
 import shutil
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
 from io import BytesIO
 from tempfile import TemporaryFile
-from typing import IO, Any, BinaryIO
+from typing import IO, Any, BinaryIO, NamedTuple
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -24,12 +23,13 @@ from bingli.core.reports.coloured import Coloured, Style
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _SPECIAL = re.compile("[\x00-\x1f\ufffe\uffff_&<>]")
 _EPOCH = datetime(1899, 12, 30)
-_BUFFER = 2**22
+_BUFFER = 2**20
 """Many small writes would drop and retake the GIL so fast that the window never got it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Styled:
+class Styled(NamedTuple):
+    """A cell's value with a number format or a background colour."""
+
     value: str | float | datetime
     number_format: str = "General"
     fill: str = ""
@@ -46,7 +46,10 @@ def escaped(text: str) -> str:
 def _text(text: str) -> str:
     if _SPECIAL.search(text):
         text = escape(escaped(text), {"\r": "&#13;"})
-    return f'<t xml:space="preserve">{text}</t>'
+    # R's openxlsx garbles a cell that has this attribute, so it is written only where it is needed.
+    if text != text.strip():
+        return f'<t xml:space="preserve">{text}</t>'
+    return f"<t>{text}</t>"
 
 
 @cache
@@ -54,7 +57,7 @@ def _font(style: Style | None) -> str:
     if style is None:
         return ""
     dark = "".join(f"{round(part * 0.8):02X}" for part in bytes.fromhex(style[0][1:]))
-    struck = "<strike/>" * style[1]
+    struck = "<strike/>" if style[1] else ""
     return f'<rPr><rFont val="Calibri"/><b/>{struck}<color rgb="FF{dark}"/><sz val="11"/></rPr>'
 
 
@@ -71,13 +74,36 @@ def _content(value: str | float | datetime | Coloured) -> str:
     return f"><v>{number}</v></c>"
 
 
-class SheetWriter:
-    def __init__(self, sheet: Any, body: IO[bytes]) -> None:
-        self.sheet, self.body, self.rows = sheet, body, 0
+ROW_NUMBER = b"\0"
+"""Stands for the row's number in the XML of a cell, so that one rendering serves every row."""
+
+
+class SheetBody:
+    """The rows of one sheet, in a temporary file until the workbook is saved."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file, self.rows = file, 0
+
+    def append(self, cells: bytes, height: int) -> None:
+        self.rows += 1
+        row = b'<row r="\0" ht="%d" customHeight="1">%b</row>' % (height, cells)
+        self.file.write(row.replace(ROW_NUMBER, b"%d" % self.rows))
+
+
+class Package:
+    """An xlsx file that is being written. Several sheets can receive rows at the same time."""
+
+    def __init__(self, temporary: ExitStack) -> None:
+        self._temporary = temporary
+        self._book = Workbook()
+        self._book.properties.creator = "Bingli"
+        # openpyxl makes a style only for a cell of some sheet. This one is removed before saving.
+        self._scratch = self._book.worksheets[0]
+        self._bodies: list[tuple[Any, SheetBody]] = []
         self._style = cache(self._new_style)
 
     def _new_style(self, wrap: bool, bold: bool, number_format: str, fill: str) -> int:
-        cell = WriteOnlyCell(self.sheet)
+        cell = WriteOnlyCell(self._scratch)
         cell.alignment = Alignment("left", "top", wrap_text=wrap)
         cell.number_format = number_format
         if bold:
@@ -86,48 +112,39 @@ class SheetWriter:
             cell.fill = PatternFill("solid", fgColor=fill)
         return cell.style_id
 
-    def append(self, row: Row, height: int, wrapped: Container[int] = (), bold: int = 0) -> None:
-        """The first `bold` cells are bold."""
-        self.rows += 1
-        parts = [f'<row r="{self.rows}" ht="{height}" customHeight="1">']
-        for place, value in enumerate(row):
-            if isinstance(value, Styled):
-                style = self._style(place in wrapped, place < bold, value.number_format, value.fill)
-                content = _content(value.value)
-            else:
-                style = self._style(place in wrapped, place < bold, "General", "")
-                content = "/>" if value is None else _content(value)
-            parts.append(f'<c r="{get_column_letter(place + 1)}{self.rows}" s="{style}"{content}')
-        self.body.write(("".join(parts) + "</row>").encode())
+    def cell(self, value: Value, place: int, *, wrap: bool = False, bold: bool = False) -> bytes:
+        """The XML of a cell in the column at `place`, counted from 0."""
+        if isinstance(value, Styled):
+            style = self._style(wrap, bold, value.number_format, value.fill)
+            content = _content(value.value)
+        elif value is None:
+            return b""
+        else:
+            style, content = self._style(wrap, bold, "General", ""), _content(value)
+        return f'<c r="{get_column_letter(place + 1)}\0" s="{style}"{content}'.encode()
 
+    def new_body(self) -> SheetBody:
+        return SheetBody(self._temporary.enter_context(TemporaryFile(buffering=_BUFFER)))
 
-class Package:
-    def __init__(self, temporary: ExitStack) -> None:
-        self._temporary = temporary
-        self._book = Workbook()
-        self._book.remove(self._book.worksheets[0])
-        self._book.properties.creator = "Bingli"
-        self._writers: list[SheetWriter] = []
-
-    def add(self, title: str) -> SheetWriter:
-        body = self._temporary.enter_context(TemporaryFile(buffering=_BUFFER))  # noqa: SIM115
-        self._writers.append(SheetWriter(self._book.create_sheet(title), body))
-        return self._writers[-1]
+    def add(self, title: str, body: SheetBody) -> Any:
+        """Add the next sheet. Gives openpyxl's sheet, for its widths and other settings."""
+        sheet = self._book.create_sheet(title)
+        self._bodies.append((sheet, body))
+        return sheet
 
     def save(self, file: BinaryIO) -> None:
+        self._book.remove(self._scratch)
         self._book.save(empty := BytesIO())
-        writers = {writer.sheet.path[1:]: writer for writer in self._writers}
-        with ZipFile(empty) as parts, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive:
+        bodies = {sheet.path[1:]: body.file for sheet, body in self._bodies}
+        with ZipFile(empty) as parts, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=2) as archive:
             for name in parts.namelist():
-                if not (writer := writers.get(name)):
+                if not (body := bodies.get(name)):
                     archive.writestr(name, parts.read(name))
                     continue
                 frame = re.sub(rb"<dimension [^>]*>(</dimension>)?", b"", parts.read(name))
                 before, after = re.split(rb"<sheetData ?/>|<sheetData></sheetData>", frame)
-                with archive.open(
-                    name, "w", force_zip64=writer.body.tell() > 2**31 - 2**20
-                ) as part:
+                with archive.open(name, "w", force_zip64=body.tell() > 2**31 - 2**20) as part:
                     part.write(before + b"<sheetData>")
-                    writer.body.seek(0)
-                    shutil.copyfileobj(writer.body, part, _BUFFER)
+                    body.seek(0)
+                    shutil.copyfileobj(body, part, _BUFFER)
                     part.write(b"</sheetData>" + after)

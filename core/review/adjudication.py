@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from bingli.annotation.labelling import says_the_same
 from bingli.annotation.language import _
-from bingli.annotation.records import Span
+from bingli.annotation.spans import Span
 from bingli.core.review.tasks import annotators
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
@@ -31,7 +32,7 @@ class Versions:
         return [
             span
             for span, theirs in self.readings().items()
-            if len(theirs) == len(self.by) and len({s.assertion for s in theirs.values()}) == 1
+            if len(theirs) == len(self.by) and all(says_the_same(span, s) for s in theirs.values())
         ]
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -13,44 +14,60 @@ from bingli.core.runtime.progress import Cancelled, Progress
 T = TypeVar("T")
 
 
-def in_child(work: Callable[[Progress], T], progress: Progress, *, grace: float = 0) -> T:
-    """`work` and its result must pickle. Once cancelled, it has `grace` seconds to stop itself."""
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs, language()), daemon=True)
-    process.start()
-    theirs.close()
-    try:
-        ours.send(work)
-        while True:
-            progress.check()
-            if not ours.poll(0.1):
-                continue
-            name, *values = ours.recv()
-            if name == "result":
-                result: T = values[0]
-                return result
-            if name == "problem":
-                raise Problem(values[0])
-            getattr(progress, name)(*values)
-    except (EOFError, ConnectionError) as error:
-        raise child_died() from error
-    finally:
+class Child:
+    """A process that does one piece of work after another, and keeps what they have loaded."""
+
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(theirs, language()), daemon=True)
+        self._process.start()
+        theirs.close()
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.is_alive()
+
+    def call(self, work: Callable[[Progress], T], progress: Progress) -> T:
+        """`work` and its result must pickle. Close the child if this is cancelled."""
+        try:
+            self._pipe.send(work)
+            while True:
+                progress.check()
+                if not self._pipe.poll(0.1):
+                    continue
+                name, *values = self._pipe.recv()
+                if name == "result":
+                    result: T = values[0]
+                    return result
+                if name == "problem":
+                    raise Problem(values[0])
+                getattr(progress, name)(*values)
+        except (EOFError, ConnectionError) as error:
+            self.close()
+            raise Problem(
+                _(
+                    "The background process stopped, most likely because there was not enough "
+                    "memory. Close other programs and try again."
+                )
+            ) from error
+
+    def close(self, grace: float = 0) -> None:
+        """The child has `grace` seconds to stop by itself, for instance to save a checkpoint."""
         # A closed pipe is what tells the child to stop, and works if this process is killed too.
-        ours.close()
-        process.join(grace)
-        process.kill()
-        process.join()
-        process.close()
+        self._pipe.close()
+        self._process.join(grace)
+        self._process.kill()
+        self._process.join()
 
 
-def child_died() -> Problem:
-    return Problem(
-        _(
-            "The background process stopped, most likely for want of memory. Close other "
-            "programs and try again."
-        )
-    )
+def in_child(work: Callable[[Progress], T], progress: Progress, *, grace: float = 0) -> T:
+    """Do one piece of work in a new child process."""
+    child = Child()
+    try:
+        return child.call(work, progress)
+    finally:
+        child.close(grace)
 
 
 class _Relay(Progress):
@@ -77,10 +94,12 @@ def _serve(pipe: Any, speaking: Language) -> None:
     use_language(speaking)
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     relay = _Relay(pipe)
-    with suppress(Cancelled):
-        try:
-            relay.send("result", pipe.recv()(relay))
-        except Cancelled:
-            raise
-        except Exception as error:
-            relay.send("problem", explain(error))
+    with suppress(Cancelled, EOFError, ConnectionError):
+        while True:
+            request = pipe.recv_bytes()
+            try:
+                relay.send("result", pickle.loads(request)(relay))
+            except Cancelled:
+                raise
+            except Exception as error:
+                relay.send("problem", explain(error))

@@ -18,7 +18,7 @@ from bingli.annotation.language import N_, _
 from bingli.annotation.problems import Problem, reading
 
 APPLICATION_ID = int.from_bytes(b"BnLi")
-REVISION = "0001"
+REVISION = "0002"
 PAGE = 4096
 MIGRATIONS = Path(__file__).parent / "migrations"
 

@@ -1,22 +1,28 @@
 """A person's edits, kept for undo, redo and the audit trail."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, insert, select, update
 
-from bingli.annotation.records import Span
+from bingli.annotation.labelling import Labelling, Relation, says_the_same
+from bingli.annotation.spans import Span
 from bingli.core.runtime.batches import batched
-from bingli.core.store import layers, schemas
+from bingli.core.store import entries as stored
+from bingli.core.store import schemas
 from bingli.core.store.tables import history
 from bingli.core.store.values import Entry, Remarks, Status
 
 Stack = Literal["undo", "redo"]
 
+_NO_SPAN = Span(0, 0, "")
+
 
 class Change(NamedTuple):
+    """One record of one layer, before and after an edit."""
+
     layer_id: int
     before: Entry
     after: Entry
@@ -35,26 +41,16 @@ def edit(
 ) -> None:
     """Make the changes, and put them on the layer's undo stack as one step."""
     for layer, some in groupby(changes, lambda change: change.layer_id):
-        layers.save(connection, layer, [change.after for change in some], stamped=not schema)
+        stored.save(connection, layer, [change.after for change in some], stamped=not schema)
     uuids = schemas.uuids(connection)
-
-    def side(entry: Entry, other: Entry) -> dict[str, Any]:
-        """Only the spans that differ. Types go by UUID, since they can be renamed."""
-        theirs = {span: span for span in other.record.spans or ()}
-        own = [
-            asdict(replace(span, type=uuids[span.type]))
-            for span in entry.record.spans or ()
-            if _details(span) != _details(theirs.get(span))
-        ]
-        return {"status": entry.status, "spans": own, "remarks": entry.remarks.as_json()}
 
     details: dict[str, Any] = {
         "records": [
             {
                 "layer": layer,
                 "id": after.id,
-                "undo": side(before, after),
-                "redo": side(after, before),
+                "undo": _difference(before, after, uuids),
+                "redo": _difference(after, before, uuids),
             }
             for layer, before, after in changes
         ]
@@ -74,8 +70,52 @@ def edit(
     )
 
 
-def _details(span: Span | None) -> object:
-    return span and (span.assertion, span.confidence, span.extra, span.origin)
+def _difference(entry: Entry, other: Entry, uuids: Mapping[str, str]) -> dict[str, Any]:
+    """What `entry` has and `other` lacks. Types are stored by UUID, since they can be renamed."""
+    ours, theirs = entry.record.labelling, other.record.labelling
+    unchanged = {
+        span.id for span in ours.spans if says_the_same(span, theirs.by_id.get(span.id, _NO_SPAN))
+    }
+    return {
+        "status": entry.status,
+        "remarks": entry.remarks.as_json(),
+        "spans": [
+            asdict(replace(span, type=uuids[span.type], type_role=None))
+            for span in ours.spans
+            if span.id not in unchanged
+        ],
+        "relations": stored.relations_as_json(sorted({*ours.relations} - {*theirs.relations})),
+        "labels": dict(ours.labels.items() - theirs.labels.items()),
+    }
+
+
+def _restored(
+    entry: Entry, wanted: dict[str, Any], going: dict[str, Any], names: Mapping[str, str]
+) -> Entry:
+    """Take back one side of an edit. What an import or a merge has brought since then stays."""
+
+    def spans(side: dict[str, Any]) -> list[Span]:
+        return [Span(**span | {"type": names[span["type"]]}) for span in side["spans"]]
+
+    def relations(side: dict[str, Any]) -> set[Relation]:
+        return set(stored.relations_from_json(side.get("relations", ())))
+
+    now = entry.record.labelling
+    if not set(spans(going)) <= set(now.spans):
+        return entry
+    labels = {key: value for key, value in now.labels.items() if key not in going.get("labels", ())}
+    labelling = Labelling(
+        set(spans(wanted)) | (set(now.spans) - set(spans(going))),
+        (set(now.relations) - relations(going)) | relations(wanted),
+        labels | wanted.get("labels", {}),
+    )
+    result = replace(entry.with_labelling(labelling), status=entry.status)
+    if entry.remarks == Remarks.of(going["remarks"]):
+        result = replace(result, remarks=Remarks.of(wanted["remarks"]))
+    would_hide = wanted["status"] == Status.NEW and result.record.spans
+    if entry.status == going["status"] and not would_hide:
+        result = replace(result, status=Status(wanted["status"]))
+    return result
 
 
 def forget_redo(connection: Connection, layer_id: int) -> None:
@@ -103,31 +143,16 @@ def step(connection: Connection, layer_id: int, stack: Stack) -> int | None:
         schemas.restore(connection, row.details["schema"][stack])
     names = {uuid: name for name, uuid in schemas.uuids(connection).items()}
 
-    def spans(side: dict[str, Any]) -> set[Span]:
-        return {Span(**span | {"type": names[span["type"]]}) for span in side["spans"]}
-
-    def restored(entry: Entry, change: dict[str, Any]) -> Entry:
-        """An import or a merge may have come since, and what it brought stays."""
-        wanted, going, now = change[stack], change[other], set(entry.record.spans or ())
-        if not spans(going) <= now:
-            return entry
-        result = replace(
-            entry.with_spans(spans(wanted) | (now - spans(going))), status=entry.status
-        )
-        if entry.remarks == Remarks.of(going["remarks"]):
-            result = replace(result, remarks=Remarks.of(wanted["remarks"]))
-        would_hide = wanted["status"] == Status.NEW and result.record.spans
-        if entry.status == going["status"] and not would_hide:
-            result = replace(result, status=Status(wanted["status"]))
-        return result
-
     for layer, changes in groupby(row.details["records"], lambda change: change["layer"]):
         for some in batched(changes, 500):
-            entries = layers.read(connection, layer, [change["id"] for change in some])
-            layers.save(
+            entries = stored.read(connection, layer, [change["id"] for change in some])
+            stored.save(
                 connection,
                 layer,
-                list(map(restored, entries, some)),
+                [
+                    _restored(e, c[stack], c[other], names)
+                    for e, c in zip(entries, some, strict=True)
+                ],
                 stamped="schema" not in row.details,
             )
     connection.execute(update(history).where(history.c.id == row.id).values(stack=other))

@@ -10,9 +10,10 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Source
 from bingli.core.runtime.batches import batched
+from bingli.core.store import entries as stored
 from bingli.core.store import history, identity, layers, schemas, tables
 from bingli.core.store.database import Database
-from bingli.core.store.tables import annotations, imports, patients, records
+from bingli.core.store.tables import annotations, imports, records
 from bingli.core.store.values import GOLD, Imported, LayerKind, Status
 
 BATCH = 200
@@ -22,7 +23,6 @@ Placed = list[tuple[int, Record]]
 _KNOWN = select(records).where(
     (records.c.uuid == bindparam("uuid")) | (records.c.fingerprint == bindparam("fingerprint"))
 )
-_PATIENT = select(patients.c.id).where(patients.c.number == bindparam("number"))
 
 
 class Import:
@@ -96,7 +96,7 @@ class Import:
 
     def _compare(self, row: Row[Any], record: Record) -> None:
         """The same row may be read again with other columns chosen, to mend a wrong choice."""
-        reading = {"meta": dict(record.meta), "source": asdict(record.source)}
+        reading = _description(record)
         stored = Source(**row.source)
         if (record.meta, record.source) == (row.meta, stored):
             return
@@ -114,7 +114,7 @@ class Import:
         values = {
             **keys,
             "import_id": self._id,
-            **_description(connection, record),
+            **_description(record),
             "for_extraction": self._for_extraction,
             "key": arrival.key,
             "extra": dict(record.extra),
@@ -129,7 +129,7 @@ class Import:
                 raise Problem(
                     _("“{name}” is a model's run, so labels cannot go into it.", name=self._layer)
                 )
-            entries = layers.read(connection, self._target.id, [id_ for id_, _record in placed])
+            entries = stored.read(connection, self._target.id, [id_ for id_, _record in placed])
             pairs = list(zip(entries, placed, strict=True))
             self._result.conflicts += sum(
                 entry.status != Status.NEW and not _agree(entry.record, record)
@@ -148,7 +148,7 @@ class Import:
             if all(
                 _agree(entry.record, record)
                 for entry, (_id, record) in zip(
-                    layers.read(connection, run, ids), placed, strict=True
+                    stored.read(connection, run, ids), placed, strict=True
                 )
             )
         ]
@@ -162,13 +162,13 @@ class Import:
             details = {"inputs": self._name}
             self._staged[model] = layers.create(connection, kind, model=model, details=details)
         changes = [(id_, Status.DONE, record) for id_, record in placed]
-        layers.write(connection, self._staged[model], changes)
+        stored.write(connection, self._staged[model], changes)
 
     def _publish(self, connection: Connection) -> None:
         result = self._result
         for id_, record in self._corrected.items():
             corrected = update(records).where(records.c.id == id_)
-            connection.execute(corrected.values(_description(connection, record)))
+            connection.execute(corrected.values(_description(record)))
         for model, staged in self._staged.items():
             if model is None:
                 self._publish_labels(connection, staged)
@@ -199,8 +199,8 @@ class Import:
         untouched = select(annotations.c.record_id).where(
             ours, select(theirs).where(in_target, theirs.c.status == Status.NEW).exists()
         )
-        undone = layers.read(connection, staged, connection.execute(untouched).scalars().all())
-        layers.write(connection, target, [(each.id, Status.DONE, each.record) for each in undone])
+        undone = stored.read(connection, staged, connection.execute(untouched).scalars().all())
+        stored.write(connection, target, [(each.id, Status.DONE, each.record) for each in undone])
         # Any other that has a row was labelled while the import ran.
         free = ours & ~select(theirs).where(in_target).exists()
         moved = connection.execute(update(annotations).where(free).values(layer_id=target)).rowcount
@@ -209,25 +209,15 @@ class Import:
         history.forget_redo(connection, target)
 
 
-def _description(connection: Connection, record: Record) -> dict[str, Any]:
-    patient_id = None
-    if record.patient:
-        number = {"number": record.patient}
-        patient_id = connection.execute(_PATIENT, number).scalar()
-        patient_id = patient_id or connection.execute(insert(patients), number).lastrowid
-    return {"patient_id": patient_id, "source": asdict(record.source), "meta": dict(record.meta)}
-
-
 def _same_text(ours: str, theirs: str) -> bool:
     """An export may have been masked."""
     pairs = zip(ours, theirs, strict=False)
     return ours == theirs or (len(ours) == len(theirs) and all(b in (a, "*") for a, b in pairs))
 
 
-def _agree(ours: Record, theirs: Record) -> bool:
-    def said(record: Record) -> object:
-        return record.spans is not None and [
-            (span, span.assertion) for span in sorted(record.spans)
-        ]
+def _description(record: Record) -> dict[str, Any]:
+    return {"source": asdict(record.source), "meta": dict(record.meta)}
 
-    return said(ours) == said(theirs)
+
+def _agree(ours: Record, theirs: Record) -> bool:
+    return ours.spans is not None and ours.labelling == theirs.labelling

@@ -1,8 +1,7 @@
-"""Layers, and what each says about a record."""
+"""The layers of a project, and which records each one has."""
 
 import re
-import secrets
-from collections import defaultdict
+import sys
 from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
@@ -10,23 +9,16 @@ from typing import Any
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Row,
     Select,
-    bindparam,
-    delete,
     func,
     insert,
     or_,
     select,
     update,
 )
-from sqlalchemy.dialects import sqlite
 
-from bingli.annotation.records import Origin, Record, Source, Span
-from bingli.core.runtime.batches import batched
-from bingli.core.store import schemas
 from bingli.core.store.tables import annotations, entity_types, imports, layers, records, spans
-from bingli.core.store.values import Entry, Layer, LayerKind, Query, Remarks, Status
+from bingli.core.store.values import Layer, LayerKind, Query, Status
 
 
 def listed(connection: Connection) -> list[Layer]:
@@ -55,7 +47,7 @@ def free_name(connection: Connection, wanted: str) -> str:
     return next(name for name in names if name not in taken)
 
 
-def _with_layer(query: Select[Any], layer_id: int) -> Select[Any]:
+def with_layer(query: Select[Any], layer_id: int) -> Select[Any]:
     in_layer = (annotations.c.record_id == records.c.id) & (annotations.c.layer_id == layer_id)
     return query.select_from(records.outerjoin(annotations, in_layer))
 
@@ -65,7 +57,7 @@ def find(connection: Connection, layer_id: int, wanted: Query) -> list[int]:
     published = records.c.import_id.in_(select(imports.c.id).where(imports.c.published))
     query = select(records.c.id).where(published)
     if wanted != Query():
-        query = _with_layer(query, layer_id)
+        query = with_layer(query, layer_id)
     if wanted.statuses:
         status = func.coalesce(annotations.c.status, Status.NEW.value)
         query = query.where(status.in_(wanted.statuses))
@@ -120,50 +112,6 @@ def size(connection: Connection, layer_id: int, status: Status) -> int:
     return connection.execute(select(func.count()).where(chosen)).scalar_one()
 
 
-def read(connection: Connection, layer_id: int, record_ids: Sequence[int]) -> list[Entry]:
-    model = connection.execute(select(layers.c.model).where(layers.c.id == layer_id)).scalar()
-    found: defaultdict[int, list[Span]] = defaultdict(list)
-    for row in connection.execute(
-        select(spans, entity_types.c.name, annotations.c.record_id)
-        .select_from(annotations.join(spans).join(entity_types))
-        .where(annotations.c.layer_id == layer_id, annotations.c.record_id.in_(record_ids))
-    ):
-        found[row.record_id].append(
-            Span(
-                row.start,
-                row.end,
-                row.name,
-                row.assertion,
-                row.confidence,
-                row.extra or {},
-                Origin(row.origin),
-            )
-        )
-    said = ("status", "revision", "learned", "reading", "flagged", "comment", "rejected", "lineage")
-    columns = select(records, *annotations.c[said])
-    rows = connection.execute(_with_layer(columns, layer_id).where(records.c.id.in_(record_ids)))
-    entries = {row.id: _entry(row, found[row.id], model) for row in rows}
-    return [entries[record_id] for record_id in record_ids]
-
-
-def _entry(row: Row[Any], found: list[Span], model: str | None) -> Entry:
-    status = Status(row.status or Status.NEW)
-    seen = status != Status.NEW
-    reading = row.reading or {"meta": row.meta, "source": row.source}
-    record = Record(
-        row.text,
-        tuple(sorted(found)) if seen else None,
-        id=row.key or row.uuid,
-        meta=reading["meta"],
-        source=Source(**reading["source"]),
-        model=model if seen else None,
-        learned=bool(row.learned),
-        extra=row.extra,
-    )
-    remarks = Remarks.of(row._mapping)
-    return Entry(row.id, record, status, row.revision or 0, remarks, row.uuid, row.lineage or "")
-
-
 def enrol(
     connection: Connection, layer_id: int, record_ids: Sequence[int], readings: Mapping[int, Any]
 ) -> None:
@@ -180,69 +128,10 @@ def readings(connection: Connection, layer_id: int) -> dict[int, dict[str, Any]]
     return {row.record_id: row.reading for row in rows}
 
 
-def write(
-    connection: Connection, layer_id: int, changes: Sequence[tuple[int, Status, Record]]
-) -> None:
-    """Give each record, by id, this status and that record's spans, as its next revision."""
-    if not changes:
-        return
-    names = {span.type for _id, _status, record in changes for span in record.spans or ()}
-    type_ids = schemas.ids(connection, names)
-    upsert = sqlite.insert(annotations)
-    connection.execute(
-        upsert.on_conflict_do_update(
-            index_elements=["layer_id", "record_id"],
-            set_={
-                "status": upsert.excluded.status,
-                "learned": upsert.excluded.learned,
-                "revision": annotations.c.revision + 1,
-            },
-        ),
-        [
-            {
-                "layer_id": layer_id,
-                "record_id": id_,
-                "status": status,
-                "learned": record.learned,
-                "revision": 1,
-            }
-            for id_, status, record in changes
-        ],
+def versions(connection: Connection, layer_id: int) -> dict[int, str]:
+    """For each record of a run, in order, the versions of the stages that have read it."""
+    query = select(*annotations.c["record_id", "versions"]).where(
+        annotations.c.layer_id == layer_id
     )
-    changed = select(annotations.c.record_id, annotations.c.id).where(
-        annotations.c.layer_id == layer_id,
-        annotations.c.record_id.in_([id_ for id_, _status, _record in changes]),
-    )
-    owners = {row.record_id: row.id for row in connection.execute(changed)}
-    connection.execute(delete(spans).where(spans.c.annotation_id.in_(owners.values())))
-    rows = [
-        {
-            "annotation_id": owners[id_],
-            "start": span.start,
-            "end": span.end,
-            "type_id": type_ids[span.type],
-            "assertion": span.assertion,
-            "origin": Origin.PREDICTED if record.model else span.origin,
-            "confidence": span.confidence,
-            "extra": dict(span.extra) or None,
-        }
-        for id_, _status, record in changes
-        for span in record.spans or ()
-    ]
-    if rows:
-        connection.execute(insert(spans), rows)
-
-
-def save(connection: Connection, layer_id: int, entries: Sequence[Entry], *, stamped: bool) -> None:
-    """`write`, and the remarks too. What follows from a change of schema is not `stamped`."""
-    stamp = secrets.token_hex(3) * stamped
-    for some in batched(entries, 500):
-        write(connection, layer_id, [(entry.id, entry.status, entry.record) for entry in some])
-        its = (annotations.c.layer_id == layer_id) & (annotations.c.record_id == bindparam("of"))
-        connection.execute(
-            update(annotations).where(its),
-            [
-                {"of": entry.id, "lineage": entry.lineage + stamp, **entry.remarks.as_json()}
-                for entry in some
-            ],
-        )
+    rows = connection.execute(query.order_by(annotations.c.id))
+    return {record_id: sys.intern(read_by) for record_id, read_by in rows}

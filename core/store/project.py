@@ -14,9 +14,11 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, writing
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, SchemaEdit
+from bingli.core.extraction.runner import Item
 from bingli.core.runtime.batches import batched
 from bingli.core.runtime.files import building
 from bingli.core.store import backups, history, layers, schemas, settings, sweeping
+from bingli.core.store import entries as stored
 from bingli.core.store.database import REVISION, Database, is_encrypted
 from bingli.core.store.importing import Import
 from bingli.core.store.studies import Studies
@@ -119,7 +121,7 @@ class Project:
     def entries(self, layer: Layer, record_ids: Iterable[int]) -> Iterator[Entry]:
         for ids in batched(record_ids, BATCH):
             with self._database.transaction() as connection:
-                found = layers.read(connection, layer.id, ids)
+                found = stored.read(connection, layer.id, ids)
             yield from found
 
     def finished(self, layer: Layer) -> Iterator[Record]:
@@ -230,10 +232,15 @@ class Project:
                 history.audit(connection, "run", name=name)
         return self.layer(name)
 
-    def add_predictions(self, run: Layer, predicted: Iterable[tuple[int, Record]]) -> None:
-        changes = [(record_id, Status.DONE, record) for record_id, record in predicted]
+    def versions(self, run: Layer) -> dict[int, str]:
+        """For each record of the run, in order, the versions of the stages that have read it."""
         with self._database.transaction() as connection:
-            layers.write(connection, run.id, changes)
+            return layers.versions(connection, run.id)
+
+    def add_predictions(self, run: Layer, items: Sequence[Item]) -> None:
+        changes = [(item.id, Status.DONE, item.record) for item in items]
+        with self._database.transaction() as connection:
+            stored.write(connection, run.id, changes, {item.id: item.versions for item in items})
 
     def delete_run(self, run: Layer) -> None:
         """Records that were added only for it go too, unless someone has labelled them."""
@@ -248,10 +255,13 @@ class Project:
 def _changes(
     connection: Connection, layer_id: int, ids: Iterable[int], change: Callable[[Entry], Entry]
 ) -> list[history.Change]:
-    entries = (e for some in batched(ids, BATCH) for e in layers.read(connection, layer_id, some))
+    entries = (e for some in batched(ids, BATCH) for e in stored.read(connection, layer_id, some))
     changes = (history.Change(layer_id, entry, change(entry)) for entry in entries)
-    # Equal spans may differ in their assertions.
-    return [each for each in changes if repr(each.before) != repr(each.after)]
+    return [each for each in changes if _content(each.before) != _content(each.after)]
+
+
+def _content(entry: Entry) -> object:
+    return entry.status, entry.remarks, entry.record.labelling
 
 
 @contextmanager

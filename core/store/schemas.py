@@ -1,11 +1,12 @@
 """Entity types in the store."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
 from sqlalchemy import Connection, func, insert, select, update
 
+from bingli.annotation.roles import Role
 from bingli.annotation.schema import EntityType, Schema, SchemaEdit
 from bingli.core.store.tables import entity_types, new_uuid, project
 
@@ -14,7 +15,15 @@ def read(connection: Connection, *, offered: bool = True) -> Schema:
     """The types offered for labelling, or those and the ones that only predictions have."""
     query = select(entity_types).order_by(entity_types.c.position.nulls_last(), entity_types.c.id)
     types = tuple(
-        EntityType(row.name, row.chinese, row.english, row.colour, row.key, tuple(row.aliases))
+        EntityType(
+            row.name,
+            row.chinese,
+            row.english,
+            row.colour,
+            row.key,
+            tuple(row.aliases),
+            Role(row.role),
+        )
         for row in connection.execute(query)
         if row.position is not None or not offered
     )
@@ -27,13 +36,15 @@ def create(connection: Connection, schema: Schema) -> None:
         connection.execute(insert(entity_types).values(**asdict(kind), position=position))
 
 
-def ids(connection: Connection, names: Iterable[str]) -> dict[str, int]:
-    """Each type's id. One that is new is added, but not yet offered."""
+def ids(connection: Connection, roles: Mapping[str, Role]) -> dict[str, int]:
+    """Each type's id, by name. A type in `roles` that is new is added, but not yet offered."""
     found = {row.name: row.id for row in connection.execute(select(entity_types))}
-    if missing := sorted(set(names) - set(found)):
+    if missing := sorted(set(roles) - set(found)):
         grown = read(connection, offered=False).with_types(missing)
         for name in missing:
-            added = insert(entity_types).values(asdict(replace(grown[name], key="")))
+            added = insert(entity_types).values(
+                asdict(replace(grown[name], key="", role=roles[name]))
+            )
             found[name] = connection.execute(added.returning(entity_types.c.id)).scalar_one()
     return found
 
@@ -59,8 +70,8 @@ def uuids(connection: Connection) -> dict[str, str]:
 
 def planned(connection: Connection, edit: SchemaEdit) -> tuple[Snapshot, Snapshot]:
     """What the edit changes, before and after. No row is ever deleted, so that it can be undone."""
-    ids(connection, [kind.name for old, kind in edit.types if old is None])
-    parts = ("name", "chinese", "english", "colour", "key", "position", "aliases")
+    ids(connection, {kind.name: kind.role for old, kind in edit.types if old is None})
+    parts = ("name", "chinese", "english", "colour", "key", "position", "aliases", "role")
     rows = connection.execute(select(entity_types)).mappings()
     before = {row["uuid"]: {part: row[part] for part in parts} for row in rows}
     named, after = uuids(connection), {}
@@ -69,7 +80,7 @@ def planned(connection: Connection, edit: SchemaEdit) -> tuple[Snapshot, Snapsho
         if old is None and (kind.name in claimed or kind.name in edit.gone):
             # A new type under a name that another is giving up.
             free = new_uuid()
-            ids(connection, [free])
+            ids(connection, {free: kind.role})
             uuid = uuids(connection)[free]
             before[uuid] = asdict(EntityType(free)) | {"position": None}
         else:

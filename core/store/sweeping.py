@@ -10,7 +10,6 @@ from bingli.core.store.tables import (
     entity_types,
     imports,
     layers,
-    patients,
     records,
     spans,
 )
@@ -26,7 +25,6 @@ def sweep(database: Database) -> None:
     unpublished = ~imports.c.published
     _delete(database, records, records.c.import_id.in_(select(imports.c.id).where(unpublished)))
     if _delete(database, imports, unpublished) or removed:
-        _delete(database, patients, _unused(records.c.patient_id, patients))
         unoffered = entity_types.c.position.is_(None) & ~entity_types.c.edited
         _delete(database, entity_types, unoffered & _unused(spans.c.type_id, entity_types))
 
@@ -35,7 +33,6 @@ def forget_extracted(database: Database) -> None:
     """Records that came only to be extracted from, and that no layer has any more."""
     unused = _unused(annotations.c.record_id, records)
     _delete(database, records, records.c.for_extraction & unused)
-    _delete(database, patients, _unused(records.c.patient_id, patients))
 
 
 def _unused(reference: ColumnElement[Any], table: Table) -> ColumnElement[bool]:

@@ -71,6 +71,7 @@ entity_types = Table(
     Column("aliases", JSON, nullable=False),
     # Once it has been edited, the history refers to it and it is never swept away.
     Column("edited", Boolean, nullable=False, default=False),
+    Column("role", Text, nullable=False, server_default="none"),
 )
 
 imports = Table(
@@ -82,16 +83,11 @@ imports = Table(
     Column("published", Boolean, nullable=False, default=False),
 )
 
-patients = Table(
-    "patients", metadata, *_identity(), Column("number", Text, nullable=False, unique=True)
-)
-
 records = Table(
     "records",
     metadata,
     *_identity(),
     _owner("import_id", "imports"),
-    Column("patient_id", Integer, ForeignKey("patients.id"), index=True),
     Column("for_extraction", Boolean, nullable=False),
     # A hash of the row's values, which must never leave the project: it could be guessed back.
     Column("fingerprint", Text, nullable=False, unique=True),
@@ -101,6 +97,8 @@ records = Table(
     Column("meta", JSON, nullable=False),
     Column("extra", JSON, nullable=False),
     Column("text", Text, nullable=False),
+    # "train", "dev" or "test", once its patient has been given a part of the corpus.
+    Column("part", Text),
 )
 
 layers = Table(
@@ -130,6 +128,12 @@ annotations = Table(
     Column("comment", Text, nullable=False, default=""),
     Column("rejected", JSON(none_as_null=True)),
     Column("lineage", Text, nullable=False, default=""),
+    # Lists of [head, tail, type, other keys], where head and tail are the numbers of spans.
+    Column("relations", JSON(none_as_null=True)),
+    Column("labels", JSON(none_as_null=True)),
+    Column("observations", JSON(none_as_null=True)),
+    # For a run: the version of each stage that has read the record.
+    Column("versions", Text, nullable=False, server_default=""),
     UniqueConstraint("layer_id", "record_id"),
     Index(None, "layer_id", "status"),
 )
@@ -146,6 +150,13 @@ spans = Table(
     Column("origin", Text, nullable=False),
     Column("confidence", Float),
     Column("extra", JSON(none_as_null=True)),
+    # `Span.id`, which tells it from the other spans of its annotation.
+    Column("number", Integer, nullable=False, server_default="0"),
+    Column("cue", Text, nullable=False, server_default=""),
+    Column("name", Text, nullable=False, server_default=""),
+    Column("code", Text, nullable=False, server_default=""),
+    # The attributes, their evidence and any doubt, under the names that `Span` gives them.
+    Column("details", JSON(none_as_null=True)),
 )
 
 checks = Table(

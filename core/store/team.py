@@ -10,6 +10,7 @@ from bingli.annotation import editing
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.core.runtime.batches import batched
+from bingli.core.store import entries as stored
 from bingli.core.store import history, layers, schemas
 from bingli.core.store.database import Database
 from bingli.core.store.tables import annotations, checks, project, records
@@ -62,7 +63,7 @@ class Team:
     def receive(self, layer: Layer, entries: Sequence[Entry]) -> None:
         """Into a new task: the work that its annotator has begun."""
         with self._database.transaction() as connection:
-            layers.save(connection, layer.id, entries, stamped=False)
+            stored.save(connection, layer.id, entries, stamped=False)
 
     def merge(self, annotator: str, entries: Iterable[Entry], types: Mapping[str, str]) -> Merged:
         """All or nothing. `types` gives the UUID of each type by its name in the task."""
@@ -109,11 +110,11 @@ class Team:
             annotation = connection.execute(select(annotations.c.id).where(its)).scalar_one()
             connection.execute(insert(checks).values(annotation_id=annotation, passed=passed))
             if not passed:
-                [entry] = layers.read(connection, layer.id, [record_id])
+                [entry] = stored.read(connection, layer.id, [record_id])
                 said = " / ".join(filter(None, (entry.remarks.comment, comment)))
                 remarks = replace(entry.remarks, flagged=True, comment=said)
                 back = replace(entry, status=Status.STARTED, remarks=remarks)
-                layers.save(connection, layer.id, [back], stamped=False)
+                stored.save(connection, layer.id, [back], stamped=False)
 
     def checked(self, layer: Layer) -> tuple[int, int]:
         """How many records were sent back, of how many."""
@@ -144,7 +145,7 @@ def _take(connection: Connection, family: list[Layer], theirs: Entry, result: Me
     """Put a version in the place of the one that it grew from, or else beside the others."""
     if not theirs.lineage:
         return False
-    versions = [layers.read(connection, layer.id, [theirs.id])[0] for layer in family]
+    versions = [stored.read(connection, layer.id, [theirs.id])[0] for layer in family]
     if any(ours.lineage.startswith(theirs.lineage) for ours in versions):
         result.known += 1
         return False
@@ -161,7 +162,7 @@ def _take(connection: Connection, family: list[Layer], theirs: Entry, result: Me
         layers.create(connection, LayerKind.ANNOTATOR, name, details={"fork_of": result.annotator})
         family.append(_layer_of(connection, name))
     target = [*heirs, *empty, family[-1]][0]
-    layers.save(connection, target.id, [theirs], stamped=False)
+    stored.save(connection, target.id, [theirs], stamped=False)
     result.taken += 1
     if target != family[0] and not heirs:
         result.conflicts[target.name] += 1
@@ -170,16 +171,16 @@ def _take(connection: Connection, family: list[Layer], theirs: Entry, result: Me
 
 def _flag_gold(connection: Connection, theirs: Entry) -> bool:
     gold = next(each.id for each in layers.listed(connection) if each.kind == LayerKind.GOLD)
-    [ours] = layers.read(connection, gold, [theirs.id])
+    [ours] = stored.read(connection, gold, [theirs.id])
     differs = (
-        ours.status == theirs.status == Status.DONE and ours.record.spans != theirs.record.spans
+        ours.status == theirs.status == Status.DONE
+        and ours.record.labelling != theirs.record.labelling
     )
     if differs:
         flagged = replace(ours, remarks=replace(ours.remarks, flagged=True))
-        layers.save(connection, gold, [flagged], stamped=False)
+        stored.save(connection, gold, [flagged], stamped=False)
     return differs
 
 
 def _says(entry: Entry) -> object:
-    spans = [(span, span.assertion) for span in entry.record.spans or ()]
-    return entry.status, spans, entry.remarks.flagged, entry.remarks.comment
+    return entry.status, entry.record.labelling, entry.remarks.flagged, entry.remarks.comment

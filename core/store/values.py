@@ -6,8 +6,10 @@ from enum import StrEnum
 from typing import Any
 
 from bingli.annotation.formats.read_report import ReadReport
-from bingli.annotation.records import Record, Span
+from bingli.annotation.labelling import Labelling
+from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
+from bingli.annotation.spans import Span
 
 GOLD = "gold"
 
@@ -83,11 +85,18 @@ class Entry:
     uuid: str = ""
     lineage: str = ""
     """A random stamp for each edit. Of two copies, the older's is the start of the newer's."""
+    versions: str = ""
+    """In a run, the version of each stage that has read the record."""
 
     def with_spans(self, spans: Iterable[Span]) -> "Entry":
-        """Touching a record starts it."""
+        """The relations of the spans that stay are kept."""
+        record = self.record
+        return self.with_labelling(Labelling(spans, record.relations, record.labels))
+
+    def with_labelling(self, labelling: Labelling) -> "Entry":
+        """Changing a new record makes it a started one."""
         status = Status.STARTED if self.status == Status.NEW else self.status
-        return replace(self, record=replace(self.record, spans=tuple(sorted(spans))), status=status)
+        return replace(self, record=self.record.with_labelling(labelling), status=status)
 
     def rejected(self, schema: Schema) -> set[Span]:
         """Under today's names for their types."""

@@ -10,9 +10,10 @@ from bingli.annotation.formats.file import Warn
 from bingli.annotation.formats.lists import read_list, words
 from bingli.annotation.language import N_, Language, _, translate
 from bingli.annotation.problems import Problem
+from bingli.annotation.roles import Role
 from bingli.annotation.text import fold
-from bingli.core.terminology.names import Names, group_of
-from bingli.core.terminology.rules import any_of, kind_of, rules
+from bingli.core.terminology.names import Names
+from bingli.core.terminology.rules import any_of, group_of, rules
 
 T = TypeVar("T")
 
@@ -61,23 +62,22 @@ class Matcher:
         is_named = self.contains.fullmatch(fold(finding.name))
         self._whole = pattern([finding.name, finding.contains[0]]) if is_named else self.contains
 
-    def wordings(self, type_name: str, folded: str) -> str:
+    def wordings(self, role: Role, folded: str) -> str:
         """The mention, and on a second line its standard name."""
-        names = (folded, fold(self.names.standard(folded, type_name).name))
+        names = (folded, fold(self.names.standard(folded, role).name))
         return "\n".join(re.sub("[\r\n]", "", name) for name in dict.fromkeys(names))
 
-    def __call__(self, type_name: str, folded: str) -> bool:
-        if self._among and group_of(type_name) not in (self._among, ""):
+    def __call__(self, role: Role, folded: str) -> bool:
+        if self._among and group_of(role) not in (self._among, ""):
             return False
-        wordings = self.wordings(type_name, folded)
+        wordings = self.wordings(role, folded)
         return bool(self.contains.search(wordings) and not self._excludes.search(wordings))
 
-    def is_denied_by(self, type_name: str, folded: str) -> bool:
+    def is_denied_by(self, role: Role, folded: str) -> bool:
         """无糖尿病肾病 does not deny 糖尿病, nor 无高热 发热, nor 未行胃癌根治术 胃癌."""
-        kind = kind_of(type_name)
-        if kind == "disease" or (kind in ("treatment", "test") and not self._among):
+        if role == "disease" or (role in ("treatment", "test") and not self._among):
             wordings = [
-                *self.wordings(type_name, folded).split("\n"),
+                *self.wordings(role, folded).split("\n"),
                 re.sub("[病症]?史?$", "", folded),
             ]
             return any(map(self._whole.fullmatch, wordings))

@@ -10,14 +10,15 @@ from hashlib import sha256
 
 from bingli.annotation.dates import Date, date_of
 from bingli.annotation.formats.layout import plain
-from bingli.annotation.records import ASSERTIONS, Record
+from bingli.annotation.records import Record
+from bingli.annotation.roles import Role
+from bingli.annotation.spans import ASSERTIONS
 from bingli.annotation.text import fold
-from bingli.core.extraction.stages.assertions import ACROSS_COMMA, with_assertions
 from bingli.core.study.findings import Matcher
 from bingli.core.terminology.names import Names
 
-Mention = tuple[str, str]
-"""An entity's type and text."""
+Mention = tuple[Role, str]
+"""An entity's role and text."""
 
 UNCLEAR = "unclear"
 """A denial that may not reach this mention."""
@@ -69,11 +70,9 @@ class MentionIndex:
     def add(self, record_id: int, record: Record) -> None:
         if record.spans is None:
             return
-        for span in with_assertions(record).spans or ():
-            mention = span.type, record.mention(span)
-            unclear = span.assertion == "absent" and str(span.extra.get("cue")).endswith(
-                ACROSS_COMMA
-            )
+        for span in record.spans:
+            mention = span.role, record.mention(span)
+            unclear = span.assertion == "absent" and bool(span.doubt)
             said = _SAID.index(UNCLEAR if unclear else str(span.assertion))
             self._postings[mention].append(len(self.notes) * len(_SAID) + said)
         source = record.source
@@ -85,7 +84,9 @@ class MentionIndex:
         key = sha256(
             repr((who if any(who) else source.row or source.file, record.text)).encode()
         ).hexdigest()[:16]
-        self.notes.append(Note(record_id, key, replace(record, text="", spans=None)))
+        self.notes.append(
+            Note(record_id, key, replace(record, text="", spans=None, observations=()))
+        )
 
     def rows(self, *, by_visit: bool) -> list[list[int]]:
         """The notes of each patient or visit, earliest first."""

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from bingli.annotation.language import N_
+from bingli.annotation.roles import Role
 from bingli.annotation.text import fold
 from bingli.core.study.findings import USUAL, Finding, Matcher, ready_made
 from bingli.core.study.mention_index import UNCLEAR, Mention, MentionIndex, Note
-from bingli.core.terminology.names import Names, Term, group_of
-from bingli.core.terminology.rules import kind_of
+from bingli.core.terminology.names import Names, Term
+from bingli.core.terminology.rules import group_of
 
 COMMONEST = 20
 
@@ -196,8 +197,8 @@ class FindingsTable:
         return [candidates[name][0] for name in chosen if name in candidates]
 
 
-def _may_be_finding(type_name: str, name: str) -> bool:
-    return len(name) > 1 and kind_of(type_name) not in ("test", "sign", "place")
+def _may_be_finding(role: Role, name: str) -> bool:
+    return len(name) > 1 and role not in ("test", "sign", "site")
 
 
 def _prevailing(codes: set[Code | None]) -> Cell:

@@ -9,12 +9,10 @@ from bingli.annotation.formats.file import Warn
 from bingli.annotation.formats.lists import read_list, words
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
+from bingli.annotation.roles import Role, usual_role
 from bingli.annotation.schema import built_in
 from bingli.annotation.text import fold
-from bingli.core.models.dictionary.extractor import Dictionary
-from bingli.core.models.dictionary.with_dictionary import WithDictionary
-from bingli.core.models.extractor import Extractor
-from bingli.core.terminology.rules import GROUPS, kind_of, rules
+from bingli.core.terminology.rules import GROUPS, group_of, rules
 
 _HEADERS = {
     "name": r"(?!.*(类|科室|英文|拼音|别名|章|节))"
@@ -38,12 +36,6 @@ class Term:
 
 
 @cache
-def group_of(type_name: str) -> str:
-    kind = kind_of(type_name)
-    return next((group for group, kinds in GROUPS.items() if kind in kinds), "")
-
-
-@cache
 def _built_in() -> dict[tuple[str, str], Term]:
     """By group as well as spelling, since one abbreviation may be a disease's and a test's."""
     terms = (
@@ -51,7 +43,9 @@ def _built_in() -> dict[tuple[str, str], Term]:
         for kind, table in rules("synonyms").items()
         for name, synonyms in table.items()
     )
-    return {(group_of(term.type), word): term for term in terms for word in term.spellings}
+    return {
+        (group_of(usual_role(term.type)), word): term for term in terms for word in term.spellings
+    }
 
 
 class Names:
@@ -61,10 +55,10 @@ class Names:
         self._own |= {fold(term.name): term for term in reversed(own)}
         self.standard = cache(self._standard)
 
-    def _standard(self, mention: str, type_name: str) -> Term:
+    def _standard(self, mention: str, role: Role) -> Term:
         """The user's term for it, by any known spelling; else the usual name, or itself."""
         word = fold(mention)
-        usual = _built_in().get((group_of(type_name), word), Term(mention))
+        usual = _built_in().get((group_of(role), word), Term(mention))
         own = (self._own[each] for each in (word, *usual.spellings) if each in self._own)
         return next(own, usual)
 
@@ -98,11 +92,3 @@ def read_dictionary(path: Path, warn: Warn) -> list[Term]:
         kind = types.get(fold(row["type"]), "")
         terms.append(Term(row["name"], row["code"], words(row["synonyms"]), kind))
     return terms
-
-
-def with_terms(extractor: Extractor, terms: Sequence[Term]) -> Extractor:
-    """It then also finds the user's terms that have one of its types."""
-    typed = {
-        word: term.type for term in terms if term.type in extractor.types for word in term.spellings
-    }
-    return WithDictionary(extractor, Dictionary(typed)) if typed else extractor

@@ -1,4 +1,4 @@
-"""The data files in `assets/rules/`."""
+"""The data files in `assets/rules/` and `assets/terms/`."""
 
 import re
 import tomllib
@@ -6,14 +6,20 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from bingli.annotation.roles import Role
 from bingli.assets import ASSETS
 
 GROUPS = {
-    "condition": ("disease", "symptom", "sign"),
-    "treatment": ("treatment", "drug"),
-    "test": ("test",),
+    "condition": (Role.DISEASE, Role.SYMPTOM, Role.SIGN),
+    "treatment": (Role.TREATMENT, Role.DRUG),
+    "test": (Role.TEST,),
 }
-"""Kinds that models, and people, often take for one another."""
+"""Roles that models, and people, often take for one another."""
+
+
+@cache
+def group_of(role: Role) -> str:
+    return next((group for group, roles in GROUPS.items() if role in roles), "")
 
 
 @cache
@@ -21,12 +27,10 @@ def rules(name: str) -> dict[str, Any]:
     return tomllib.loads((ASSETS / "rules" / f"{name}.toml").read_text(encoding="utf-8"))
 
 
+@cache
+def term_table(name: str) -> dict[str, Any]:
+    return tomllib.loads((ASSETS / "terms" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
 def any_of(patterns: Iterable[str], template: str = "{}") -> re.Pattern[str]:
     return re.compile(template.replace("{}", f"(?:{'|'.join(patterns) or '(?!)'})"))
-
-
-@cache
-def kind_of(type_name: str) -> str:
-    """What the rules take an entity type for, whichever schema it is from."""
-    kinds = rules("assertions")["kinds"].items()
-    return str(next((kind for kind, names in kinds if type_name in names), "other"))

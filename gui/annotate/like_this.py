@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from bingli.annotation import editing
 from bingli.annotation.language import _
-from bingli.annotation.records import Span
 from bingli.annotation.schema import Schema
+from bingli.annotation.spans import Span
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Query

@@ -18,10 +18,11 @@ from PySide6.QtWidgets import (
 )
 
 from bingli.annotation.language import _
+from bingli.annotation.roles import ROLE_NAMES, Role, usual_role
 from bingli.annotation.schema import KEYS, EntityType, Schema, SchemaEdit
 from bingli.gui import theme
 from bingli.gui.widgets import dialogs
-from bingli.gui.widgets.basics import button, column, label, literal, row
+from bingli.gui.widgets.basics import button, column, label, literal, row, tooltip
 from bingli.gui.widgets.tables import StyledCell, TableView
 
 
@@ -37,6 +38,12 @@ class SchemaEditor(QDialog):
         self.fields = {part: QLineEdit() for part in ("name", "chinese", "english")}
         self.key = QComboBox()
         self.key.addItems(["", *KEYS])
+        self.role = QComboBox()
+        for role, title in ROLE_NAMES.items():
+            self.role.addItem(_(title), role.value)
+        self.role.setToolTip(
+            tooltip(_("Assertions, measurements and studies go by the role, not by the name."))
+        )
         self.colour = button(_("Colour…"), self._choose_colour)
         self.heirs = QMenu(self)
         self.add = button(_("Add"), self._add, "plus")
@@ -49,6 +56,7 @@ class SchemaEditor(QDialog):
         for title, (part, field) in zip(titles, self.fields.items(), strict=True):
             form.addRow(title, field)
             field.textEdited.connect(partial(self._typed, part))
+        form.addRow(_("Clinical role"), self.role)
         form.addRow(_("Key"), row(self.key, self.colour, None))
         left = column((self.table, 1), row(self.add, None, self.merge, self.remove), form)
         right = column(label(_("Guideline"), "heading"), (self.guideline, 1))
@@ -57,6 +65,7 @@ class SchemaEditor(QDialog):
         self.resize(940, 560)
         self.table.selectionModel().currentChanged.connect(self._show)
         self.key.textActivated.connect(self._set_key)
+        self.role.activated.connect(self._set_role)
         self._list(0)
 
     @property
@@ -93,12 +102,13 @@ class SchemaEditor(QDialog):
             if field.text().strip() != getattr(kind, part):
                 field.setText(getattr(kind, part))
         self.key.setCurrentText(kind.key)
+        self.role.setCurrentIndex(self.role.findData(kind.role.value))
         self.colour.setIcon(theme.icon("circle", kind.colour or "gray"))
         self.heirs.clear()
         for other, heir in self._types:
             if old and other not in (None, old):
                 self.heirs.addAction(literal(heir.label), partial(self._drop, other))
-        for tool in (*self.fields.values(), self.key, self.colour, self.remove):
+        for tool in (*self.fields.values(), self.key, self.role, self.colour, self.remove):
             tool.setEnabled(self._row >= 0)
         self.merge.setEnabled(not self.heirs.isEmpty())
 
@@ -109,7 +119,13 @@ class SchemaEditor(QDialog):
     def _typed(self, part: str, text: str) -> None:
         at = self._row
         self._change(at, **{part: text.strip()})
+        old, kind = self._types[at]
+        if part == "name" and old is None and usual_role(kind.name) is not Role.NONE:
+            self._change(at, role=usual_role(kind.name))
         self._list(at)
+
+    def _set_role(self) -> None:
+        self._change(self._row, role=Role(self.role.currentData()))
 
     def _set_key(self, key: str) -> None:
         """A type that had this key gets the other's."""

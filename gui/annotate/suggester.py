@@ -4,14 +4,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox
 
 from bingli.annotation.language import _
-from bingli.annotation.records import Span
 from bingli.annotation.schema import Schema
+from bingli.annotation.spans import Span
 from bingli.core.models.folders import library
 from bingli.core.models.loading import Shipped, model_label, model_named
 from bingli.core.models.quick.learner import Quick
 from bingli.core.models.quick.refit import Fitted, Hints
-from bingli.core.models.subprocess_extractor import kept_extractor
 from bingli.core.operations import suggest as suggesting
+from bingli.core.operations.subprocess_extractor import kept_extractor
 from bingli.core.operations.suggest import OFF, QUICK
 from bingli.core.runtime.child import in_child
 from bingli.core.runtime.progress import Progress

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 from bingli.annotation.formats.lists import words
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import ASSERTION_NAMES
+from bingli.annotation.spans import ASSERTION_NAMES
 from bingli.core.runtime.files import replacing
 from bingli.core.runtime.progress import SILENT
 from bingli.core.study.findings import (

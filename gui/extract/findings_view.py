@@ -156,7 +156,7 @@ class FindingsView(QWidget):
                 span
                 for span in record.spans or ()
                 if (cell.flagged and span.assertion == "absent") == denials
-                and matches(span.type, fold(record.mention(span)))
+                and matches(span.role, fold(record.mention(span)))
             ]
             passages.sentences(title_of(record), record.text, spans)
         if not passages.spans:

@@ -10,20 +10,16 @@ from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStackedWidget, QTabWid
 from bingli.annotation.formats.read_report import report_lines
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import Record, text_key
-from bingli.annotation.schema import Schema, model_schema
+from bingli.annotation.records import Record
+from bingli.annotation.schema import Schema
 from bingli.annotation.text import is_blank
-from bingli.core.extraction.pipeline import predict
-from bingli.core.models.extractor import Extractor
-from bingli.core.models.loading import Model, model_label, model_named
-from bingli.core.models.subprocess_extractor import kept_extractor
+from bingli.core.models.loading import model_label, model_named
 from bingli.core.operations.export import export, export_layer, layer_schema
-from bingli.core.operations.extract import continue_run, start_run
+from bingli.core.operations.extract import continue_run, extract_note, project_extractor, start_run
 from bingli.core.operations.importing import import_inputs
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import Entry, Imported, Layer, LayerKind, Status
-from bingli.core.terminology.names import with_terms
 from bingli.gui.extract.findings_view import FindingsView
 from bingli.gui.extract.model_choice import ModelChoice
 from bingli.gui.extract.note_view import NoteView
@@ -237,21 +233,12 @@ class ExtractPage(Page):
 
     # Extracting
 
-    def _extractor(self, model: Model, progress: Progress) -> Extractor:
-        progress.step(_("Loading the model"))
-        return with_terms(kept_extractor(model), self.project.study.read().terms)
-
     def _extract_note(self) -> None:
         # toPlainText would rewrite no-break spaces.
         text, model = self.note.document().toRawText().replace("\u2029", "\n"), self.model.chosen
 
         def extract(progress: Progress) -> tuple[Record, Schema]:
-            extractor = self._extractor(model, progress)
-            progress.step(_("Extracting"))
-            [record] = predict(extractor, [Record(text, id=text_key(text))])
-            for remark in extractor.remarks():
-                progress.note(remark)
-            return record, model_schema(self.project.schema(), extractor.types)
+            return extract_note(self.project, model, text, progress)
 
         def show(result: tuple[Record, Schema]) -> None:
             self._pasted = result
@@ -290,7 +277,7 @@ class ExtractPage(Page):
 
         def prepare(progress: Progress) -> tuple[Layer, Imported]:
             # The model first: if it cannot be loaded, the project is left as it was.
-            extractor = self._extractor(model, progress)
+            extractor = project_extractor(self.project, model, progress)
             name, what = source(progress)
             return start_run(self.project, extractor, model, name, what), what
 
@@ -316,7 +303,7 @@ class ExtractPage(Page):
             model = model_named(run.details["model"])
             self.jobs.start(
                 lambda progress: continue_run(
-                    self.project, run, self._extractor(model, progress), progress
+                    self.project, run, project_extractor(self.project, model, progress), progress
                 ),
                 finished,
             )

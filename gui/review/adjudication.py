@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from bingli.annotation.language import _
-from bingli.annotation.records import ASSERTION_NAMES, Span
+from bingli.annotation.spans import ASSERTION_NAMES, Span
 from bingli.core.review.adjudication import Versions, take_unanimous
 from bingli.core.store.history import Stack
 from bingli.core.store.project import Project

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from bingli.annotation import editing
 from bingli.annotation.language import _
-from bingli.annotation.records import ASSERTION_NAMES, Record, Span
+from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
+from bingli.annotation.spans import ASSERTION_NAMES, Span
 from bingli.annotation.text import is_invisible, trim
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Status
@@ -166,8 +167,7 @@ class Editor(TextView):
 
     def set_assertion(self, value: str | None) -> None:
         if span := self.current:
-            extra = {key: given for key, given in span.extra.items() if key != "cue"}
-            self._put(replace(span, assertion=value, extra=extra), span)
+            self._put(replace(span, assertion=value, cue="", doubt=""), span)
 
     def move_edge(self, edge: str, direction: int) -> None:
         if not (span := self.current):

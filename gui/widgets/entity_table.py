@@ -1,7 +1,7 @@
 """A note's entities as a table, whose selection follows the text's and leads it."""
 
 from bingli.annotation.language import _
-from bingli.annotation.records import ASSERTION_NAMES, Span
+from bingli.annotation.spans import ASSERTION_NAMES, Span
 from bingli.gui.widgets.tables import StyledCell, TableView
 from bingli.gui.widgets.text_view import TextView
 
@@ -9,7 +9,7 @@ from bingli.gui.widgets.text_view import TextView
 def assertion_of(span: Span) -> str:
     """With the cue that decided it."""
     name = _(ASSERTION_NAMES[span.assertion]) if span.assertion else ""
-    return f"{name} ({span.extra['cue']})" if name and span.extra.get("cue") else name
+    return f"{name} ({span.cue})" if name and span.cue else name
 
 
 class EntityTable(TableView):

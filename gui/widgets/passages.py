@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bingli.annotation.records import Span
+from bingli.annotation.spans import Span
 from bingli.annotation.text import Sentences
 
 REACH = 60

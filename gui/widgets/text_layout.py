@@ -11,7 +11,7 @@ from typing import cast
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFont, QFontMetricsF, QTextLayout, QTextLine, QTextOption
 
-from bingli.annotation.records import Span
+from bingli.annotation.spans import Span
 
 _BREAK = re.compile("\r\n|[\n\r\x0b\x0c\x85\u2029]")
 _CONTROL = re.compile("[\x00-\x1f\x7f\ufffe\uffff]")

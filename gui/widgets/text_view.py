@@ -18,8 +18,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from bingli.annotation.language import N_, Language, _, language
-from bingli.annotation.records import Span
 from bingli.annotation.schema import EntityType, Schema
+from bingli.annotation.spans import Span
 from bingli.annotation.text import trim
 from bingli.gui import theme
 from bingli.gui.widgets.text_layout import Mark, TextLayout

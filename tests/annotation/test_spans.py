@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bingli.annotation.markup import marked
-from bingli.annotation.records import Span, outermost
 from bingli.annotation.schema import built_in, schema_for
+from bingli.annotation.spans import Span, outermost
 from bingli.annotation.tags import from_tags, to_tags
 from bingli.annotation.text import Sentences, fold, trim
 

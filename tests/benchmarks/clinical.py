@@ -15,19 +15,26 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bingli.annotation.records import Record, Span
-from bingli.core.extraction.pipeline import predict
-from bingli.core.extraction.stages.assertions import with_assertions
-from bingli.core.extraction.stages.measurements import measurements
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
+from bingli.core.extraction.note import Note
+from bingli.core.extraction.pipeline import Pipeline
+from bingli.core.extraction.stages.measurements import measurements as in_note
 from bingli.core.models.loading import load_extractor, model_named
 from bingli.core.operations.export import export
 from bingli.core.study.findings import ready_made
 from bingli.core.study.mention_index import MentionIndex
 from bingli.core.study.table import Code, FindingsTable, Study
 from bingli.core.study.validation import share
-from tests.support import read
+from tests.support import read, through_rules
 
 TEN = ("胃癌", "结直肠癌", "腹痛", "腹胀", "恶心", "呕吐", "发热", "腹泻", "咳嗽", "化疗")
+
+
+def measurements(record):
+    note = Note(record)
+    note.set_entities(record.spans)
+    return in_note(note)
 
 
 def assertions(labels, found, show):
@@ -36,7 +43,7 @@ def assertions(labels, found, show):
     for number, start, end, kind, wanted in labels:
         record, span = found[number], Span(start, end, kind)
         others = [other for other in record.spans if not other.overlap(span)]
-        decided = with_assertions(replace(record, spans=(span, *others))).spans[0].assertion
+        decided = through_rules(replace(record, spans=(span, *others))).spans[0].assertion
         pairs[wanted, decided] += 1
         if decided != wanted:
             show(f"{wanted}, not {decided}", record, start, end)
@@ -95,7 +102,7 @@ def main():
     extractor = load_extractor(model_named(options.model))
 
     def extracted(records):
-        return list(predict(extractor, (Record(record.text) for record in records)))
+        return Pipeline(extractor).read(Record(record.text) for record in records)
 
     def show(what, record, start, end):
         if options.errors:

@@ -11,8 +11,9 @@ from tempfile import TemporaryDirectory
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
 from bingli.annotation.schema import built_in
+from bingli.annotation.spans import Span
 from bingli.core.store.project import Project
 from tests.benchmarks.window import longest_stall, notes, open_window
 

@@ -4,8 +4,9 @@ import time
 from dataclasses import replace
 from random import Random
 
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
 from bingli.annotation.schema import built_in
+from bingli.annotation.spans import Span
 from bingli.core.analysis.cases import Pair
 from bingli.core.analysis.errors import Analysis
 

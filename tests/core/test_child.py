@@ -34,7 +34,7 @@ def test_a_child_reports_and_gives_its_result():
 
 
 def test_a_child_that_is_killed_ends_in_advice():
-    with pytest.raises(Problem, match="want of memory"):
+    with pytest.raises(Problem, match="not enough memory"):
         in_child(die, Listener())
 
 

@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from bingli.annotation.markup import marked
-from bingli.annotation.records import Record, Source, Span
+from bingli.annotation.records import Record, Source
+from bingli.annotation.spans import Span
 from bingli.core.operations.export import export_layer
 from bingli.core.operations.importing import import_inputs
 from bingli.core.privacy.choices import remember

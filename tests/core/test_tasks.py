@@ -5,8 +5,9 @@ import pytest
 
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import Record, Source, Span
+from bingli.annotation.records import Record, Source
 from bingli.annotation.schema import SchemaEdit, built_in
+from bingli.annotation.spans import Span
 from bingli.core.operations.split import split
 from bingli.core.review import adjudication, overview, tasks
 from bingli.core.runtime.progress import SILENT
@@ -123,7 +124,7 @@ def test_differing_assertions_are_a_dispute():
 
 def test_no_patient_is_in_two_parts(project):
     source = Source(patient_column="号")
-    records = [replace(marked(f"可{n}"), meta={"号": n // 3}, source=source) for n in range(60)]
+    records = [replace(marked(f"可{n}"), meta={"号": 1 + n // 3}, source=source) for n in range(60)]
     project.import_records(records, "test")
     parts = [
         {e.record.patient for e in part}

@@ -3,7 +3,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
 from bingli.annotation.language import Language
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 from bingli.core.store.values import Status
 from tests.support import mentions, read, write, write_csv
 

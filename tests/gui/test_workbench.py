@@ -2,8 +2,9 @@ import pytest
 from PySide6.QtCore import Qt
 
 from bingli.annotation.markup import marked
-from bingli.annotation.records import Origin, Record, Span
+from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
+from bingli.annotation.spans import Origin, Span
 from bingli.core.store.project import Project
 from bingli.core.store.values import Status
 from tests.support import mentions

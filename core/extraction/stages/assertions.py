@@ -7,16 +7,17 @@ The method is ConText's (Harkema et al., 2009): cues with a direction and a reac
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
-from bingli.annotation.records import ASSERTIONS, Record, Span
-from bingli.annotation.text import fold
-from bingli.core.extraction.sections import Sections
-from bingli.core.models.dictionary.extractor import built_in_dictionary
-from bingli.core.terminology.rules import any_of, kind_of, rules
+from bingli.annotation import doubts
+from bingli.annotation.spans import ASSERTIONS
+from bingli.core.extraction.note import ENTITY_MARK, Entity, Note
+from bingli.core.extraction.stage import Stage
+from bingli.core.terminology.rules import any_of, rules
 
-ENTITY, BLANK = "■", "▢"
+ENTITY, BLANK = ENTITY_MARK, "▢"
+_RANKS = {value: rank for rank, value in enumerate(ASSERTIONS)}
 ACROSS_COMMA = "…"
 """Ends the cue of a denial that may not reach so far: 无发热，咳嗽、咳痰 can be read either way."""
 FARTHEST = 150
@@ -25,7 +26,7 @@ FARTHEST = 150
 @dataclass(frozen=True)
 class _Rule:
     value: str
-    kinds: Sequence[str]
+    roles: Sequence[str]
     before: re.Pattern[str]
     passes_commas: bool
     until: re.Pattern[str]
@@ -49,7 +50,7 @@ def _cues() -> _Cues:
         [
             _Rule(
                 rule["value"],
-                rule.get("kinds", ()),
+                rule.get("roles", ()),
                 any_of(rule.get("before", ())),
                 rule.get("reach") == "sentence",
                 any_of([*data["stops"], *rule.get("until", ())]),
@@ -68,47 +69,41 @@ def _rest_of_list(wanted: bool | None) -> str:
     return f'(?:[”"]?(?:[、/及和与或]|以及)[“"]?{ENTITY}+){{0,12}}?' if wanted else ""
 
 
-def with_assertions(record: Record, *, again: bool = False) -> Record:
-    """Each span with an assertion, and under `cue` the words that decided it.
+class Assertions(Stage):
+    """Gives each entity that has no assertion one, with the cue that decided it.
 
-    A span that has one keeps it, unless `again`.
+    In 否认高血压、糖尿病史, the cue 否认 reaches through the list, so both are absent.
     """
-    if not record.spans or (not again and all(span.assertion for span in record.spans)):
-        return record
-    note = _Note(record)
 
-    def decided(span: Span) -> Span:
-        value, cue = min(note.claims(span), key=lambda claim: ASSERTIONS.index(claim[0]))
-        extra = {key: given for key, given in span.extra.items() if key != "cue"}
-        return replace(span, assertion=value, extra=extra | ({"cue": cue} if cue else {}))
+    name = "assertions"
+    data_files = ("rules/assertions.toml",)
 
-    spans = (decided(span) if again or not span.assertion else span for span in record.spans)
-    return replace(record, spans=tuple(spans))
+    def read(self, note: Note) -> None:
+        if waiting := [entity for entity in note.entities if not entity.assertion]:
+            cues = _NoteCues(note)
+            for entity in waiting:
+                entity.assertion, entity.cue = min(
+                    cues.claims(entity), key=lambda claim: _RANKS[claim[0]]
+                )
+                entity.doubt = doubts.ACROSS_COMMA if entity.cue.endswith(ACROSS_COMMA) else ""
 
 
-class _Note:
-    def __init__(self, record: Record) -> None:
-        self._text, self._cues = record.text, _cues()
-        characters = list(fold(record.text).replace(ENTITY, "☑"))
-        # A list may have members that nobody labelled, so known terms count as entities too.
-        [terms] = built_in_dictionary().extract([record.text])
-        for span in (*(record.spans or ()), *terms):
-            characters[span.start : span.end] = ENTITY * span.length
-        masked = "".join(characters)
-        self._sections = Sections(masked, record)
+class _NoteCues:
+    def __init__(self, note: Note) -> None:
+        self._text, self._cues, self._sections = note.text, _cues(), note.sections
         # Some write a space for a comma.
-        masked = re.sub(f"(?<=[{ENTITY}史详天年]) (?= *{ENTITY})", ",", masked)
+        masked = re.sub(f"(?<=[{ENTITY}史详天年]) (?= *{ENTITY})", ",", note.masked)
         self._masked = self._cues.false.sub(lambda found: BLANK * len(found[0]), masked)
         self._before = [
             [found.span() for found in rule.before.finditer(self._masked)]
             for rule in self._cues.rules
         ]
 
-    def claims(self, span: Span) -> Iterator[tuple[str, str]]:
+    def claims(self, span: Entity) -> Iterator[tuple[str, str]]:
         """Every value that applies, each with its cue."""
-        kind, section = kind_of(span.type), self._sections.around(span.start)
+        role, section = span.role, self._sections.around(span.start)
         for rule, cues in zip(self._cues.rules, self._before, strict=True):
-            if (rule.kinds and kind not in rule.kinds) or rule.unless.match(self._masked, span.end):
+            if (rule.roles and role not in rule.roles) or rule.unless.match(self._masked, span.end):
                 continue
             if found := rule.after.match(self._masked, self._end_of(span)):
                 yield rule.value, self._text[found.start(1) : found.end(1)].strip(' ，,：:”"')
@@ -119,15 +114,15 @@ class _Note:
                     unclear = rule.value == "absent" and "," in passed and not self._is_closed(span)
                     if not (unclear and self._masked.startswith("未见", start)):
                         yield rule.value, self._text[start:end] + ACROSS_COMMA * unclear
-        if section.value and (not section.kinds or kind in section.kinds):
+        if section.value and (not section.roles or role in section.roles):
             yield section.value, section.heading
         yield "present", ""
 
-    def _is_closed(self, span: Span) -> bool:
+    def _is_closed(self, span: Entity) -> bool:
         """Whether its list ends in 等."""
         return bool(self._cues.closed_list.match(self._masked, span.start))
 
-    def _end_of(self, span: Span) -> int:
+    def _end_of(self, span: Entity) -> int:
         """What follows a name also follows the parts of it, and the names run together with it."""
         end = span.end
         while self._masked.startswith(ENTITY, end):

@@ -1,14 +1,21 @@
 """The values that follow the names of tests: 血压 140/90mmHg, WBC 9.8×10⁹/L."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from bingli.annotation.records import Record, Span
+from bingli.annotation.observations import Observation
+from bingli.annotation.records import Record
+from bingli.annotation.roles import Role
+from bingli.annotation.spans import Span
 from bingli.annotation.text import fold
-from bingli.core.terminology.rules import GROUPS, kind_of, rules
+from bingli.core.extraction.note import Note
+from bingli.core.extraction.stage import Stage
+from bingli.core.terminology.names import Names, Term
+from bingli.core.terminology.rules import GROUPS, rules
 
+VITAL_UNITS = ("℃", "次/分", "mmHg")
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?![\d.]*[-/年])|\d+)(?:\.\d+)?"
 _ENDS = re.compile(r"\s*(?:$|[,。;、)↑↓\r\n]|\.(?!\d)|左右)|\s+(?![\d年月日天周次])")
 _SIGNS = {"大于": ">", "小于": "<", "≧": "≥", "≦": "≤", ">=": "≥", "<=": "≤"}
@@ -48,21 +55,62 @@ def _pattern() -> re.Pattern[str]:
     )
 
 
-def measurements(record: Record) -> Iterator[Measurement]:
+class Measurements(Stage):
+    """Reads the value and the unit that follow the name of a test.
+
+    BP 140/90mmHg gives the observation 血压, with the values 140 and 90 and the unit mmHg.
+    """
+
+    name = "measurements"
+    data_files = ("rules/measurements.toml", "rules/synonyms.toml")
+
+    def __init__(self, terms: Sequence[Term] = ()) -> None:
+        self._names = Names(terms)
+
+    def read(self, note: Note) -> None:
+        for each in measurements(note):
+            note.observations.append(
+                Observation(
+                    "measurement",
+                    _test_name(each, self._names),
+                    each.test.start,
+                    each.unit[1],
+                    each.number,
+                    each.standard_unit,
+                    each.second,
+                    each.sign,
+                )
+            )
+
+
+def _test_name(read: Measurement, names: Names) -> str:
+    """P is the pulse or phosphorus, and 白细胞 in urine is no blood count."""
+    written, name = read.name, names.standard(read.name, Role.TEST).name
+    if read.specimen and read.specimen not in written and read.standard_unit not in VITAL_UNITS:
+        return f"{read.specimen} {written}"
+    return (
+        written
+        if len(written) == 1 and written.isascii() and read.standard_unit not in (*VITAL_UNITS, "")
+        else name
+    )
+
+
+def measurements(note: Note) -> Iterator[Measurement]:
     """The patient's own results. A target or a threshold (如体温>38.5℃) is none."""
-    text = fold(record.text)
+    record, text = note.record, note.folded
     reached, previous = 0, None
-    for span in sorted(record.spans or (), key=lambda span: (span.start, -span.end)):
-        if span.start < reached or span.assertion not in (None, "present", "past"):
+    for entity in sorted(note.entities, key=lambda entity: (entity.start, -entity.end)):
+        if entity.start < reached or entity.assertion not in (None, "present", "past"):
             continue
-        if kind_of(span.type) == "test":
+        span, found = Span(entity.start, entity.end, entity.type), []
+        if entity.role is Role.TEST:
             if number := _MARKER_NUMBER.match(text, span.end):
                 span = replace(span, end=number.end())
             reached = span.end
             read = _read(text, span, re.split("[:：]", record.mention(span).rstrip(":："))[-1])
             found = _unpaired(record, previous, read) if read else []
             previous = span
-        else:
+        elif entity.role in GROUPS["condition"]:
             found = _implied(record, text, span)
         for each in found:
             reached = each.unit[1]
@@ -85,8 +133,7 @@ def _unpaired(record: Record, previous: Span | None, read: Measurement) -> list[
 
 def _implied(record: Record, text: str, span: Span) -> list[Measurement]:
     data = rules("measurements")
-    is_condition = kind_of(span.type) in GROUPS["condition"]
-    if is_condition and (lead := re.compile(data["lead"]).match(text, span.end)):
+    if lead := re.compile(data["lead"]).match(text, span.end):
         for rule in data["implied"]:
             named = re.search(rule["mention"], record.mention(span))
             read = named and _read(text, replace(span, end=lead.end()), named.expand(rule["test"]))

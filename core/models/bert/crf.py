@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from bingli.annotation.records import Span, outermost
+from bingli.annotation.spans import Span, outermost
 
 Table: TypeAlias = NDArray[np.float32]
 """Characters × tags."""

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from bingli.annotation.records import Span
+from bingli.annotation.spans import Span
 from bingli.annotation.tags import from_tags
 from bingli.core.models.bert.crf import likely_spans
 from bingli.core.models.common.pieces import Piece

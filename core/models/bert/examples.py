@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from bingli.annotation.records import Record, Span, outermost
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span, outermost
 from bingli.core.models.bert.settings import Settings
 from bingli.core.models.bert.vocabulary import Vocabulary
 from bingli.core.models.common.pieces import cut

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from bingli.annotation.records import Span
+from bingli.annotation.spans import Span
 from bingli.annotation.tags import to_tags
 from bingli.core.models.bert.crf import Table, forward_backward, tag_numbers
 from bingli.core.models.bert.decoding import tag_names

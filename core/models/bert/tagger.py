@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Protocol
 
-from bingli.annotation.records import Span
+from bingli.annotation.spans import Span
 from bingli.annotation.text import trim
 from bingli.core.models.bert.crf import forward_backward
 from bingli.core.models.bert.decoding import (

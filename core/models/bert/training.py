@@ -98,6 +98,7 @@ def train(
                 training={
                     "records": len(corpus.train),
                     "entities": corpus.entities,
+                    "roles": corpus.roles,
                     "device": where.type,
                     "seconds": round(at.seconds),
                     "dev_f1": at.dev_f1,

@@ -1,63 +1,27 @@
 """An extractor that looks terms up, and so needs no download and no training."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
-from hashlib import sha256
+from collections.abc import Iterable, Iterator, Sequence
 
-from ahocorasick_rs import AhoCorasick
-
-from bingli.annotation.records import Span
-from bingli.annotation.schema import built_in
-from bingli.annotation.text import fold
-from bingli.assets import ASSETS
+from bingli.annotation.spans import Span
 from bingli.core.models.extractor import Extractor
-
-IGNORE = "ignore"
-"""The type of strings, such as 发热门诊, that hold a term but are no entity."""
+from bingli.core.terminology.dictionary import Dictionary, ScannedText, built_in_dictionary
 
 
-class Dictionary(Extractor):
-    """Leftmost, longest matches, whatever the letter case or width."""
+class DictionaryExtractor(Extractor):
+    """Finds the terms of a dictionary, which by default is the built-in one."""
 
     name = "dictionary"
 
-    def __init__(self, terms: Mapping[str, str]) -> None:
-        folded = {fold(term): kind for term, kind in terms.items()}
-        self._automaton = AhoCorasick(list(folded))
-        self.version = sha256(repr(folded).encode()).hexdigest()
-        self._kinds = list(folded.values())
-        self.types = [kind for kind in dict.fromkeys(self._kinds) if kind != IGNORE]
+    def __init__(self, own: Dictionary | None = None) -> None:
+        self._own = own
+        dictionary = own or built_in_dictionary()
+        self.version, self.types = dictionary.version, dictionary.types
 
     def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
-        for text in texts:
-            yield list(self._find(fold(text)))
+        return (self.terms_in(ScannedText(text)) for text in texts)
 
-    def _find(self, text: str) -> Iterator[Span]:
-        matches = self._automaton.find_matches_as_indexes(text, overlapping=True)
-        reached = 0
-        for term, start, end in sorted(matches, key=lambda match: (match[1], -match[2])):
-            if start >= reached and not (_inside_word(text, start) or _inside_word(text, end)):
-                reached = end
-                if self._kinds[term] != IGNORE:
-                    yield Span(start, end, self._kinds[term])
+    def extract_scanned(self, texts: Sequence[ScannedText]) -> list[list[Span]]:
+        return list(map(self.terms_in, texts))
 
-
-def _inside_word(text: str, edge: int) -> bool:
-    """CT is not in ACTH, nor CA125 in CA1250. A value may follow a name at once: WBC9.8."""
-    pair = text[edge - 1 : edge + 1] if edge else ""
-    return len(pair) == 2 and pair.isascii() and (pair.isalpha() or pair.isdigit())
-
-
-def built_in_terms() -> dict[str, str]:
-    kinds = [*(entity_type.name for entity_type in built_in("cemr").types), IGNORE]
-    return {term: kind for kind in kinds for term in word_list(kind)}
-
-
-def word_list(name: str) -> list[str]:
-    lines = (ASSETS / "terms" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
-    return [line for line in lines if line and not line.startswith("#")]
-
-
-@cache
-def built_in_dictionary() -> Dictionary:
-    return Dictionary(built_in_terms())
+    def terms_in(self, text: ScannedText) -> list[Span]:
+        return list(self._own.find(text.folded)) if self._own else text.terms

@@ -1,16 +1,22 @@
 """A model, with a dictionary for the terms that it passes over."""
 
-from collections.abc import Iterable, Iterator
-from itertools import starmap, tee
+from collections.abc import Iterable, Iterator, Sequence
 
-from bingli.annotation.records import Span
+from bingli.annotation.spans import Span
+from bingli.core.models.dictionary.extractor import DictionaryExtractor
 from bingli.core.models.extractor import Extractor
+from bingli.core.runtime.batches import batched
+from bingli.core.terminology.dictionary import Dictionary, ScannedText
+from bingli.core.terminology.names import Term
 
 
 class WithDictionary(Extractor):
-    def __init__(self, model: Extractor, dictionary: Extractor) -> None:
+    """A model's spans, and the terms of a dictionary that overlap none of them."""
+
+    def __init__(self, model: Extractor, dictionary: DictionaryExtractor) -> None:
         self._model, self._dictionary = model, dictionary
         self.name = model.name
+        self.roles, self.notes_at_once = model.roles, model.notes_at_once
         self.version = f"{model.version}+{dictionary.version}"
         self.types = list(dict.fromkeys([*model.types, *dictionary.types]))
 
@@ -21,10 +27,23 @@ class WithDictionary(Extractor):
         return self._model.remarks()
 
     def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
-        ours, first, second = tee(texts, 3)
-        found = zip(ours, self._model.extract(first), self._dictionary.extract(second), strict=True)
-        return starmap(self._merged, found)
+        for some in batched(map(ScannedText, texts), 32):
+            yield from self.extract_scanned(some)
+
+    def extract_scanned(self, texts: Sequence[ScannedText]) -> list[list[Span]]:
+        return [
+            self._merged(each.text, spans, self._dictionary.terms_in(each))
+            for each, spans in zip(texts, self._model.extract_scanned(texts), strict=True)
+        ]
 
     def _merged(self, text: str, spans: list[Span], terms: list[Span]) -> list[Span]:
         taken = {at for span in spans for at in range(span.start, span.end)}
         return sorted([*spans, *(t for t in terms if taken.isdisjoint(range(t.start, t.end)))])
+
+
+def with_terms(extractor: Extractor, terms: Sequence[Term]) -> Extractor:
+    """The extractor, made to also find the user's terms that have one of its types."""
+    typed = {
+        word: term.type for term in terms if term.type in extractor.types for word in term.spellings
+    }
+    return WithDictionary(extractor, DictionaryExtractor(Dictionary(typed))) if typed else extractor

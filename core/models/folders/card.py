@@ -11,6 +11,7 @@ from typing import Any, get_origin
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading
+from bingli.annotation.roles import Role
 
 FORMAT = 1
 CARD = "card.json"
@@ -39,6 +40,12 @@ class Card:
     @cached_property
     def _learned(self) -> frozenset[str]:
         return frozenset(self.learned)
+
+    @property
+    def roles(self) -> dict[str, Role]:
+        """The clinical role of each type. A type without one goes by its name."""
+        stated = self.training.get("roles", {})
+        return {name: Role(role) for name, role in stated.items() if role in list(Role)}
 
     def knows(self, text: str) -> bool:
         """Whether the model was trained on this very text."""

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
+from bingli.annotation.spans import Span
 from bingli.core.models.common.pieces import cut
 from bingli.core.models.llm.settings import Format, Settings, Variant
 

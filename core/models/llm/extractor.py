@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from bingli.annotation.language import _
-from bingli.annotation.records import Span, outermost
+from bingli.annotation.spans import Span, outermost
 from bingli.annotation.text import is_blank
 from bingli.core.models.common.pieces import cut
 from bingli.core.models.extractor import Extractor
@@ -35,6 +35,7 @@ class Asker(Extractor):
         self._grammar = Grammar(dialogue, tokens)
         self._trunk = tokens.opening + tokens.spell(dialogue.instruction)
         self._characters_at_once = 8000 if model.device.type == "cuda" else 1000
+        self.notes_at_once = self._characters_at_once // 200
         self.counts: Counter[str] = Counter()
         self.name, self.types = card.name if card else "", list(dialogue.words)
         self.version = sha256(repr(card and (card.files, card.created)).encode()).hexdigest()

@@ -7,7 +7,8 @@ from safetensors.torch import load_file
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 from bingli.core.models.common.devices import choose_device
 from bingli.core.models.extractor import Device
 from bingli.core.models.folders.bases import find_base

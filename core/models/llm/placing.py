@@ -2,7 +2,7 @@
 
 import re
 
-from bingli.annotation.records import Span
+from bingli.annotation.spans import Span
 from bingli.annotation.text import fold
 from bingli.core.models.llm.dialogue import Listed
 

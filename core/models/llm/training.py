@@ -99,6 +99,7 @@ def train(
                 training={
                     "records": len(corpus.train) * variant.learns,
                     "entities": corpus.entities * variant.learns,
+                    "roles": corpus.roles,
                     "device": where.type,
                     "seconds": round(at.seconds),
                     "dev_f1": at.dev_f1,

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from zlib import crc32
 
-from bingli.annotation.records import Span
+from bingli.annotation.spans import Span
 from bingli.annotation.tags import BIOES, to_tags
 from bingli.annotation.text import fold
-from bingli.core.models.dictionary.extractor import built_in_dictionary
+from bingli.core.terminology.dictionary import ScannedText
 
 REACH = 3
 
@@ -34,7 +34,7 @@ def features(text: str, hints: Sequence[Span]) -> list[list[str]]:
         [_hashed(padded[at : at + size]) for at in range(len(padded))] for size in (1, 2, 3)
     )
     shapes = list(map(_shape, padded))
-    [terms] = built_in_dictionary().extract([text])
+    terms = ScannedText(text).terms
     listed, hinted = _places(len(text), terms), _places(len(text), hints)
     return [
         [

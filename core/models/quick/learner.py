@@ -11,7 +11,8 @@ from threading import Lock
 
 import pycrfsuite
 
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 from bingli.annotation.tags import from_tags, to_tags
 from bingli.annotation.text import trim
 from bingli.core.models.extractor import Extractor

@@ -40,6 +40,7 @@ def train(corpus: Corpus, output: Path, progress: Progress = SILENT) -> Card:
                 training={
                     "records": len(corpus.train),
                     "entities": corpus.entities,
+                    "roles": corpus.roles,
                     "device": "cpu",
                     "seconds": seconds,
                 },

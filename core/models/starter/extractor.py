@@ -1,11 +1,12 @@
-"""The default extractor: the starter model, with the dictionary to second and to add to it."""
+"""The default extractor: the starter model, together with the dictionary."""
 
 from dataclasses import replace
 
-from bingli.annotation.records import Span
-from bingli.core.models.dictionary.extractor import built_in_dictionary, word_list
+from bingli.annotation.spans import Span
+from bingli.core.models.dictionary.extractor import DictionaryExtractor
 from bingli.core.models.dictionary.with_dictionary import WithDictionary
 from bingli.core.models.extractor import Extractor
+from bingli.core.terminology.dictionary import word_list
 
 SURE = 0.5
 """A span that is less likely than this must touch a known term."""
@@ -14,12 +15,19 @@ STRAY = "↑↓、，,；;：:。 "
 
 
 class Starter(WithDictionary):
+    """The starter's network with the dictionary, which confirms its spans and adds more."""
+
     def __init__(self, model: Extractor) -> None:
-        super().__init__(model, built_in_dictionary())
+        super().__init__(model, DictionaryExtractor())
         self._vague = set(word_list("vague"))
 
     def _merged(self, text: str, spans: list[Span], terms: list[Span]) -> list[Span]:
-        seconded = [s for s in spans if (s.confidence or 0) > SURE or any(map(s.overlap, terms))]
+        in_terms = {at for term in terms for at in range(term.start, term.end)}
+        confirmed = [
+            span
+            for span in spans
+            if (span.confidence or 0) > SURE or not in_terms.isdisjoint(range(span.start, span.end))
+        ]
         diseases = {term.end: term.start for term in terms if term.type == "Dis"}
 
         def tidied(span: Span) -> Span:
@@ -28,5 +36,5 @@ class Starter(WithDictionary):
             start = span.end - len(text[span.start : span.end].lstrip(STRAY))
             return replace(span, start=start, type="Dis" if is_disease else span.type)
 
-        merged = super()._merged(text, [s for s in map(tidied, seconded) if s.length], terms)
+        merged = super()._merged(text, [s for s in map(tidied, confirmed) if s.length], terms)
         return [span for span in merged if text[span.start : span.end] not in self._vague]

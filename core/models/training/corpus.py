@@ -6,7 +6,8 @@ from hashlib import sha256
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import Record, outermost
+from bingli.annotation.records import Record
+from bingli.annotation.spans import outermost
 from bingli.annotation.text import is_blank
 from bingli.core.runtime.progress import SILENT, Progress
 
@@ -22,6 +23,10 @@ class Corpus:
     @property
     def types(self) -> list[str]:
         return sorted(_types(self.train))
+
+    @property
+    def roles(self) -> dict[str, str]:
+        return {span.type: span.role for record in self.train for span in record.spans or ()}
 
     @property
     def entities(self) -> int:

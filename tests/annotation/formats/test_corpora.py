@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from bingli.annotation.formats import columns
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 from bingli.annotation.tags import BIO
 from bingli.annotation.text import is_blank
 from bingli.core.operations.export import export

@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bingli.annotation.formats.outputs import FORMATS
-from bingli.annotation.records import ASSERTIONS, Record, Span, outermost
+from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
+from bingli.annotation.spans import ASSERTIONS, Span, outermost
 from bingli.annotation.text import is_blank, trim
 from bingli.core.operations.export import export
 from bingli.core.store.project import Project

@@ -2,13 +2,14 @@ from dataclasses import replace
 
 import pytest
 
+from bingli.annotation.editing import without_assertions
 from bingli.annotation.markup import marked
 from bingli.annotation.records import Source
-from bingli.core.extraction.stages.assertions import with_assertions
+from tests.support import through_rules
 
 
 def assertions(record):
-    return " ".join(span.assertion for span in with_assertions(record).spans)
+    return " ".join(span.assertion for span in through_rules(record).spans)
 
 
 CASES = {
@@ -76,12 +77,12 @@ def test_a_columns_name_or_the_notes_kind_is_a_heading(column, kind, expected):
 
 
 def test_the_cue_is_kept_as_it_was_written():
-    spans = with_assertions(marked("否认[高血压|Dis]；[肺癌|Dis]？[咳嗽|Sym]")).spans
-    assert [span.extra.get("cue") for span in spans] == ["否认", "？", None]
+    spans = through_rules(marked("否认[高血压|Dis]；[肺癌|Dis]？[咳嗽|Sym]")).spans
+    assert [span.cue or None for span in spans] == ["否认", "？", None]
 
 
 def test_a_persons_assertion_stays_unless_asked():
     record = marked("无[发热|Sym]")
     record = replace(record, spans=(replace(record.spans[0], assertion="present"),))
     assert assertions(record) == "present"
-    assert with_assertions(record, again=True).spans[0].assertion == "absent"
+    assert through_rules(without_assertions(record)).spans[0].assertion == "absent"

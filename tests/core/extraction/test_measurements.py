@@ -1,12 +1,19 @@
 import pytest
 
 from bingli.annotation.markup import marked
-from bingli.core.extraction.stages.assertions import with_assertions
-from bingli.core.extraction.stages.measurements import measurements
+from bingli.core.extraction.note import Note
+from bingli.core.extraction.stages.measurements import measurements as in_note
+from tests.support import through_rules
+
+
+def measurements(record):
+    note = Note(record)
+    note.set_entities(record.spans)
+    return in_note(note)
 
 
 def read(markup):
-    record = with_assertions(marked(markup))
+    record = through_rules(marked(markup))
     return [
         (each.sign, each.number, each.second, each.standard_unit) for each in measurements(record)
     ]
@@ -77,5 +84,5 @@ def test_urine_is_not_blood():
     ],
 )
 def test_a_value_goes_to_the_test_that_it_is_of(markup, expected):
-    found = measurements(with_assertions(marked(markup)))
+    found = measurements(through_rules(marked(markup)))
     assert [(each.name, each.number, each.second) for each in found] == expected

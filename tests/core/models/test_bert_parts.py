@@ -7,7 +7,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 from bingli.annotation.tags import from_tags
 from bingli.core.models.bert.base import load_base
 from bingli.core.models.bert.decoding import decode_spans, decode_tags, tag_names

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from bingli.annotation.records import Span
+from bingli.annotation.spans import Span
 from bingli.annotation.tags import from_tags
 from bingli.core.models.bert.crf import forward_backward, likely_spans, tag_numbers
 from bingli.core.models.bert.heads import CrfHead

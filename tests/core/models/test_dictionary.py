@@ -4,8 +4,9 @@ import pytest
 
 from bingli.annotation.markup import marked
 from bingli.annotation.schema import built_in
-from bingli.core.models.dictionary.extractor import built_in_dictionary, built_in_terms
+from bingli.core.models.dictionary.extractor import DictionaryExtractor
 from bingli.core.operations.sample import sample_records
+from bingli.core.terminology.dictionary import built_in_terms
 
 
 @pytest.mark.parametrize(
@@ -19,7 +20,7 @@ from bingli.core.operations.sample import sample_records
 )
 def test_it_finds_the_longest_whole_terms(markup):
     record = marked(markup)
-    assert list(built_in_dictionary().extract([record.text])) == [list(record.spans)]
+    assert list(DictionaryExtractor().extract([record.text])) == [list(record.spans)]
 
 
 def test_there_are_terms_of_all_six_types():

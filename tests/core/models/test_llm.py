@@ -8,7 +8,8 @@ from torch.nn import functional
 
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 from bingli.core.models.folders import packing
 from bingli.core.models.llm import chatglm, extractor
 from bingli.core.models.llm.adapters import adapt

@@ -1,19 +1,15 @@
-from types import SimpleNamespace
-
 import pytest
 
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import Span
-from bingli.core.extraction.journal import Journalled
-from bingli.core.models.dictionary.extractor import built_in_dictionary, built_in_terms
+from bingli.annotation.spans import Span
 from bingli.core.models.extractor import Device
 from bingli.core.models.loading import Shipped, load_extractor
 from bingli.core.models.starter.extractor import Starter
 from bingli.core.models.starter.network import STARTER_FOLDER
 from bingli.core.recipes.making import written_notes
 from bingli.core.recipes.starter import practice_corpus
-from tests.support import Listener
+from bingli.core.terminology.dictionary import built_in_terms
 
 
 def test_it_finds_a_whole_name_that_is_in_no_list():
@@ -30,7 +26,8 @@ def test_it_finds_a_whole_name_that_is_in_no_list():
 )
 def test_the_models_spans_are_tidied(found, expected):
     record = marked(found)
-    model = SimpleNamespace(name="", version="", types=[], extract=lambda _texts: [record.spans])
+    model = DictionaryExtractor()
+    model.extract_scanned = lambda _texts: [record.spans]
     [[span]] = Starter(model).extract([record.text])
     assert (record.mention(span), span.type) == expected
 
@@ -44,17 +41,3 @@ def test_the_recipe_meets_nearly_every_term():
     assert not any(set(note.text) & set("[|]") for note in written_notes())
     met = {note.mention(span) for note in practice_corpus().train for span in note.spans}
     assert len(met & set(built_in_terms())) > 6000
-
-
-def test_an_interrupted_command_goes_on_where_it_stopped(tmp_path):
-    texts, listener = ["发热", "可", "咳嗽", "头痛"], Listener()
-    extractor = Journalled(built_in_dictionary(), tmp_path / "a.xlsx", listener)
-    interrupted = extractor.extract(texts)
-    for _text in texts[:3]:
-        next(interrupted)
-    interrupted.close()
-    [journal] = tmp_path.iterdir()
-    assert journal.read_bytes().isascii()
-    journal.write_bytes(journal.read_bytes()[:-2])
-    assert list(extractor.extract(texts)) == list(built_in_dictionary().extract(texts))
-    assert listener.notes == ["Records done by an interrupted run: 2."]

@@ -10,7 +10,8 @@ import torch
 
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 from bingli.core.models.bert.network import MultiLevelBert
 from bingli.core.models.bert.settings import Combine, Head
 from bingli.core.models.bert.training import train

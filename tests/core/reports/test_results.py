@@ -7,7 +7,8 @@ from python_calamine import CalamineWorkbook
 
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 from bingli.core.operations.export import export
 from bingli.core.reports import sheets
 from bingli.core.runtime.progress import Cancelled
@@ -97,7 +98,7 @@ def test_an_unlabelled_record_has_no_count_rather_than_zero(book):
 def test_cancelling_leaves_the_earlier_workbook(book):
     book.write_bytes(b"earlier")
     with pytest.raises(Cancelled):
-        export(NOTES, book, progress=Listener(cancel_at=8))
+        export(NOTES, book, progress=Listener(cancel_at=3))
     assert [(path, path.read_bytes()) for path in book.parent.iterdir()] == [(book, b"earlier")]
 
 

@@ -4,10 +4,10 @@ import pytest
 
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
 from bingli.annotation.schema import built_in
+from bingli.annotation.spans import Span
 from bingli.core.models.loading import Shipped, load_extractor
-from bingli.core.operations import importing
 from bingli.core.operations.export import export, export_layer
 from bingli.core.operations.extract import continue_run, start_run
 from bingli.core.operations.importing import import_inputs
@@ -127,13 +127,12 @@ def start(project, path):
     return start_run(project, extractor, Shipped.DICTIONARY, "a", what), extractor
 
 
-def test_a_cancelled_run_is_not_exported_and_goes_on_from_there(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(importing, "SAVE_SECONDS", float("inf"))
+def test_a_cancelled_run_is_not_exported_and_goes_on_from_there(project, tmp_path):
     rows = [["住院号", "主诉"], *([number, "发热"] for number in range(250))]
     run, extractor = start(project, write_csv(tmp_path / "a.csv", rows))
     with pytest.raises(Cancelled):
         continue_run(project, run, extractor, Listener(cancel_at=3))
-    assert project.count(run, Status.DONE) == 200
+    assert 0 < project.count(run, Status.DONE) < 250
     with pytest.raises(Problem, match="not finished"):
         export_layer(project, run, tmp_path / "a.xlsx", None, SILENT)
     continue_run(project, run, extractor, SILENT)

@@ -9,7 +9,8 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 from bingli.core.store import database, tables
 from bingli.core.store.project import Project
 from bingli.core.store.values import Query, Remarks, Status

@@ -11,8 +11,9 @@ from random import Random
 import pytest
 
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
 from bingli.annotation.schema import built_in
+from bingli.annotation.spans import Span
 from bingli.core.review import tasks
 from bingli.core.runtime.progress import SILENT
 from bingli.core.store import backups

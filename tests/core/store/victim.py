@@ -6,7 +6,8 @@ from alembic import command
 from alembic.operations import Operations
 from alembic.runtime.migration import MigrationContext
 
-from bingli.annotation.records import Record, Span
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
 from bingli.core.review import tasks
 from bingli.core.store import project as store
 from bingli.core.store.project import Project

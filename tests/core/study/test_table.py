@@ -6,13 +6,15 @@ import pytest
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Source
-from bingli.core.models.dictionary.extractor import built_in_dictionary
+from bingli.annotation.roles import Role
+from bingli.core.models.dictionary.extractor import DictionaryExtractor
+from bingli.core.models.dictionary.with_dictionary import with_terms
 from bingli.core.study.findings import Finding, read_findings, ready_made
 from bingli.core.study.mention_index import MentionIndex
 from bingli.core.study.table import Cell, Code, FindingsTable, Study, Verdict
 from bingli.core.study.validation import Sample, wilson
-from bingli.core.terminology.names import Names, Term, read_dictionary, with_terms
-from tests.support import write_csv
+from bingli.core.terminology.names import Names, Term, read_dictionary
+from tests.support import through_rules, write_csv
 
 FEVER = Finding("发热", ["发热"])
 
@@ -26,7 +28,7 @@ def note(markup, patient="甲", visit="1", date=""):
 def table(notes, *findings, **study):
     mention_index = MentionIndex()
     for number, record in enumerate(notes):
-        mention_index.add(number, record)
+        mention_index.add(number, through_rules(record))
     return FindingsTable(mention_index, Study(findings, **study))
 
 
@@ -72,7 +74,7 @@ def test_synonyms_and_the_users_own_merge():
     infarct = Finding("心梗", ["心肌梗死"])
     texts = ["[急性心梗|Dis]", "[MI发作|Dis]", "[MIC|Dis]"]
     assert coded(infarct, *texts, terms=[Term("心肌梗死", "I21", ["MI"])]) == [1, 1, 9]
-    assert Names([Term("心肌梗死", "I21")]).standard("心梗", "Dis").code == "I21"
+    assert Names([Term("心肌梗死", "I21")]).standard("心梗", Role.DISEASE).code == "I21"
 
 
 def test_conflicting_mentions_are_flagged_for_the_patient_but_not_for_separate_visits():
@@ -172,7 +174,7 @@ def test_typed_terms_are_found_too(tmp_path):
     rows = [["名称", "同义词", "类型"], ["本院一号方", "一号方；1,6方", "药物"]]
     terms = read_dictionary(write_csv(tmp_path / "a.csv", rows), print)
     record = marked("予[1,6方|Med]")
-    assert list(with_terms(built_in_dictionary(), terms).extract([record.text])) == [
+    assert list(with_terms(DictionaryExtractor(), terms).extract([record.text])) == [
         [*record.spans]
     ]
 

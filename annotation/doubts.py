@@ -1,0 +1,20 @@
+"""Why a reading is uncertain. Files and projects store the key, and people see the sentence."""
+
+from bingli.annotation.language import N_, _
+
+ACROSS_COMMA = "comma"
+
+REASONS = {
+    ACROSS_COMMA: N_("The denial may not reach across the comma."),
+    "wording": N_("The wording can be read in two ways."),
+    "line": N_("The cue may not reach across the line end."),
+    "pairing": N_("The value may belong to another name."),
+    "unit": N_("The unit is unusual, and the value could not be converted."),
+    "impossible": N_("The value is outside the possible range."),
+    "incomplete": N_("Part of it could not be read."),
+    "conflict": N_("The note gives values that disagree."),
+}
+
+
+def doubt_reason(doubt: str) -> str:
+    return _(REASONS[doubt]) if doubt in REASONS else doubt

@@ -1,0 +1,80 @@
+"""Everything that one author says about one record, as one value."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from bingli.annotation.spans import Span, span_order
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Relation:
+    """A typed link from one span to another. `head` and `tail` are the spans' ids."""
+
+    head: int
+    tail: int
+    type: str
+    extra: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The keys of an imported relation that Bingli does not know."""
+
+
+class Labelling:
+    """One record's spans, relations and record-level labels.
+
+    The spans are in order, and each has an id of its own. A relation that has lost one of its
+    spans is dropped.
+
+    Two labellings are equal when they say the same: the same spans with the same attributes, names,
+    codes and other keys, the same relations between them, and the same labels. Ids, origins,
+    confidences and the rules' evidence do not count. Editing, the history, importing, merging and
+    adjudication all use this comparison.
+    """
+
+    def __init__(
+        self,
+        spans: Iterable[Span] = (),
+        relations: Iterable[Relation] = (),
+        labels: Mapping[str, str] | None = None,
+    ) -> None:
+        self.spans = _numbered(sorted(spans, key=span_order))
+        self.by_id = {span.id: span for span in self.spans}
+        whole = {each for each in relations if each.head in self.by_id and each.tail in self.by_id}
+        self.relations = tuple(sorted(whole))
+        self.labels = dict(labels or {})
+
+    def links(self) -> set[tuple[Span, Span, str]]:
+        """Each relation by its spans, which can be compared between authors as ids cannot."""
+        return {(self.by_id[r.head], self.by_id[r.tail], r.type) for r in self.relations}
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Labelling)
+            and self.spans == other.spans
+            and all(map(says_the_same, self.spans, other.spans))
+            and self.links() == other.links()
+            and self.labels == other.labels
+        )
+
+    def __repr__(self) -> str:
+        return f"Labelling({self.spans}, {self.relations}, {self.labels})"
+
+
+def says_the_same(first: Span, second: Span) -> bool:
+    """Whether two spans agree in their place, their type and all that a person can say of them."""
+    return (
+        first == second
+        and first.all_attributes == second.all_attributes
+        and (first.name, first.code, first.extra) == (second.name, second.code, second.extra)
+    )
+
+
+def _numbered(spans: list[Span]) -> tuple[Span, ...]:
+    """Give the next free id to each span that has none, or has the id of an earlier span."""
+    highest = max((span.id for span in spans), default=0)
+    taken = {0}
+    for place, span in enumerate(spans):
+        if span.id in taken:
+            highest += 1
+            spans[place] = replace(span, id=highest)
+        taken.add(spans[place].id)
+    return tuple(spans)

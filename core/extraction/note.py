@@ -1,0 +1,110 @@
+"""A note while the pipeline reads it."""
+
+from bisect import bisect_right
+from functools import cached_property
+
+from bingli.annotation.observations import Observation
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span, span_order
+from bingli.annotation.text import sentence_edges
+from bingli.core.extraction.sections import Sections
+from bingli.core.terminology.dictionary import ScannedText
+
+ENTITY_MARK = "■"
+"""What each character of an entity reads as in `Note.masked`."""
+
+
+class Entity:
+    """A span that the stages can change. It has the same fields as `Span`, and its own text."""
+
+    __slots__ = (
+        "_span",
+        "assertion",
+        "attributes",
+        "code",
+        "cue",
+        "doubt",
+        "end",
+        "evidence",
+        "name",
+        "role",
+        "start",
+        "text",
+        "type",
+    )
+
+    def __init__(self, span: Span, text: str) -> None:
+        self._span = span
+        self.start, self.end, self.type, self.role = span.start, span.end, span.type, span.role
+        self.text = text[span.start : span.end]
+        self.assertion, self.cue, self.doubt = span.assertion, span.cue, span.doubt
+        self.name, self.code = span.name, span.code
+        self.attributes, self.evidence = dict(span.attributes), dict(span.evidence)
+
+    def add_detail(self, key: str, value: str, start: int, end: int) -> None:
+        """Set an attribute that was read from this range of the note, unless it is set already."""
+        if key not in self.attributes:
+            self.attributes[key], self.evidence[key] = value, (start, end)
+
+    def as_span(self) -> Span:
+        given = self._span
+        return Span(
+            self.start,
+            self.end,
+            self.type,
+            self.assertion,
+            given.confidence,
+            given.extra,
+            given.origin,
+            given.id,
+            self.attributes,
+            self.evidence,
+            self.cue,
+            self.doubt,
+            self.name,
+            self.code,
+            given.type_role,
+        )
+
+
+class Note(ScannedText):
+    """What the stages share about one note, each part worked out once, and what they have found.
+
+    `folded` and `masked` have every character at its offset in `text`.
+    """
+
+    def __init__(self, record: Record) -> None:
+        super().__init__(record.text)
+        self.record = record
+        self.entities: list[Entity] = []
+        """In the order of the text."""
+        self.observations: list[Observation] = []
+
+    def set_entities(self, spans: list[Span]) -> None:
+        self.entities = [Entity(span, self.text) for span in sorted(spans, key=span_order)]
+
+    @cached_property
+    def masked(self) -> str:
+        """The folded text with each entity blanked out, so that no cue is found inside a name.
+
+        Known terms are blanked out too, since a list may have members that nobody labelled.
+        """
+        characters = list(self.folded.replace(ENTITY_MARK, "☑"))
+        for start, end in {(e.start, e.end) for e in self.entities} | {
+            (t.start, t.end) for t in self.terms
+        }:
+            characters[start:end] = ENTITY_MARK * (end - start)
+        return "".join(characters)
+
+    @cached_property
+    def sections(self) -> Sections:
+        return Sections(self.masked, self.record)
+
+    @cached_property
+    def sentence_edges(self) -> list[int]:
+        return sentence_edges(self.text)
+
+    def sentence(self, offset: int) -> tuple[int, int]:
+        """The range of the sentence that holds this character."""
+        after = min(bisect_right(self.sentence_edges, offset), len(self.sentence_edges) - 1)
+        return self.sentence_edges[after - 1], self.sentence_edges[after]

@@ -1,0 +1,35 @@
+"""The stage that gives entities their standard names."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+
+from bingli.core.extraction.note import Note
+from bingli.core.extraction.stage import Stage
+from bingli.core.terminology.names import Names, Term
+
+
+class StandardNames(Stage):
+    """Looks each entity's whole text up among the user's terms and the built-in synonyms.
+
+    心梗 gets the name 心肌梗死, and the user's code for that name if there is one.
+    """
+
+    name = "names"
+    data_files = ("rules/synonyms.toml",)
+
+    def __init__(self, terms: Sequence[Term] = ()) -> None:
+        self._names = Names(terms)
+        self._terms_digest = sha256(
+            repr([(t.name, t.code, *t.synonyms) for t in terms]).encode()
+        ).hexdigest()[:6]
+
+    @property
+    def version(self) -> str:
+        return f"{super().version}.{self._terms_digest}"
+
+    def read(self, note: Note) -> None:
+        for entity in note.entities:
+            term = self._names.standard(entity.text, entity.role)
+            if term.name != entity.text:
+                entity.name = term.name
+            entity.code = term.code or entity.code

@@ -1,0 +1,107 @@
+"""The sheets that have rows for each record. They format stored results, and read no text."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator
+
+from bingli.annotation.language import _
+from bingli.annotation.records import Record
+from bingli.annotation.schema import Schema
+from bingli.annotation.spans import ASSERTION_NAMES, outermost
+from bingli.annotation.text import Sentences
+from bingli.core.reports.coloured import Coloured
+from bingli.core.reports.sheets import Column
+from bingli.core.reports.summary import RecordCounts, type_cells
+from bingli.core.reports.xlsx import Row, Styled, Value
+
+
+class RecordSheet(ABC):
+    """A sheet's own columns and cells. The source's columns are put on both sides of them."""
+
+    title: str
+    columns: list[Column]
+
+    @abstractmethod
+    def rows(self, record: Record, sentences: Sentences) -> Iterator[Row]: ...
+
+
+def sentence_column() -> Column:
+    return Column(_("Sentence"), 90, wrap=True)
+
+
+class MeasurementsSheet(RecordSheet):
+    """A row for each laboratory value and vital sign."""
+
+    def __init__(self) -> None:
+        self.title = _("Measurements")
+        titles = [_("Test"), _("As written"), _("Sign"), _("Value"), _("Second value"), _("Unit")]
+        self.columns = [*map(Column, titles), sentence_column()]
+
+    def rows(self, record: Record, sentences: Sentences) -> Iterator[Row]:
+        for each in record.observations:
+            if each.kind == "measurement":
+                written, sentence = (
+                    record.text[each.start : each.end],
+                    sentences.around(each.start, each.end),
+                )
+                yield [each.name, written, each.sign, each.value, each.second, each.unit, sentence]
+
+
+class EntitiesSheet(RecordSheet):
+    """A row for each mention. A column that no entity has a value for is left out."""
+
+    def __init__(self, counts: RecordCounts, schema: Schema, *, named: bool) -> None:
+        self.title, self._named, self._present = _("Entities"), named, counts.present
+        self._types = type_cells(schema)
+        self._assertions = {value: _(name) for value, name in ASSERTION_NAMES.items()}
+        self.columns = [Column(_("Entity type")), Column(_("Entity"), 36, wrap=True)]
+        if named:
+            self.columns.append(Column(_("Standard name"), 36, wrap=True))
+        if "code" in self._present:
+            self.columns.append(Column(_("Code")))
+        if "assertion" in self._present:
+            self.columns += [Column(_("Assertion")), Column(_("Cue"))]
+        self.columns += [Column(_("Start")), Column(_("End")), sentence_column()]
+        if "confidence" in self._present:
+            self.columns.append(Column(_("Confidence")))
+
+    def rows(self, record: Record, sentences: Sentences) -> Iterator[Row]:
+        for span in record.spans or ():
+            mention = record.mention(span)
+            cells: list[Value] = [self._types[span.type], mention]
+            if self._named:
+                cells.append(span.name or mention)
+            if "code" in self._present:
+                cells.append(span.code)
+            if "assertion" in self._present:
+                cells += [self._assertions.get(span.assertion or ""), span.cue]
+            cells += [span.start, span.end, sentences.around(span.start, span.end)]
+            if "confidence" in self._present:
+                cells.append(None if span.confidence is None else Styled(span.confidence, "0.00"))
+            yield cells
+
+
+class RecordsSheet(RecordSheet):
+    """A row for each note, with its entities in colour and counted by type."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.title = _("Records")
+        self._colours = {kind.name: kind.colour for kind in schema.types}
+        counts = [Column(_("{type} mentions", type=kind.label)) for kind in schema.types]
+        self.columns = [Column(_("Text"), 100, wrap=True), Column(_("Mentions")), *counts]
+
+    def rows(self, record: Record, sentences: Sentences) -> Iterator[Row]:
+        if record.spans is None:
+            # Nobody looked at an unlabelled record, which is not the same as finding nothing.
+            yield [record.text, *[None] * (1 + len(self._colours))]
+            return
+        found = Counter(span.type for span in record.spans)
+        marks = [
+            (span.start, span.end, self._colours[span.type], span.assertion == "absent")
+            for span in outermost(record.spans)
+        ]
+        yield [
+            Coloured(record.text, marks),
+            found.total(),
+            *(found[name] for name in self._colours),
+        ]

@@ -1,0 +1,43 @@
+"""Keeping many values in a temporary file, so that memory does not grow with them."""
+
+import pickle
+from collections.abc import Iterable, Iterator
+from tempfile import TemporaryFile
+from typing import Generic, Self, TypeVar
+
+from bingli.core.runtime.batches import batched
+
+T = TypeVar("T")
+
+
+class Spool(Generic[T]):
+    """Values that can be gone through any number of times.
+
+    The system deletes the file when it is closed, even if the program is killed.
+    """
+
+    def __init__(self) -> None:
+        self._file = TemporaryFile()  # noqa: SIM115
+        self._places: list[tuple[int, int]] = []
+        self._count = 0
+
+    def extend(self, values: Iterable[T]) -> None:
+        # Many small writes would drop and retake the GIL so fast that the window never got it.
+        for some in batched(values, 50):
+            start = self._file.seek(0, 2)
+            self._places.append((start, self._file.write(pickle.dumps(some))))
+            self._count += len(some)
+
+    def __iter__(self) -> Iterator[T]:
+        for start, size in self._places:
+            self._file.seek(start)
+            yield from pickle.loads(self._file.read(size))
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self._file.close()
