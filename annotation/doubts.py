@@ -12,6 +12,7 @@ REASONS = {
     "unit": N_("The unit is unusual, and the value could not be converted."),
     "impossible": N_("The value is outside the possible range."),
     "incomplete": N_("Part of it could not be read."),
+    "unknown": N_("The note says that this is not known."),
     "conflict": N_("The note gives values that disagree."),
 }
 

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from bingli.annotation import doubts
-from bingli.annotation.spans import ASSERTIONS
+from bingli.annotation.roles import Role
+from bingli.annotation.spans import ASSERTIONS, Span
 from bingli.core.extraction.note import ENTITY_MARK, Entity, Note
 from bingli.core.extraction.stage import Stage
 from bingli.core.terminology.rules import any_of, rules
@@ -88,11 +89,19 @@ class Assertions(Stage):
                 entity.doubt = doubts.ACROSS_COMMA if entity.cue.endswith(ACROSS_COMMA) else ""
 
 
+def assertion_at(note: Note, start: int, end: int, role: Role) -> tuple[str, str, str]:
+    """The assertion of any words of a note, with its cue and its doubt."""
+    entity = Entity(Span(start, end, "", type_role=role), note.text)
+    value, cue = min(_NoteCues(note, start, end).claims(entity), key=lambda c: _RANKS[c[0]])
+    return value, cue, doubts.ACROSS_COMMA if cue.endswith(ACROSS_COMMA) else ""
+
+
 class _NoteCues:
-    def __init__(self, note: Note) -> None:
+    def __init__(self, note: Note, start: int = 0, end: int = 0) -> None:
         self._text, self._cues, self._sections = note.text, _cues(), note.sections
+        masked = note.masked[:start] + ENTITY * (end - start) + note.masked[end:]
         # Some write a space for a comma.
-        masked = re.sub(f"(?<=[{ENTITY}史详天年]) (?= *{ENTITY})", ",", note.masked)
+        masked = re.sub(f"(?<=[{ENTITY}史详天年]) (?= *{ENTITY})", ",", masked)
         self._masked = self._cues.false.sub(lambda found: BLANK * len(found[0]), masked)
         self._before = [
             [found.span() for found in rule.before.finditer(self._masked)]
