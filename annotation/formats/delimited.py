@@ -54,20 +54,59 @@ def recognises(head: str) -> bool:
     return sum(len(row) == len(rows[header - 1]) for row in body) > 0.7 * len(body)
 
 
-def rows(file: File) -> Iterator[list[str]]:
+def rows(file: File, *, check: bool = False) -> Iterator[list[str]]:
+    """With `check`, a cell that seems to have swallowed other rows gets a warning."""
     head = file.text(SAMPLE)
     declared = _DECLARED.match(head)
-    stream = islice(file.lines(), bool(declared), None)
+    skipped = 1 if declared else 0
+    stream = islice(file.lines(), skipped, None)
     separator = declared[1] if declared else _separator(head)
     spaced = head.count(f"{separator} ") > 0.9 * head.count(separator)
     reader = csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=spaced)
-    began = 1
+    first_line = skipped + 1
     try:
         for row in reader:
+            last_line = skipped + reader.line_num
+            if check and last_line > first_line and _holds_rows(row, separator):
+                cause = _(
+                    "a cell runs on to line {last} and holds what look like whole rows. They "
+                    "were read as one row. If they are separate, delete the stray quotation "
+                    "marks on these two lines",
+                    last=last_line,
+                )
+                file.warn(file.describe(cause, line(first_line)))
             yield row
-            began = reader.line_num + 1
+            first_line = last_line + 1
     except csv.Error as error:
         raise file.problem(
             _("a quotation mark is not closed or not doubled, so the cells cannot be told apart"),
-            line(began + bool(declared)),
+            line(first_line),
         ) from error
+
+
+def _holds_rows(row: list[str], separator: str) -> bool:
+    """Whether a line inside one cell has the row's number of cells, and cells like the row's.
+
+    Two stray quotation marks make one cell of everything between them. Its first line then
+    holds the end of a row, its last line the start of one, and the lines between whole rows.
+    """
+    for column, cell in enumerate(row):
+        lines = [text.split(separator) for text in cell.splitlines()]
+        if len(lines) < 2:
+            continue
+        parts = [(lines[0], column, len(row)), (lines[-1], 0, column + 1)]
+        parts += [(cells, 0, len(row)) for cells in lines[1:-1]]
+        for cells, start, end in parts:
+            others = [at for at in range(start, end) if at != column]
+            if len(cells) == end - start:
+                alike = sum(_kind(cells[at - start]) == _kind(row[at]) for at in others)
+                if 2 * alike > len(others) and any(_kind(row[at]) == "number" for at in others):
+                    return True
+    return False
+
+
+def _kind(cell: str) -> str:
+    """A number here is any id, date or amount."""
+    if re.fullmatch(r"[A-Za-z]{0,4}[\d\s:/.年月日-]*\d[日Xx]?", cell.strip()[:40]):
+        return "number"
+    return "words" if cell.strip() else "empty"

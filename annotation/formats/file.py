@@ -1,4 +1,4 @@
-"""One input file: how to open it, and the report on what it held."""
+"""One input file, and how its text is decoded."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,16 +18,30 @@ Warn = Callable[[str], None]
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030")
 HEAD_BYTES = 1_000_000
 WHOLE_MEGABYTES = 300
-"""For a file that cannot be read a line at a time."""
+"""The limit for a file that cannot be read a line at a time."""
 LONGEST_LINE = 20_000_000
+_PROOF_OF_ENCODING = 20
+"""So many characters beyond ASCII do not decode by chance."""
 
 
 class Undecodable(Problem):
-    """Naming another encoding may help."""
+    """The file's bytes are not text in the encoding that was tried. Another one may help."""
+
+
+class Unreadable(Exception):
+    """Says why a document has no text to read. The other files of its folder are still read."""
+
+
+def encoding_of(content: bytes) -> str | None:
+    return chardet.detect(
+        content, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS, no_match_encoding="utf-8"
+    )["encoding"]
 
 
 @dataclass
 class File:
+    """An input file, with the place where its warnings and reports go."""
+
     path: Path
     name: str
     """The path from the folder that the user chose, or else the bare name."""
@@ -42,15 +56,7 @@ class File:
 
     @cached_property
     def _encoding(self) -> str | None:
-        return (
-            self.encoding
-            or chardet.detect(
-                self.head,
-                max_bytes=HEAD_BYTES,
-                include_encodings=ENCODINGS,
-                no_match_encoding="utf-8",
-            )["encoding"]
-        )
+        return self.encoding or encoding_of(self.head)
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
@@ -64,19 +70,31 @@ class File:
                     stream.seek(0)
                 yield stream
         except UnicodeError as error:
-            cause = _(
-                "it is damaged here, or is not {encoding} text and needs its encoding named",
-                encoding=self._encoding,
-            )
-            raise Undecodable(self.describe(cause, line(self._first_bad_line()))) from error
+            raise self._undecodable() from error
 
-    def _first_bad_line(self) -> int:
+    def _undecodable(self) -> Undecodable:
+        """Name the line and the encoding only if the encoding is known to be right."""
+        number, decoded = 1, 0
         with (
             self.path.open(encoding=self._encoding, errors="replace") as stream,
             suppress(UnicodeError),
         ):
-            return next((number for number, text in enumerate(stream, 1) if "\ufffd" in text), 1)
-        return 1
+            for text in stream:
+                if "\ufffd" in text:
+                    break
+                number += 1
+                decoded += len(text) - len(text.encode("ascii", "ignore"))
+        if not self.encoding and decoded < _PROOF_OF_ENCODING:
+            cause = _(
+                "it has a damaged character, or is in an unusual encoding. Name its encoding, "
+                "and Bingli will show the line that cannot be read"
+            )
+            return Undecodable(self.describe(cause))
+        cause = _(
+            "it is damaged here, or is not {encoding} text and needs its encoding named",
+            encoding=self._encoding,
+        )
+        return Undecodable(self.describe(cause, line(number)))
 
     def check_size(self, size: int = 0) -> None:
         with reading(self.path):
