@@ -12,8 +12,8 @@ from bingli.annotation.text import visible
 _PLACEHOLDER = re.compile(
     r"""0?|0{5,}|9{6,}|X+
     |NULL|NIL|NONE|NA|NAN|NAT|UNKNOWN|UNK|UNDEFINED|MISSING|EMPTY|BLANK|TBD|FALSE
-    |暂?[无缺][\u4e00-\u9fff]{0,4}|空[白值]?|没有|不[详明清祥]|未[知填录提建登分][\u4e00-\u9fff]{0,3}
-    |待[补定查填][\u4e00-\u9fff]{0,2}|同上""",
+    |暂?[无缺](.{0,3}号码?|失)?|空[白值]?|没有|不[详明清祥]|同上
+    |未(知|填写?|录入?|提供|建档|登记|分配)|待(补充?|定|查|填写?)""",
     re.VERBOSE,
 )
 # The empty value of a database dump, a negative code such as -1, and Excel's errors.

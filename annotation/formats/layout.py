@@ -1,16 +1,17 @@
-"""Which row of a table is its header, and which columns play which part."""
+"""Finds a table's header, and proposes what each of its columns holds."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from bingli.annotation.patients import is_placeholder
 from bingli.annotation.records import ColumnRoles
 from bingli.annotation.text import fold
 
 Rows = Sequence[Sequence[str]]
 
-# Each pattern is tried on every column before the next one is.
-_ID = (
+# For each role, the best titles come first. A pattern is tried on every column before the next.
+_VISIT = (
     r"(住院|就诊|门诊)(流水|唯一)?(号|号码|编号|id)",
     r"(visit|admission|encounter|hadm)(id|no|number)",
     r"(记录|文书|病历|报告|检查)(编号|id|流水号)|(record|note|report)(id|no|number)",
@@ -28,16 +29,32 @@ _DATE = (
     r"(记录|书写|检查|报告)?(日期|时间)|(note|record)?(date|time)",
     r"(?!.*(出生|导出|打印|birth)).*(日期|时间|date)",
 )
-_TEXT = re.compile(
+_NOTES = re.compile(
     r"主诉|病史|(既往|个人|家族|婚育|月经|过敏)史|查体|(体格|辅助|专科)检查|(入院|出院|专科)情况"
     r"|病程|经过|小结|所见|描述|内容|文本|正文|原文|(记录|病历|医嘱|印象|结论|摘要|意见)$"
     r"|text|notes?$|content|history|complaint|narrative|findings|impression"
 )
-_NOT_TEXT = re.compile(
+_NEVER_NOTES = re.compile(
     r"(号|号码|编码|代码|日期|时间|医师|医生|护士|人|者|类型|类别|状态|名称|姓名|科室|医院|机构"
     r"|地址|住址|单位|电话|籍贯|出生地|id|code|date|time|type|name|address|phone)$"
 )
-_OTHER = re.compile(r".*(姓名|性别|年龄|科室|诊断)|name|sex|gender|age|department")
+_OTHER_KNOWN = re.compile(r".*(姓名|性别|年龄|科室|诊断)|name|sex|gender|age|department")
+
+# 出院诊断, 其他诊断1, 疾病名称, Discharge diagnosis, and the pinyin initials in CYZD or QTZD1.
+_DIAGNOSIS = re.compile(
+    r"诊断|疾病名|病名|[合并][并发]症|diagnos[ie]s|diag(\d|name|desc|$)|dx(\d|name|desc|$)"
+    r"|comorbidit|diseasename|^(ry|cy|mz|zy|qt|bl)zd(mc)?\d*$"
+)
+_CODE = re.compile(r"码|code|icd(?!.*(名|诊断$|name|desc))")
+# These columns are about a diagnosis, or hold reasoning, and do not name the patient's diseases.
+_ABOUT_A_DIAGNOSIS = re.compile(
+    r"日期|时间|医师|医生|科室|医院|机构|类型|类别|分类|级别|状态|符合|标[志识记]|是否|有无|顺序"
+    r"|病情|情况|转归|疗效|依据|意见|结论|经过|分析|计划|[人者号数量]\d*$"
+    r"|date|time|type|doctor|physician|status|flag|seq|rank|count|(id|no|num|number)\d*$"
+)
+_DIFFERENTIAL = re.compile(r"鉴别|differential")
+# A code or a number: I10.x00, E11.401+G63.2* or 3.
+_CODE_CELL = re.compile(r"([A-Za-z]{0,3}\d[\dxX.]*[\s,;/+*，；、]*)++")
 _PROSE = re.compile(r"[，。；]")
 
 
@@ -51,8 +68,13 @@ class Layout(ColumnRoles):
 
 
 def plain(name: str) -> str:
-    """A column's name without case, width, spaces or punctuation."""
+    """A column's title without case, width, spaces or punctuation."""
     return re.sub(r"[\W_]", "", fold(name))
+
+
+def roles(names: Sequence[str]) -> tuple[str | None, str | None, str | None]:
+    """The columns that hold the visit's number, the patient's number and the date."""
+    return _first(_VISIT, names), _first(_PATIENT, names), _first(_DATE, names)
 
 
 def _first(patterns: Iterable[str], names: Sequence[str]) -> str | None:
@@ -60,9 +82,16 @@ def _first(patterns: Iterable[str], names: Sequence[str]) -> str | None:
     return next(found, None)
 
 
-def roles(names: Sequence[str]) -> tuple[str | None, str | None, str | None]:
-    """The id, patient and date columns, going by their names."""
-    return _first(_ID, names), _first(_PATIENT, names), _first(_DATE, names)
+def is_diagnosis(name: str) -> bool:
+    """Whether the column names diagnoses. It stays in the metadata even when it is searched."""
+    title = plain(name)
+    return bool(_DIAGNOSIS.search(title)) and not (
+        _CODE.search(title) or _ABOUT_A_DIAGNOSIS.search(title)
+    )
+
+
+def is_diagnosis_code(name: str) -> bool:
+    return bool(re.search("诊断|疾病|diag|dx|icd", plain(name)) and _CODE.search(plain(name)))
 
 
 def _could_be_name(cell: str) -> bool:
@@ -70,17 +99,23 @@ def _could_be_name(cell: str) -> bool:
 
 
 def known_names(row: Sequence[str]) -> int:
-    """How many cells are names that hospitals give to columns. 导出时间： is a title's, not one."""
+    """How many cells are common titles of columns. A label such as 导出时间： is not one."""
     names = (cell.strip() for cell in row)
     return sum(
-        any(roles([name])) or bool(_TEXT.search(plain(name)) or _OTHER.fullmatch(plain(name)))
+        _is_known(name)
         for name in names
         if len(name) <= 20 and _could_be_name(name) and not re.search("[:：]", name)
     )
 
 
+def _is_known(name: str) -> bool:
+    title = plain(name)
+    is_common = _NOTES.search(title) or _OTHER_KNOWN.fullmatch(title)
+    return bool(is_common) or any(roles([name])) or is_diagnosis(name)
+
+
 def _header_cells(head: Rows, number: int) -> list[str]:
-    """The row's cells. In a header of two rows, a name that spans both is in the upper one."""
+    """The row's cells. In a header of two rows, a title that spans both is in the upper row."""
     lower = [cell.strip() for cell in head[number - 1]]
     upper = [cell.strip() for cell in head[number - 2]] if number > 1 else []
     pairs = list(zip(upper + [""] * len(lower), lower, strict=False))
@@ -112,6 +147,7 @@ def propose_header(head: Rows) -> int:
 
 
 def letter(index: int) -> str:
+    """The name that a spreadsheet gives to a column: A for 0, and AA for 26."""
     return (letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
 
@@ -132,6 +168,7 @@ def column_names(head: Rows, header_row: int) -> list[str]:
 
 
 def propose(head: Rows, header_row: int | None = None) -> Layout:
+    """The layout that the titles and the first rows suggest."""
     header_row = propose_header(head) if header_row is None else header_row
     names = column_names(head, header_row)
     parts = roles(names)
@@ -141,17 +178,19 @@ def propose(head: Rows, header_row: int | None = None) -> Layout:
         if name not in parts
         and _is_text(name, [row[index].strip() for row in head[header_row:] if index < len(row)])
     ]
-    # Diagnoses are long in one month's export and short in the next. They stay metadata.
-    texts = [name for name in texts if not name.endswith("诊断")] or texts
     return Layout(header_row, tuple(names if len(names) == 1 else texts)).with_roles(parts)
 
 
 def _is_text(name: str, cells: list[str]) -> bool:
     cells = [cell for cell in cells if cell]
+    if is_diagnosis(name):
+        named = [cell for cell in cells if not is_placeholder(cell)]
+        codes = [cell for cell in named if _CODE_CELL.fullmatch(cell)]
+        return 2 * len(codes) <= len(named) and not _DIFFERENTIAL.search(plain(name))
     wordy = [cell for cell in cells if re.search(r"[一-鿿]|[A-Za-z]{3}", cell)]
-    if _NOT_TEXT.search(plain(name)) or 2 * len(wordy) < len(cells):
+    if _NEVER_NOTES.search(plain(name)) or 2 * len(wordy) < len(cells):
         return False
-    if _TEXT.search(plain(name)):
+    if _NOTES.search(plain(name)):
         return True
     prose = sum(
         len(re.findall("[一-鿿 ]", cell)) >= 15 or bool(_PROSE.search(cell)) for cell in wordy

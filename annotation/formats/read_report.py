@@ -10,20 +10,27 @@ SHOWN = 30
 
 @dataclass
 class ReadReport:
-    """What became of every row of a file or sheet. A note's file is one row."""
+    """Says what became of every row of a file or sheet. A note's file counts as one row."""
 
     file: str
     path: str
     sheet: str | None = None
     columns: list[str] = field(default_factory=list)
-    """Those that were read as notes."""
+    """The columns that were read as notes."""
     diagnoses: list[str] = field(default_factory=list)
-    """Columns of diagnoses that were only carried along."""
+    """The columns of diagnoses that were not searched."""
+    diagnosis_codes: list[str] = field(default_factory=list)
+    """The columns of diagnosis codes, when no column of diagnoses in words was searched."""
     read: int = 0
     empty: list[int] = field(default_factory=list)
     """The numbers of the rows that had no text."""
     skipped: str | None = None
     """Why it was not read at all."""
+
+
+def abridged(items: Sequence[str], most: int, separator: str = ", ") -> str:
+    """The first items in one line, with “…” if there are more."""
+    return separator.join([*items[:most], "…"] if len(items) > most else items)
 
 
 def _totals(reports: Sequence[ReadReport], old: int) -> str:
@@ -46,6 +53,11 @@ def report_lines(reports: Sequence[ReadReport], already_there: int = 0) -> Itera
         yield _("Columns read as notes: {names}", names=", ".join(columns))
     if columns := dict.fromkeys(name for report in reports for name in report.diagnoses):
         yield _("Not searched, unless you choose them as notes: {names}", names=", ".join(columns))
+    if columns := dict.fromkeys(name for report in reports for name in report.diagnosis_codes):
+        yield _(
+            "These columns hold codes, so diseases are not searched for in them: {names}",
+            names=", ".join(columns),
+        )
     for report in reports:
         name = f"{report.file} › {report.sheet}" if report.sheet else report.file
         if report.skipped:
@@ -53,5 +65,5 @@ def report_lines(reports: Sequence[ReadReport], already_there: int = 0) -> Itera
         elif not report.read:
             yield _("{name} has no text.", name=name)
         elif report.empty:
-            rows = ", ".join(map(str, report.empty[:SHOWN])) + ", …" * (len(report.empty) > SHOWN)
+            rows = abridged([str(number) for number in report.empty], SHOWN)
             yield _("{name} has no text in these rows: {rows}", name=name, rows=rows)

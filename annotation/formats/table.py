@@ -8,9 +8,18 @@ from itertools import islice
 
 from bingli.annotation.formats import delimited, spreadsheet
 from bingli.annotation.formats.file import File
-from bingli.annotation.formats.layout import Layout, column_names, known_names, letter, propose
+from bingli.annotation.formats.layout import (
+    Layout,
+    column_names,
+    is_diagnosis,
+    is_diagnosis_code,
+    known_names,
+    letter,
+    propose,
+)
 from bingli.annotation.formats.role_columns import RoleColumns
 from bingli.annotation.language import N_, Language, _, translate
+from bingli.annotation.patients import is_placeholder
 from bingli.annotation.records import Record, Source
 from bingli.annotation.text import is_blank
 
@@ -24,12 +33,16 @@ _FOOTER = re.compile(r"(制表|审核|打印|导出|统计)(人|者|时间|日�
 
 @dataclass(frozen=True)
 class Table:
+    """A csv file or one sheet of a workbook, as rows of text."""
+
     file: File
     sheet: str | None
     rows: Callable[[], Iterable[list[str]]]
     merged: Sequence[spreadsheet.Range] = ()
     unwanted: str | None = None
     """Why it is not read unless the user says so."""
+    checked_rows: Callable[[], Iterable[list[str]]] | None = None
+    """The same rows, with warnings about the file's syntax. Reading the records uses these."""
 
     @cached_property
     def head(self) -> list[list[str]]:
@@ -44,20 +57,30 @@ class Table:
         return ", ".join(parts + ([_("row {number}", number=row)] if row else []))
 
     def records(self, layout: Layout) -> Iterator[Record]:
+        """A record for each filled text cell. A diagnosis also stays in the row's metadata."""
         report = self.file.new_report(self.sheet)
         report.columns = list(layout.text_columns)
         names = column_names(self.head, layout.header_row)
-        report.diagnoses = [n for n in names if n.endswith("诊断") and n not in layout.text_columns]
+        diagnoses = {name for name in layout.text_columns if is_diagnosis(name)}
+        unsearched = [name for name in names if name not in layout.text_columns]
+        report.diagnoses = list(filter(is_diagnosis, unsearched))
+        if not diagnoses:
+            report.diagnosis_codes = list(filter(is_diagnosis_code, unsearched))
         checks = RoleColumns(partial(self.cells, layout), layout.date_order)
         table_source = Source(self.file.name, self.sheet).with_roles(layout.roles)
-        for number, cells in self._body(layout):
-            texts = {name: cells.pop(name, "") for name in layout.text_columns}
-            filled = {name: text for name, text in texts.items() if not is_blank(text)}
+        notes = set(layout.text_columns) - diagnoses
+        for number, cells in self._body(layout, notes):
+            texts = {name: cells.get(name, "") for name in layout.text_columns}
+            filled = {
+                name: _value(text) if name in diagnoses and _GUARDED.fullmatch(text) else text
+                for name, text in texts.items()
+                if not (is_blank(text) or (name in diagnoses and is_placeholder(text)))
+            }
             if not filled:
                 report.empty.append(number)
                 continue
             report.read += 1
-            meta = {name: _value(cell) for name, cell in cells.items()}
+            meta = {name: _value(cell) for name, cell in cells.items() if name not in notes}
             row = checks.checked(Record("", meta=meta, source=table_source))
             for name, text in filled.items():
                 yield Record(text, meta=meta, source=replace(row.source, row=number, column=name))
@@ -70,7 +93,7 @@ class Table:
         body = islice(self.rows(), layout.header_row, None)
         return (_value(row[index]) for row in body if index < len(row))
 
-    def _body(self, layout: Layout) -> Iterator[tuple[int, dict[str, str]]]:
+    def _body(self, layout: Layout, notes: set[str]) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row below the header with its number, up to the last that has anything in it."""
         names = column_names(self.head, layout.header_row)
         header = self.head[layout.header_row - 1] if layout.header_row else None
@@ -79,14 +102,13 @@ class Table:
             (row + 1, left)
             for (top, left), (bottom, _right) in self.merged
             for row in range(top + 1, bottom + 1)
-            if top >= layout.header_row
-            and left < len(names)
-            and names[left] not in layout.text_columns
+            if top >= layout.header_row and left < len(names) and names[left] not in notes
         }
         named = max((i for i, cell in enumerate(header or (), 1) if cell.strip()), default=0)
+        rows = self.checked_rows or self.rows
         blank: list[int] = []
         above: list[str] = []
-        for number, row in islice(enumerate(self.rows(), 1), layout.header_row, None):
+        for number, row in islice(enumerate(rows(), 1), layout.header_row, None):
             # A paged report repeats its header.
             if is_blank("".join(row)) or row == header:
                 blank.append(number)
@@ -132,12 +154,13 @@ def _value(cell: str) -> str:
 
 
 def text_table(file: File) -> Table:
-    return Table(file, None, partial(delimited.rows, file))
+    rows = partial(delimited.rows, file)
+    return Table(file, None, rows, checked_rows=partial(rows, check=True))
 
 
 def sheet_tables(file: File, sheets: Sequence[spreadsheet.Sheet]) -> list[Table]:
     names = {sheet.name for sheet in sheets}
-    # Read again, a sheet of sentences and one of notes would count everything twice.
+    # Bingli's own workbook repeats each note on several sheets, so it is not read back.
     ours = any({translate(name, each) for name in RESULT_SHEETS} <= names for each in Language)
     headed = [sheet.name for sheet in sheets if _has_notes_header(sheet)]
 
@@ -158,4 +181,7 @@ def sheet_tables(file: File, sheets: Sequence[spreadsheet.Sheet]) -> list[Table]
 def _has_notes_header(sheet: spreadsheet.Sheet) -> bool:
     layout = propose(sheet.rows[:HEAD_ROWS])
     header = column_names(sheet.rows[:HEAD_ROWS], layout.header_row)
-    return bool(layout.text_columns and known_names(header)) and not sheet.hidden
+    # A sheet of diagnoses counts only if it names patients. Otherwise it is a code list.
+    has_notes = any(not is_diagnosis(name) for name in layout.text_columns)
+    has_diagnoses = bool(layout.text_columns and layout.patient_column)
+    return bool((has_notes or has_diagnoses) and known_names(header)) and not sheet.hidden

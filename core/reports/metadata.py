@@ -40,7 +40,11 @@ def _texts(record: Record) -> dict[str, str]:
 
 
 class Metadata:
-    """Show it every record first. A column is converted only if all of it can be."""
+    """Turns the source's columns into cells.
+
+    Pass every record to `observe` first: a column becomes numbers or dates only if all its
+    values can.
+    """
 
     def __init__(self) -> None:
         self._readings: dict[str, list[Callable[[str, Source], Value]]] = {}
