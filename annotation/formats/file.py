@@ -32,10 +32,19 @@ class Unreadable(Exception):
     """Says why a document has no text to read. The other files of its folder are still read."""
 
 
-def encoding_of(content: bytes) -> str | None:
+def _encoding_of(content: bytes) -> str | None:
     return chardet.detect(
         content, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS, no_match_encoding="utf-8"
     )["encoding"]
+
+
+def decoded(content: bytes) -> str:
+    """The text of a file that is embedded in another."""
+    try:
+        return content.decode(_encoding_of(content) or "utf-8").removeprefix("\ufeff")
+    except UnicodeError as error:
+        cause = _("it is damaged, is not a text file, or needs its encoding named")
+        raise Unreadable(cause) from error
 
 
 @dataclass
@@ -56,7 +65,7 @@ class File:
 
     @cached_property
     def _encoding(self) -> str | None:
-        return self.encoding or encoding_of(self.head)
+        return self.encoding or _encoding_of(self.head)
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:

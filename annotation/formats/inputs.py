@@ -1,4 +1,4 @@
-"""Reading whatever the user points at: files and folders, each recognised by its content."""
+"""Reads the files and folders that the user chose, and recognises each file by its content."""
 
 import os
 from collections import Counter
@@ -17,12 +17,13 @@ from bingli.annotation.formats import (
     notes,
     spreadsheet,
     web_tables,
-    word,
     yedda,
 )
-from bingli.annotation.formats.file import File, Warn, printable
+from bingli.annotation.formats.documents import html
+from bingli.annotation.formats.documents import reading as documents
+from bingli.annotation.formats.file import File, Unreadable, Warn, printable
 from bingli.annotation.formats.options import Options, Unusable
-from bingli.annotation.formats.read_report import ReadReport
+from bingli.annotation.formats.read_report import ReadReport, abridged
 from bingli.annotation.formats.role_columns import RoleColumns, zeros_warning
 from bingli.annotation.formats.table import Table, sheet_tables, text_table
 from bingli.annotation.language import _
@@ -33,8 +34,7 @@ from bingli.annotation.text import natural
 SUFFIXES = (
     ".txt",
     ".ann",
-    word.SUFFIX,
-    *web_tables.SUFFIXES,
+    *documents.SUFFIXES,
     *delimited.SUFFIXES,
     *spreadsheet.SUFFIXES,
     *json_records.SUFFIXES,
@@ -43,15 +43,17 @@ SUFFIXES = (
 
 
 class Inputs:
-    """Iterate for the records, in order. Afterwards `reports` covers every file and row."""
+    """The records of some files and folders, in order.
+
+    After iterating, `reports` says what became of every file and row.
+    """
 
     def __init__(self, paths: Iterable[Path], options: Options, warn: Warn) -> None:
         self._options = options
         self._warn = warn
         self._paths = dict.fromkeys(paths)
         self.reports: list[ReadReport] = []
-        self.name = ", ".join(printable(path.resolve().name) for path in islice(self._paths, 3))
-        self.name += ", …" * (len(self._paths) > 3)
+        self.name = abridged([printable(p.resolve().name) for p in islice(self._paths, 4)], 3)
         try:
             "".encode(options.encoding or "utf-8")
         except LookupError as error:
@@ -60,11 +62,20 @@ class Inputs:
             ) from error
         self._files = dict(self._find())
 
-    def tables(self) -> Iterator[Table]:
-        """The tables among the inputs, for a preview."""
+    def tables(self, *, in_notes: bool = False) -> Iterator[Table]:
+        """The tables among the inputs. With `in_notes`, any table on a web page counts too."""
         for path, name in self._files.values():
-            if self._is_wanted(path):
-                yield from _tables(File(path, name, self._options.encoding, self._warn))
+            if not self._is_wanted(path):
+                continue
+            file = self._open(path, name)
+            if (in_notes and path.suffix.lower() in html.SUFFIXES) or not documents.reader(file):
+                yield from _tables(file)
+
+    def _open(self, path: Path, name: str) -> File:
+        file = File(path, name, self._options.encoding, self._warn, self.reports)
+        if file.head.startswith(b"SQLite format 3"):
+            raise file.problem(_("it is a project or a database. Export its records first"))
+        return file
 
     def __iter__(self) -> Iterator[Record]:
         self.reports = []
@@ -75,7 +86,7 @@ class Inputs:
             if not self._is_wanted(path):
                 file.new_report().skipped = _("it is not a kind of file that Bingli reads")
                 continue
-            for record in self._read(file):
+            for record in self._read(self._open(path, name)):
                 if len(record.text) > limits.RECORD:
                     cause = _("it is over {count:,} characters long", count=limits.RECORD)
                     raise file.problem(cause, _("record {number}", number=record.source.row or 1))
@@ -89,7 +100,7 @@ class Inputs:
             raise self._nothing_read()
         if warning := zeros_warning(patients):
             self._warn(warning)
-        # Its warnings have been heard, so a second reading is silent.
+        # The user has seen the warnings, so a second reading does not repeat them.
         self._warn = lambda _message: None
 
     def _find(self) -> Iterator[tuple[Path, tuple[Path, str]]]:
@@ -117,8 +128,11 @@ class Inputs:
         return path.suffix.lower() in SUFFIXES or path in self._paths
 
     def _read(self, file: File) -> Iterator[Record]:
-        if word.recognises(file):
-            yield from notes.read(file, word.text(file))
+        if read := documents.reader(file):
+            try:
+                yield from self._with_roles(file, read)
+            except Unreadable as error:
+                file.new_report().skipped = str(error)
             return
         if labelled := brat.label_file(file):
             if labelled.path == file.path:
@@ -134,27 +148,27 @@ class Inputs:
         if suffix == ".ann":
             yield from yedda.read(file)
         elif suffix in json_records.SUFFIXES or json_records.recognises(head):
-            yield from self._read_json(file)
+            yield from self._with_roles(file, json_records.read)
         elif labels := ccks.label_file(file.path):
             yield from ccks.read_pair(file, labels)
         elif suffix in columns.SUFFIXES or columns.recognises(head):
             yield from columns.read(file)
-        elif suffix in (".pdf", ".rtf", ".xml"):
-            raise file.problem(_("it is not a kind of file that Bingli reads"))
         else:
             yield from notes.read(file, file.text())
 
-    def _read_json(self, file: File) -> Iterator[Record]:
+    def _with_roles(self, file: File, read: documents.Reader) -> Iterator[Record]:
+        """Records whose metadata came with them, checked as the rows of a table are."""
+
         def cells(column: str) -> Iterator[str]:
             silent = replace(file, warn=lambda _message: None, reports=[])
-            return (record.value(column) for record in json_records.read(silent))
+            return (record.value(column) for record in read(silent))
 
         checks = RoleColumns(cells, self._options.date_order)
-        for record in json_records.read(file):
+        for record in read(file):
             try:
                 yield checks.checked(self._options.assign_roles(record))
             except Unusable as error:
-                place = _("record {number}", number=record.source.row)
+                place = _("record {number}", number=record.source.row or 1)
                 raise file.problem(str(error), place) from error
         for cause in checks.warnings():
             file.warn(file.describe(cause))
@@ -191,18 +205,14 @@ class Inputs:
 
 
 def _tables(file: File) -> list[Table]:
-    """The file's tables; none if it is another kind of file."""
+    """The tables of a file that is not a document. The list is empty for a note or a corpus."""
     suffix = file.path.suffix.lower()
-    if file.head.startswith(b"SQLite format 3"):
-        raise file.problem(_("it is a project or a database. Export its records first"))
-    if word.recognises(file) or suffix == ".ann" or brat.label_file(file):
+    if suffix == ".ann" or brat.label_file(file):
         return []
-    if suffix in (".doc", ".wps"):
-        raise file.problem(_("it is in an old format. Open it in Word and save it as .docx"))
     if spreadsheet.recognises(file.head):
         return sheet_tables(file, spreadsheet.sheets(file))
     head = file.text(delimited.SAMPLE)
-    if suffix in web_tables.SUFFIXES or web_tables.recognises(head):
+    if suffix in html.SUFFIXES or web_tables.recognises(head):
         return sheet_tables(file, web_tables.sheets(file))
     if (
         suffix in json_records.SUFFIXES

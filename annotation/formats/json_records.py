@@ -6,15 +6,26 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from bingli.annotation.formats import ccks, cmeee, doccano, jsonl, label_studio, limits
+from bingli.annotation.formats import (
+    ccks,
+    chineseblue,
+    cluener,
+    cmeee,
+    doccano,
+    jsonl,
+    label_studio,
+    limits,
+)
 from bingli.annotation.formats.file import File, Warn, line
 from bingli.annotation.formats.labels import Malformed
+from bingli.annotation.formats.unread_labels import keys_with_offsets
 from bingli.annotation.language import _
 from bingli.annotation.records import Record, Source
 from bingli.annotation.text import is_blank
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 
+_OTHER_FORMATS = (ccks, cmeee, cluener, chineseblue, label_studio, doccano)
 _START = re.compile(r'\s*(\[\s*)?\{\s*"')
 _ONE_DOCUMENT = re.compile(r"\s*(\[|\{\s*[\r\n])")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -27,8 +38,19 @@ def recognises(head: str) -> bool:
 
 def read(file: File) -> Iterator[Record]:
     report = file.new_report()
+    unread: set[str] = set()
     for number, place, item in _items(file):
         record = _record(file, place, item)
+        for key in keys_with_offsets(item, record):
+            if key not in unread:
+                unread.add(key)
+                cause = _(
+                    "“{key}” seems to hold labels in a format that Bingli does not know, so they "
+                    "were not read as labels. Convert them to “entities” with “start”, “end” and "
+                    "“type”",
+                    key=key,
+                )
+                file.warn(file.describe(cause, place))
         if is_blank(record.text):
             report.empty.append(number)
             if "text" not in item and not ccks.recognises(item):
@@ -44,7 +66,7 @@ def read(file: File) -> Iterator[Record]:
 def _record(file: File, place: str, item: Any) -> Record:
     if not isinstance(item, dict):
         raise file.problem(_("a record should be a JSON object"), place)
-    known = (each for each in (ccks, cmeee, label_studio, doccano) if each.recognises(item))
+    known = (each for each in _OTHER_FORMATS if each.recognises(item))
     parse: Callable[[Any, Warn], Record] = (
         jsonl.parse if jsonl.recognises(item) else next(known, jsonl).parse
     )

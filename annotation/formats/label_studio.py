@@ -15,7 +15,7 @@ _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", 
 
 
 def _regions(item: dict[str, Any]) -> list[str]:
-    """JSON-MIN's keys that hold labelled ranges."""
+    """The keys of a JSON-MIN record that hold labelled ranges."""
     return [
         key
         for key, value in item.items()
@@ -37,7 +37,9 @@ def parse(item: dict[str, Any], warn: Warn) -> Record:
         values = [value for key in keys for value in item[key]]
         is_labelled = bool(keys) or item.get("annotation_id") not in (None, "")
         return _record(data, values if is_labelled else None, None, warn)
-    made = [each for each in _objects(item, "annotations") if not each.get("was_cancelled")]
+    # Before version 1.0, annotations were called completions.
+    listed = _objects(item, "annotations") + _objects(item, "completions")
+    made = [each for each in listed if not (each.get("was_cancelled") or each.get("skipped"))]
     made.sort(key=lambda each: not each.get("ground_truth"))
     if made[1:]:
         warn(_("several people labelled this record, and only the first one's labels were read"))
@@ -67,7 +69,7 @@ def _record(
 
 
 def _spans(text: str, value: dict[str, Any], warn: Warn) -> Iterator[Span]:
-    """The offsets decide. The copy of the mention only tells how they were counted."""
+    """The offsets are trusted. The copied mention only shows whether they count UTF-16 units."""
 
     def holds(span: Span) -> bool:
         bare = (re.sub(r"\s|\\[nr]", "", each) for each in (text[span.start : span.end], said))

@@ -16,7 +16,7 @@ from bingli.annotation.text import is_blank
 
 
 def words(cell: str) -> tuple[str, ...]:
-    """The items of a list typed in one cell. The comma in 1,6-二磷酸果糖 parts nothing."""
+    """The items of a list typed in one cell. The comma in 1,6-二磷酸果糖 is no separator."""
     parts = re.split(r"[;；、|\r\n]|(?<!\d)[,，]|[,，](?!\d)|(?<=[一-鿿])\s+(?=[一-鿿])", cell)
     return tuple(dict.fromkeys(part.strip() for part in parts if not is_blank(part)))
 
@@ -29,7 +29,7 @@ def read_list(
     `headers` has a pattern for each column's title. Every row needs the first of them.
     """
     found = False
-    for table in Inputs([path], Options(), warn).tables():
+    for table in Inputs([path], Options(), warn).tables(in_notes=True):
         header, places = _header(table, headers)
         if next(iter(headers)) not in places:
             continue

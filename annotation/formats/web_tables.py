@@ -1,4 +1,4 @@
-"""What hospital systems save under the name .xls: HTML tables, and Excel 2003's XML."""
+"""HTML tables and Excel 2003's XML, which hospital systems often save under the name .xls."""
 
 import re
 from collections.abc import Iterator
@@ -6,49 +6,84 @@ from typing import Any
 
 from lxml import etree
 
+from bingli.annotation.formats.documents import html
 from bingli.annotation.formats.file import File
+from bingli.annotation.formats.layout import known_names, plain, propose
 from bingli.annotation.formats.limits import check_cells
 from bingli.annotation.formats.spreadsheet import Range, Sheet
 from bingli.annotation.language import _
 
-SUFFIXES = (".htm", ".html")
-_START = re.compile(
-    r"\s*<(\?xml|!doctype|!--|html|head|body|meta|style|div|table|workbook)\b", re.I
-)
 _EXCEL = "{urn:schemas-microsoft-com:office:spreadsheet}"
 
 _WebCell = tuple[str, int, int, int]
-"""Its text, how many columns and rows it spans, and its column from 1, or 0 for the next."""
+"""A cell's text, the columns and rows that it spans, and its column from 1 (0 if not given)."""
 
 
 def recognises(head: str) -> bool:
-    return bool(_START.match(head)) or head.lstrip().startswith("<!--")
+    return html.recognises(head) or is_excel_xml(head)
+
+
+def is_excel_xml(head: str) -> bool:
+    return bool(re.search(r"<(\w+:)?Workbook\b", head[:4096])) and _EXCEL[1:-1] in head[:4096]
+
+
+def is_export(file: File) -> bool:
+    """Whether a web page is a table with a row for each visit, and not one patient's note."""
+    page = html.parse(file.text())
+    tables = [(table, _html_sheet(file, "", table).rows[:200]) for table in _innermost_tables(page)]
+    exports = [(table, rows) for table, rows in tables if _has_rows_of_notes(rows)]
+    if not exports:
+        return False
+    for _table, rows in exports:
+        layout = propose(rows)
+        is_numbered = layout.patient_column or plain(layout.id_column or "序号") != "序号"
+        if is_numbered and len(rows) - layout.header_row > 1:
+            return True
+    # A note may hold a table of results or diagnoses, but it has sentences elsewhere too.
+    for table, _rows in exports:
+        table.clear(keep_tail=True)
+    etree.strip_elements(page, "head", "script", "style")
+    return not re.search("[，。]", "".join(page.itertext()))
+
+
+def _has_rows_of_notes(rows: list[list[str]]) -> bool:
+    """A form has labels such as 主诉 down its first column. An export has them only on top."""
+    layout = propose(rows)
+    header = rows[layout.header_row - 1] if layout.header_row else None
+    body = [row for row in rows[layout.header_row :] if any(row) and row != header]
+    if not body or not layout.text_columns:
+        return False
+    if header is None:
+        return all(re.fullmatch(r"[A-Za-z]*\d+", row[0]) for row in body)
+    labels = [re.split("[:：]", row[0])[0] for row in body]
+    return 3 * known_names([label for label in labels if len(label) <= 6]) <= len(body) - 1
 
 
 def sheets(file: File) -> list[Sheet]:
     text = file.text()
-    try:
-        if re.search(r"<(\w+:)?Workbook\b", text[:4096]) and _EXCEL[1:-1] in text[:4096]:
+    if is_excel_xml(text):
+        try:
             parser = etree.XMLParser(encoding="utf-8", resolve_entities=False)
             book = etree.fromstring(text.lstrip().encode(), parser)
-            return [
-                _laid_out(file, sheet.get(f"{_EXCEL}Name", ""), _excel_rows(sheet))
-                for sheet in book.iter(f"{_EXCEL}Worksheet")
-            ]
-        # In a note, <0.01 and a bare < are text, as in a browser.
-        page = etree.fromstring(text.encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
-    except (etree.LxmlError, ValueError) as error:
-        raise file.problem(_("it is damaged, or not a text file or a workbook")) from error
-    tables = (
-        [t for t in page.iter("table") if t.find(".//table") is None] if page is not None else []
-    )
-    if not tables:
+        except etree.LxmlError as error:
+            raise file.problem(_("it is damaged, or not a text file or a workbook")) from error
+        return [
+            _laid_out(file, sheet.get(f"{_EXCEL}Name", ""), _excel_rows(sheet))
+            for sheet in book.iter(f"{_EXCEL}Worksheet")
+        ]
+    if not (tables := _innermost_tables(html.parse(text))):
         raise file.problem(
             _("it is a web page with no table. Open it in Excel and save it as .xlsx")
         )
-    return [
-        _laid_out(file, str(n), map(_html_cells, t.iter("tr"))) for n, t in enumerate(tables, 1)
-    ]
+    return [_html_sheet(file, str(number), table) for number, table in enumerate(tables, 1)]
+
+
+def _innermost_tables(page: Any) -> list[Any]:
+    return [table for table in page.iter("table") if table.find(".//table") is None]
+
+
+def _html_sheet(file: File, name: str, table: Any) -> Sheet:
+    return _laid_out(file, name, map(_html_cells, table.iter("tr")))
 
 
 def _number(element: Any, attribute: str, default: int) -> int:

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from seqeval.metrics import f1_score
 
 from bingli.annotation.markup import marked
-from bingli.annotation.spans import Span
 from bingli.annotation.scoring import Pairing, pair_up, score
+from bingli.annotation.spans import Span
 from bingli.annotation.tags import from_tags
 
 

@@ -1,0 +1,29 @@
+"""CLUENER: lines of {"text", "label": {type: {mention: [[start, end]]}}}. The end is included."""
+
+from typing import Any
+
+from bingli.annotation.formats.file import Warn
+from bingli.annotation.formats.labels import Malformed, checked, exclusive_end, need, visible
+from bingli.annotation.language import _
+from bingli.annotation.records import Record
+from bingli.annotation.spans import Span
+
+
+def recognises(item: dict[str, Any]) -> bool:
+    types = item.get("label")
+    return isinstance(types, dict) and all(isinstance(each, dict) for each in types.values())
+
+
+def parse(item: dict[str, Any], warn: Warn) -> Record:
+    text, spans = need(item, "text", str), []
+    for kind, mentions in item["label"].items():
+        for mention in mentions:
+            for place in need(mentions, mention, list):
+                match place:
+                    case [int(start), int(last)]:
+                        end = exclusive_end(text, start, last, mention)
+                        spans.append(checked(text, Span(start, end, kind), mention))
+                    case _:
+                        raise Malformed(_("expected a start, an end and a type"))
+    meta = {key: value for key, value in item.items() if key not in ("text", "label")}
+    return Record(text, visible(text, spans, warn), meta=meta)
