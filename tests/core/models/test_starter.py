@@ -3,6 +3,7 @@ import pytest
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
 from bingli.annotation.spans import Span
+from bingli.core.models.dictionary.extractor import DictionaryExtractor
 from bingli.core.models.extractor import Device
 from bingli.core.models.loading import Shipped, load_extractor
 from bingli.core.models.starter.extractor import Starter
