@@ -1,7 +1,6 @@
 """The preview of a table, where the user checks or changes the proposed columns."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -14,7 +13,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bingli.annotation.formats.layout import Layout, column_names, propose
+from bingli.annotation.formats.choices import TableChoices
+from bingli.annotation.formats.layout import Layout
 from bingli.annotation.formats.options import Options
 from bingli.annotation.formats.table import Table
 from bingli.annotation.language import _
@@ -35,6 +35,15 @@ def _encodings(chosen: str | None) -> QComboBox:
     return choice
 
 
+def _date_orders() -> QComboBox:
+    choice = QComboBox()
+    choice.addItem(_("Automatic"))
+    choice.addItem(_("Year, month, day"), "ymd")
+    choice.addItem(_("Day, month, year"), "dmy")
+    choice.addItem(_("Month, day, year"), "mdy")
+    return choice
+
+
 class EncodingDialog(QDialog):
     """Says that a file could not be decoded, and offers to try another encoding."""
 
@@ -50,24 +59,24 @@ class EncodingDialog(QDialog):
 
 
 class Preview(QDialog):
+    """Shows the first rows of each table, and lets the user say what each column holds."""
+
     def __init__(
         self, parent: QWidget, tables: Sequence[Table], encoding: str | None, verb: str
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Check the columns"))
         self._tables = tables
-        self._layouts = [
-            replace(propose(table.head), text_columns=()) if table.unwanted else propose(table.head)
-            for table in tables
-        ]
+        self._choices = TableChoices(tables)
         self.which, self.encoding = QComboBox(), _encodings(encoding)
         self.which.addItems([" › ".join(filter(None, (t.file.name, t.sheet))) for t in tables])
         self.which.setCurrentIndex(
-            next((i for i, each in enumerate(self._layouts) if each.text_columns), 0)
+            next((i for i, each in enumerate(self._choices.layouts) if each.text_columns), 0)
         )
         self.header = QSpinBox()
         self.header.setSpecialValueText(_("None"))
         self.roles = {title: QComboBox() for title in (_("Visit ID"), _("Patient ID"), _("Date"))}
+        self.date_order = _date_orders()
         self.texts = QListWidget()
         self.texts.setProperty("role", "boxed")
         self.grid = TableView()
@@ -76,6 +85,7 @@ class Preview(QDialog):
         self.grid.verticalHeader().show()
         self.grid.setSelectionMode(TableView.SelectionMode.NoSelection)
         self._advice = label(role="muted", wrap=True)
+        self.date_warning = label(role="heading", wrap=True)
         self.go = button(verb, self.accept, role="primary")
         self.go.setDefault(True)
         self._build()
@@ -84,7 +94,7 @@ class Preview(QDialog):
         self.encoding.activated.connect(lambda: self.done(READ_AGAIN))
         self.header.valueChanged.connect(self._move_header)
         self.texts.itemChanged.connect(self._store)
-        for choice in self.roles.values():
+        for choice in (*self.roles.values(), self.date_order):
             choice.activated.connect(self._store)
 
     def _build(self) -> None:
@@ -94,6 +104,8 @@ class Preview(QDialog):
         form.addRow(_("Header row"), self.header)
         for title, choice in self.roles.items():
             form.addRow(title, choice)
+        form.addRow(_("Date order"), self.date_order)
+        form.addRow(self.date_warning)
         side = group(column(form, label(_("Columns that hold notes"), "heading"), (self.texts, 1)))
         side.setFixedWidth(260)
         many = len(self._tables) > 1
@@ -110,16 +122,11 @@ class Preview(QDialog):
         self.resize(1120, 600)
 
     def options(self) -> Options:
-        pairs = zip(self._tables, self._layouts, strict=True)
-        layouts = {(table.file.path, table.sheet): layout for table, layout in pairs}
-        return Options(self.encoding.currentData(), layouts=layouts)
-
-    def _names(self, index: int) -> list[str]:
-        return column_names(self._tables[index].head, self._layouts[index].header_row)
+        return self._choices.options(self.encoding.currentData())
 
     def _load(self) -> None:
         index = self.which.currentIndex()
-        layout, names = self._layouts[index], self._names(index)
+        layout, names = self._choices.layouts[index], self._choices.names(index)
         self.header.blockSignals(True)
         self.header.setRange(0, len(self._tables[index].head))
         self.header.setValue(layout.header_row)
@@ -130,6 +137,7 @@ class Preview(QDialog):
             for name in names:
                 choice.addItem(name[:40], name)
             choice.setCurrentIndex(max(0, choice.findData(chosen)))
+        self.date_order.setCurrentIndex(max(0, self.date_order.findData(layout.date_order)))
         self.texts.clear()
         for name in names:
             item = QListWidgetItem(name)
@@ -140,43 +148,39 @@ class Preview(QDialog):
         self._show()
 
     def _move_header(self, number: int) -> None:
-        index = self.which.currentIndex()
-        self._layouts[index] = propose(self._tables[index].head, number)
+        self._choices.move_header(self.which.currentIndex(), number)
         self._load()
 
     def _store(self) -> None:
-        """Twelve monthly exports with the same columns need choosing only once."""
         index = self.which.currentIndex()
-        names = self._names(index)
-        texts = tuple(
+        texts = [
             name
-            for i, name in enumerate(names)
+            for i, name in enumerate(self._choices.names(index))
             if self.texts.item(i).checkState() == Qt.CheckState.Checked
-        )
-        parts = [
-            None if choice.currentData() in texts else choice.currentData()
-            for choice in self.roles.values()
         ]
-        for other, layout in enumerate(self._layouts):
-            alike = self._names(other) == names and not self._tables[other].unwanted
-            if other == index or (alike and texts):
-                self._layouts[other] = Layout(layout.header_row, texts).with_roles(parts)
+        roles = [choice.currentData() for choice in self.roles.values()]
+        self._choices.choose(index, texts, roles, self.date_order.currentData())
         self._show()
+
+    def _title(self, name: str, layout: Layout) -> str:
+        """A column's name, and under it what the column is used for."""
+        pairs = zip(self.roles, layout.roles, strict=True)
+        uses = [title for title, chosen in pairs if chosen == name]
+        if name in layout.text_columns:
+            uses.append(_("Notes"))
+        return f"{name[:40]}\n▸ {', '.join(uses)}" if uses else f"{name[:40]}\n"
+
+    def _show_date_warning(self, date: str | None) -> None:
+        self.date_warning.setVisible(bool(date))
+        self.date_warning.setText(
+            _("{date} can be read in more than one way. Choose the date order.", date=date)
+        )
 
     def _show(self) -> None:
         index = self.which.currentIndex()
-        table, layout, names = self._tables[index], self._layouts[index], self._names(index)
-        parts = {
-            name: [
-                *(
-                    title
-                    for title, chosen in zip(self.roles, layout.roles, strict=True)
-                    if chosen == name
-                ),
-                *[_("Notes")] * (name in layout.text_columns),
-            ]
-            for name in names
-        }
+        table, layout = self._tables[index], self._choices.layouts[index]
+        names = self._choices.names(index)
+        self._show_date_warning(self._choices.ambiguous_date(index))
         shade = theme.tinted(theme.colour("accent"), 24)
         rows = [
             [
@@ -185,11 +189,9 @@ class Preview(QDialog):
             ]
             for cells in table.head[layout.header_row :]
         ]
-        titles = [
-            f"{name[:40]}\n{'▸ ' * bool(parts[name])}{', '.join(parts[name])}" for name in names
-        ]
+        titles = [self._title(name, layout) for name in names]
         self.grid.fill(titles, rows, layout.header_row + 1)
-        self.go.setEnabled(any(each.text_columns for each in self._layouts))
+        self.go.setEnabled(any(each.text_columns for each in self._choices.layouts))
         if layout.text_columns:
             self._advice.setText(
                 _(
