@@ -56,7 +56,7 @@ def parse(markup: str) -> Any:
         if event == "start":
             style, (font, is_raised) = element.get("style", ""), formats[-1]
             named = _FONT_STYLE.search(style)
-            font = named[1] if named else element.get("face", font)
+            font = named[1] if named else element.get("face", font).partition(",")[0]
             is_raised = is_raised or element.tag == "sup" or bool(_RAISED_STYLE.search(style))
             formats.append((font, is_raised))
             element.text = _formatted(element.text, *formats[-1])

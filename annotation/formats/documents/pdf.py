@@ -31,9 +31,11 @@ _NEW_PARAGRAPH = re.compile(
     r"|\d\d?[.、．)）](?!\d)|[(（]\d\d?[)）]|[一二三四五六七八九十]、|\d{4}\D\d\d?\D\d\d?\D{0,2}\d\d?:"
 )
 _WORD = re.compile(r"[!-~]*")
-# Some programs write a common character as the radical that looks the same: ⾎ for 血.
-_RADICALS = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0x2F00, 0x2FD6)}
-_RADICALS |= dict(
+# Some programs write a common character as one that looks the same: the radical ⾎ for 血.
+_LOOK_ALIKES = {
+    code: unicodedata.normalize("NFKC", chr(code)) for code in [ord("µ"), *range(0x2F00, 0x2FD6)]
+}
+_LOOK_ALIKES |= dict(
     zip(
         map(ord, "⺠⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻨⻩⻬⻮⻰⻳"),
         "民西见角贝车长门青韦页风飞食马骨鬼鱼鸟麦黄齐齿龙龟",
@@ -84,7 +86,7 @@ def text(file: File) -> str:
             pages=abridged(scanned, SHOWN),
         )
         file.warn(file.describe(cause))
-    return _paragraphs(pages).translate(_RADICALS)
+    return _paragraphs(pages).translate(_LOOK_ALIKES)
 
 
 def _pages(file: File) -> list[_Page]:
@@ -127,7 +129,7 @@ def _page(page: Any) -> _Page:
 
 
 def _lines(text_page: Any) -> list[_Line]:
-    """PDFium adds spaces and line ends of its own. Those that the layout does not show are left."""
+    """PDFium adds spaces and line ends of its own. Only those that the page shows are kept."""
     import pypdfium2.raw as pdfium
 
     lines: list[_Line] = []
@@ -170,12 +172,16 @@ def _character(text_page: Any, index: int) -> str:
         return symbols.UNKNOWN
     character = chr(code)
     has_no_meaning = pdfium.FPDFText_HasUnicodeMapError(text_page, index) == 1
-    if has_no_meaning or symbols.is_private(character):
-        name = ctypes.create_string_buffer(256)
-        pdfium.FPDFText_GetFontInfo(text_page, index, name, len(name), None)
-        font = name.value.decode("latin-1")
-        return symbols.in_font(character, font) if symbols.is_symbol_font(font) else symbols.UNKNOWN
-    return character
+    has_no_meaning = has_no_meaning or symbols.is_private(character)
+    if not has_no_meaning and not 0x20 < code <= 0xFF:
+        return character
+    name = ctypes.create_string_buffer(256)
+    pdfium.FPDFText_GetFontInfo(text_page, index, name, len(name), None)
+    font = name.value.decode("latin-1")
+    if has_no_meaning and not symbols.is_symbol_font(font):
+        return symbols.UNKNOWN
+    # Symbol has real signs such as ° and ×. Wingdings has no letters, so there R is a box.
+    return symbols.in_font(character, font) if has_no_meaning or "dings" in font else character
 
 
 def _continues(line: _Line, left: float, bottom: float, top: float) -> bool:

@@ -104,6 +104,9 @@ def _field(markup: str) -> str:
     """RTF for what the field shows."""
     if "\\fftype1" in markup or "FORMCHECKBOX" in markup:
         state = dict(re.findall(r"\\ff(res|defres)(\d+)", markup))
+        if not state:
+            # LibreOffice saves a tick box without saying whether it is ticked.
+            return "{" + symbols.UNKNOWN + "}"
         is_set = int(state.get("res", _NOT_SET)) != _NOT_SET
         return "{" + symbols.box(state.get("res" if is_set else "defres") == "1") + "}"
     instruction = _INSTRUCTION.search(markup)

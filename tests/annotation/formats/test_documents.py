@@ -153,6 +153,7 @@ def test_an_rtf_note_reads_as_word_shows_it(tmp_path, name, body, text):
         ),
         ("<select><option>有<option selected>无</select>胸痛<input value=3>天", "无胸痛3天"),
         ("10<sup>9</sup>/L <span style='font-family:\"Symbol\"'><b>m</b></span>m", "10⁹/L μm"),
+        ('<font face="Wingdings 2, serif">R</font>咳嗽', "☑咳嗽"),
         ("<p style='display: none'>模板<b>提示</b></p>发热<pre>一\n二</pre>", "发热\n一\n二"),
         (
             "<table><tr><td><p>主诉</p><td><p>发热</p><tr><td>现病史<td>发热，咳嗽。",
@@ -170,6 +171,12 @@ def test_an_rtf_note_reads_as_word_shows_it(tmp_path, name, body, text):
 )
 def test_a_web_page_reads_as_a_browser_shows_it(tmp_path, page, text):
     assert text_of(write(tmp_path / "a.html", page, "gb18030")) == text
+
+
+def test_a_tick_box_whose_state_was_not_saved_is_not_called_empty(tmp_path):
+    warnings, page = [], rtf(r"{\field{\*\fldinst { FORMCHECKBOX }}{\fldrslt {}}}a")
+    assert text_of(write(tmp_path / "a.rtf", page), warn=warnings.append) == "\ufffda"
+    assert "1 of its symbols" in warnings[0]
 
 
 def test_a_page_with_a_row_for_each_patient_is_still_a_table(tmp_path):
@@ -206,17 +213,39 @@ def pdf(path, *pages):
 
 def test_lines_that_a_pdfs_margin_broke_are_joined(tmp_path, qapp):
     long = "否认" + "高血压、糖尿病、冠心病、" * 12 + "脑梗死"
-    path = pdf(tmp_path / "a.pdf", f"<p>入院记录<p>{long}<p>WBC 9×10<sup>9</sup>/L")
-    assert text_of(path) == f"入院记录\n{long}\nWBC 9×10⁹/L"
+    path = pdf(tmp_path / "a.pdf", f"<p>入院记录<p>{long}<p>好转")
+    assert text_of(path) == f"入院记录\n{long}\n好转"
+
+
+def test_a_pdf_that_does_not_embed_its_fonts(tmp_path):
+    note = "".join(f"{ord(character):04X}" for character in "肌酐186，否认高血压")
+    drawing = f"BT /A 12 Tf 72 700 Td <{note}> Tj /B 12 Tf (m\\263) Tj /C 12 Tf (R) Tj "
+    drawing += "/B 12 Tf (10) Tj /B 7 Tf 5 Ts (9) Tj ET"
+    chinese = (
+        "<</Type/Font/Subtype/Type0/BaseFont/STSong-Light/Encoding/UniGB-UCS2-H/DescendantFonts"
+        "[<</Type/Font/Subtype/CIDFontType0/BaseFont/STSong-Light/CIDSystemInfo"
+        "<</Registry(Adobe)/Ordering(GB1)/Supplement 2>>>>]>>"
+    )
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R/Resources<</Font<<"
+        f"/A{chinese}/B<</Type/Font/Subtype/Type1/BaseFont/Symbol>>"
+        "/C<</Type/Font/Subtype/TrueType/BaseFont/Wingdings2/Encoding/WinAnsiEncoding>>>>>>>>",
+        f"<</Length {len(drawing)}>>stream\n{drawing}\nendstream",
+    ]
+    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
+    path = write(tmp_path / "a.pdf", f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF")
+    assert text_of(path) == "肌酐186，否认高血压μ≥☑10⁹"
 
 
 def test_a_scan_is_called_a_scan_and_the_other_files_are_read(tmp_path, qapp):
     with pytest.raises(Problem, match="it is a scanned PDF"):
         read(pdf(tmp_path / "scan.pdf", None))
-    pdf(tmp_path / "mixed.pdf", "发热3天。", None, "好转出院。")
+    pdf(tmp_path / "mixed.pdf", "发热三天。", None, "好转出院。")
     warnings = []
     source = inputs(tmp_path, warn=warnings.append)
-    assert [record.text for record in source] == ["发热3天。\n好转出院。"]
+    assert [record.text for record in source] == ["发热三天。\n好转出院。"]
     assert "scanned, or their text cannot be copied, so they were not read: 2." in warnings[0]
     assert "scan.pdf was not read: it is a scanned PDF" in "".join(report_lines(source.reports))
 
