@@ -22,7 +22,7 @@ def recognises(head: str) -> bool:
 
 
 def label_file(file: File) -> File | None:
-    """For either file of a pair."""
+    """The .ann file of the pair that this file belongs to, if there is one."""
     path = file.path.with_suffix(".ann")
     if file.path.suffix.lower() not in (".txt", ".ann") or not path.is_file():
         return None
@@ -73,7 +73,7 @@ def _entities(text: str, rows: list[str], labels: File, warn: Warn) -> list[Span
 
 
 def _parts(text: str, entity: re.Match[str], warn: Warn) -> list[Span]:
-    """Fragments that only a line end parts are one span."""
+    """The entity's spans. Fragments with only whitespace between them are joined."""
     edges = [tuple(map(int, fragment.split())) for fragment in entity[3].split(";")]
     parts = [checked(text, Span(start, end, entity[2])) for start, end in edges]
     there = "".join(text[part.start : part.end] for part in parts)
@@ -94,15 +94,17 @@ def files(records: Iterable[Record], warn: Warn) -> Iterator[tuple[str, str]]:
     """Each file's name and content."""
     types: dict[str, str] = {}
     for number, record in enumerate(records, 1):
-        # A reader takes one byte-order mark away.
-        yield f"{number:06}.txt", "\ufeff" * record.text.startswith("\ufeff") + record.text
+        # Reading removes one byte-order mark, so a text that starts with one needs two.
+        mark = "\ufeff" if record.text.startswith("\ufeff") else ""
+        yield f"{number:06}.txt", mark + record.text
         rows = []
         for at, span in enumerate(record.spans or (), 1):
             kind = types.setdefault(span.type, "_".join(span.type.split()))
             parts = [*re.compile(f"[^{_BREAKS}]+").finditer(record.text, span.start, span.end)]
             edges = ";".join(f"{part.start()} {part.end()}" for part in parts)
             rows.append(f"T{at}\t{kind} {edges}\t{' '.join(part[0] for part in parts)}\n")
-            rows += [f"A{at}\tAssertion T{at} {span.assertion}\n"] * bool(span.assertion)
+            if span.assertion:
+                rows.append(f"A{at}\tAssertion T{at} {span.assertion}\n")
             if (parts[0].start(), parts[-1].end()) != (span.start, span.end):
                 warn(
                     _(

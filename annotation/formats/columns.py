@@ -6,6 +6,7 @@ from itertools import chain
 
 from bingli.annotation.formats.file import File, Warn, line
 from bingli.annotation.formats.labels import visible
+from bingli.annotation.formats.read_report import abridged
 from bingli.annotation.language import _
 from bingli.annotation.records import Record, Source
 from bingli.annotation.spans import Span, outermost
@@ -55,8 +56,8 @@ def _record(file: File, first_line: int, rows: list[tuple[str, str]]) -> Record:
     by_word = any(len(token) > 1 for token, _tag in rows)
     text, edges = "", []
     for token, _tag in rows:
-        if by_word and text and (text[-1] + token[0]).isascii() and token[0].isalnum():
-            text += " " * text[-1].isalnum()
+        if by_word and text and (text[-1] + token[0]).isascii() and (text[-1] + token[0]).isalnum():
+            text += " "
         edges.append((len(text), len(text) + len(token)))
         text += token
     spans = (
@@ -80,7 +81,7 @@ def lines(places: str, records: Iterable[Record], warn: Warn) -> Iterator[str]:
     unlabelled, written = 0, 0
     nested: list[str] = []
     for number, record in enumerate(records, 1):
-        # All O would claim that someone had looked and found nothing.
+        # Tagging it all O would say that it was labelled and has no entities.
         if record.spans is None or is_blank(record.text):
             unlabelled += 1
             continue
@@ -88,14 +89,14 @@ def lines(places: str, records: Iterable[Record], warn: Warn) -> Iterator[str]:
             _("record {number} at {start}–{end}", number=number, start=span.start, end=span.end)
             for span in sorted(set(record.spans) - set(outermost(record.spans)))
         ]
-        yield "\n" * bool(written) + "".join(
-            f"{token}\t{tag}\n" for token, tag in bio_rows(record, places)
-        )
+        if written:
+            yield "\n"
+        yield "".join(f"{token}\t{tag}\n" for token, tag in bio_rows(record, places))
         written += 1
     if unlabelled:
         warn(_("Records left out because they are empty or unlabelled: {count}.", count=unlabelled))
     if nested:
-        where = "; ".join(nested[:20]) + "; …" * (len(nested) > 20)
+        where = abridged(nested, 20, "; ")
         warn(
             _(
                 "Tags cannot hold nested entities. Left out: {count} ({places}).",

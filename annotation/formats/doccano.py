@@ -1,4 +1,4 @@
-"""doccano's JSON Lines, of any age. Its editor counts UTF-16 units."""
+"""doccano's JSON Lines, old and new. Its editor counts UTF-16 units."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""JSON files, as lines or as one array. Each record's keys say whose format it is."""
+"""JSON files, as lines or as one array. Each record's format is recognised by its keys."""
 
 import json
 import re

@@ -13,7 +13,7 @@ from bingli.annotation.text import is_blank
 
 
 class Malformed(Exception):
-    """What is wrong with one record. The reader adds the file and the place."""
+    """Says what is wrong with one record. The reader adds the file and the place."""
 
 
 def need(item: Any, key: str, kind: type) -> Any:
@@ -70,7 +70,7 @@ def checked(text: str, span: Span, mention: str | None = None) -> Span:
 
 
 def visible(text: str, spans: Iterable[Span], warn: Warn) -> tuple[Span, ...]:
-    """In order, each once, and without those that nobody could see or select."""
+    """The spans in order, without duplicates and without those that hold only whitespace."""
     kept = []
     for span in sorted(dict.fromkeys(spans)):
         if is_blank(text[span.start : span.end]):
@@ -90,7 +90,7 @@ def entities(
 
 def utf16_offsets(text: str) -> list[int]:
     """Where each character starts, and the text ends, as JavaScript counts."""
-    return [0, *accumulate(1 + (character > "\uffff") for character in text)]
+    return [0, *accumulate(2 if character > "\uffff" else 1 for character in text)]
 
 
 def from_utf16(text: str, span: Span) -> Span:

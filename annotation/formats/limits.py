@@ -1,4 +1,4 @@
-"""Sizes far above real use. A file beyond one is refused before it can exhaust the memory."""
+"""Size limits, far above real use. A larger file is refused before it fills the memory."""
 
 import re
 import zipfile
@@ -18,7 +18,7 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,8})"[^>/]*>')
 
 
 def check_archive(file: File) -> None:
-    """Python unpacks no more than a member declares, and the checksum fails if there is more."""
+    """Refuse a huge archive. Python never unpacks more than the sizes that it declares."""
     try:
         with zipfile.ZipFile(file.path) as archive:
             if sum(member.file_size for member in archive.infolist()) > UNPACKED:
@@ -33,7 +33,7 @@ def check_archive(file: File) -> None:
 
 
 def _extent(sheet: IO[bytes]) -> int:
-    """The cells up to the last that is filled. A reader makes room for every one of them."""
+    """The number of cells up to the last filled one. Reading needs memory for all of them."""
     rows, columns, tail = 0, 0, b""
     while chunk := sheet.read(MEGABYTE):
         cells, tail = _FILLED_CELL.findall(tail + chunk), chunk[-100:]
@@ -55,7 +55,7 @@ def check_cells(file: File, cells: int) -> None:
 
 
 def depth(value: object) -> int:
-    """Of nested lists and objects."""
+    """How deeply lists and objects are nested in a JSON value."""
     level, count = [value], 0
     while level := [
         inner

@@ -1,4 +1,4 @@
-"""What the user has said about the inputs, laid over what is proposed."""
+"""The user's options for reading inputs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,21 +18,21 @@ from bingli.annotation.records import ColumnRoles, Record
 
 
 class Unusable(Exception):
-    """Why a table or record cannot be read with these options."""
+    """Says why a table or record cannot be read with these options."""
 
 
 @dataclass(frozen=True)
 class Options(ColumnRoles):
-    """What the user has said about the inputs. Whatever they have not is proposed."""
+    """Holds the user's choices for reading. Bingli proposes whatever they left out."""
 
     encoding: str | None = None
     header_row: int | None = None
     text_columns: Sequence[str] = ()
     layouts: Mapping[tuple[Path, str | None], Layout] = field(default_factory=dict)
-    """Choices for one file and sheet, as made in the preview. They override the rest."""
+    """Choices for one file and sheet, as made in the preview. They override the other options."""
 
     def layout_of(self, table: Table) -> Layout:
-        """One with no text columns is a table that the user chose to leave out."""
+        """How to read the table. A layout with no text columns means that it is left out."""
         if chosen := self.layouts.get((table.file.path, table.sheet)):
             return chosen
         if table.unwanted and not self.text_columns:
@@ -55,7 +55,7 @@ class Options(ColumnRoles):
         return Layout(proposed.header_row, columns, date_order=self.date_order).with_roles(parts)
 
     def assign_roles(self, record: Record) -> Record:
-        """Metadata in JSON has columns too."""
+        """Find the numbers and the date among the metadata of a JSON or XML record."""
         source, names = record.source, list(record.meta)
         if not names:
             return record

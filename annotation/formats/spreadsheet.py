@@ -29,6 +29,8 @@ _MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 @dataclass(frozen=True)
 class Sheet:
+    """One sheet of a workbook, with its cells as text and its merged ranges."""
+
     name: str
     rows: list[list[str]]
     merged: list[Range]
@@ -75,7 +77,7 @@ def _text(value: object) -> str:
 def _zero_padded(file: File) -> Iterator[tuple[str, int, int, int]]:
     """Numbers that a format such as 000000 shows with leading zeros.
 
-    calamine does not give formats, so the slower openpyxl reads a file that has such a one.
+    calamine does not give formats, so the slower openpyxl reads any file with such a format.
     """
     if not zipfile.is_zipfile(file.path):
         return

@@ -26,7 +26,7 @@ from bingli.annotation.text import is_blank
 RESULT_SHEETS = (N_("Entities"), N_("Records"), N_("Summary"))
 HEAD_ROWS = 200
 
-# How exports keep Excel from dropping an id's leading zeros.
+# Exports write ="0012" or '0012 to keep Excel from dropping an id's leading zeros.
 _GUARDED = re.compile(r"""="([^"]*)"|'(\d+[Xx]?)""")
 _FOOTER = re.compile(r"(制表|审核|打印|导出|统计)(人|者|时间|日期)[:：].{0,20}|(合计|总计)[:：]?")
 
@@ -40,7 +40,7 @@ class Table:
     rows: Callable[[], Iterable[list[str]]]
     merged: Sequence[spreadsheet.Range] = ()
     unwanted: str | None = None
-    """Why it is not read unless the user says so."""
+    """Why this sheet is skipped by default, if it is."""
     checked_rows: Callable[[], Iterable[list[str]]] | None = None
     """The same rows, with warnings about the file's syntax. Reading the records uses these."""
 

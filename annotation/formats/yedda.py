@@ -15,7 +15,7 @@ _MARK = re.compile(r"\[([@$])|#([^#\[\]*\s][^#\[\]*\r\n]{0,80})\*\]")
 
 
 def read(file: File) -> Iterator[Record]:
-    """A suggestion is no label, so only its text is kept."""
+    """A suggestion is not a label, so only its text is kept."""
     marked, parts, length, position = file.text(), [], 0, 0
     opened: list[tuple[re.Match[str], int]] = []
     spans = []
@@ -33,7 +33,8 @@ def read(file: File) -> Iterator[Record]:
             raise unpaired(mark)
         else:
             opening, start = opened.pop()
-            spans += [Span(start, length, mark[2].strip())] * (opening[1] == "@")
+            if opening[1] == "@":
+                spans.append(Span(start, length, mark[2].strip()))
     if opened:
         raise unpaired(opened[-1][0])
     for record in notes.read(file, "".join(parts) + marked[position:]):
