@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget, QToolButton, QWidget
 
 from bingli.annotation.language import _
 from bingli.core.models.loading import Model
+from bingli.core.store.changes import Changes
 from bingli.core.store.project import Project
 from bingli.gui import theme
 from bingli.gui.annotate.page import AnnotatePage
@@ -16,13 +17,16 @@ from bingli.gui.jobs import Background, JobBar
 from bingli.gui.models.page import ModelsPage
 from bingli.gui.review.page import ReviewPage
 from bingli.gui.widgets.basics import Command, column, group, row
-from bingli.gui.widgets.explorer import CasesView
 from bingli.gui.widgets.page import Page
 
 BACKUP_MINUTES = 20
 
 
 class Workspace(QWidget):
+    """The pages of one project. It tells the page in front what each write changed."""
+
+    _changed = Signal(object)
+
     def __init__(self, project: Project) -> None:
         super().__init__()
         self.project = project
@@ -42,22 +46,25 @@ class Workspace(QWidget):
         rail = group(column(*self._tabs, None, margin=6, spacing=4))
         rail.setObjectName("rail")
         self.setLayout(row(rail, (self.stack, 1), spacing=0))
-        for cases in self.findChildren(CasesView):
-            cases.sought.connect(self._annotate)
-        self.errors.wants_run.connect(self._extract_project)
+        for page in self.pages:
+            page.record_wanted.connect(self._annotate)
+            page.model_chosen.connect(self._extract_with)
+            page.run_wanted.connect(self._extract_project)
+            page.removing.connect(partial(self._wait_for, page))
+        # A signal takes the report from the thread that wrote to the window's own.
+        self._changed.connect(self._pass_on)
+        self._listener = self._changed.emit
+        project.listeners.append(self._listener)
         self._backing_up, self._clock = (
             Background(self),
             QTimer(self, interval=BACKUP_MINUTES * 60_000),
         )
         self._backing_up.failed.connect(
-            lambda cause: self.annotate.notice.say([_("No backup was made."), cause])
+            lambda cause: self._current.say([_("No backup was made."), cause])
         )
         self._clock.timeout.connect(self.back_up)
         self._clock.start()
         self.back_up()
-        self.models.used.connect(self._extract_with)
-        self.extract.removing.connect(lambda: self.setEnabled(False))
-        self.extract.jobs.changed.connect(self._records_changed)
 
     def _tab(self, number: int, page: Page) -> QToolButton:
         self.stack.addWidget(page)
@@ -91,13 +98,12 @@ class Workspace(QWidget):
 
     def take_over(self, old: "Workspace") -> None:
         """Go on where the same project's workspace in the other language left off."""
-        self.extract.run = old.extract.run
-        self.extract.note.setPlainText(old.extract.note.document().toRawText())
-        self.extract.sources.setCurrentIndex(old.extract.sources.currentIndex())
+        for page, former in zip(self.pages, old.pages, strict=True):
+            page.restore_state(former.saved_state())
         self.go_to(self.pages[old.stack.currentIndex()])
 
     def _extract_with(self, model: Model) -> None:
-        self.extract.model.choose(model)
+        self.extract.use_model(model)
         self.go_to(self.extract)
 
     def back_up(self) -> None:
@@ -105,20 +111,34 @@ class Workspace(QWidget):
 
     def _annotate(self, record_id: int) -> None:
         self.go_to(self.annotate)
-        self.annotate.browser.reveal(record_id)
+        self.annotate.show_record(record_id)
 
     def _extract_project(self) -> None:
         self.go_to(self.extract)
-        self.extract.whole_project.act()
+        self.extract.extract_project()
 
-    def _records_changed(self) -> None:
-        """Extracting from files adds records, and deleting a run may remove them."""
-        if not self.extract.jobs.busy:
-            self.setEnabled(True)
-        if self.stack.currentWidget() is self.annotate:
-            self.annotate.refresh()
+    @property
+    def _current(self) -> Page:
+        return self.pages[self.stack.currentIndex()]
+
+    def _pass_on(self, changes: Changes) -> None:
+        """The other pages refresh when they come to the front."""
+        if self._listener in self.project.listeners:
+            self._current.project_changed(changes)
+
+    def _wait_for(self, page: Page) -> None:
+        """Disable every page until this one's next job has ended."""
+
+        def enable() -> None:
+            if not page.jobs.busy:
+                page.jobs.changed.disconnect(enable)
+                self.setEnabled(True)
+
+        self.setEnabled(False)
+        page.jobs.changed.connect(enable)
 
     def stop(self) -> None:
+        self.project.listeners.remove(self._listener)
         self._clock.stop()
         bars = self.findChildren(JobBar)
         for bar in bars:

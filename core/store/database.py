@@ -4,7 +4,7 @@ import shutil
 import threading
 import unicodedata
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from json import dumps
@@ -16,6 +16,7 @@ from sqlcipher3 import dbapi2
 
 from bingli.annotation.language import N_, _
 from bingli.annotation.problems import Problem, reading
+from bingli.core.store.changes import Changes
 
 APPLICATION_ID = int.from_bytes(b"BnLi")
 REVISION = "0002"
@@ -64,6 +65,7 @@ class Database:
         self._turn = threading.Lock()
         self._changes = 0
         self._queue = threading.Lock()
+        self.listeners: list[Callable[[Changes], None]] = []
         self._engine = create_engine(
             "sqlite://",
             module=dbapi2,
@@ -107,6 +109,12 @@ class Database:
             raise
         finally:
             self._turn.release()
+
+    def announce(self, changes: Changes) -> Changes:
+        """Tell the listeners of a write that has been committed. They run on this thread."""
+        for listener in list(self.listeners):
+            listener(changes)
+        return changes
 
     def _unusable(self, cause: str) -> Problem:
         if cause == _NO_PROJECT and is_encrypted(self.path):

@@ -12,6 +12,7 @@ from bingli.annotation.spans import Span
 from bingli.core.runtime.batches import batched
 from bingli.core.store import entries as stored
 from bingli.core.store import schemas
+from bingli.core.store.changes import Changes
 from bingli.core.store.tables import history
 from bingli.core.store.values import Entry, Remarks, Status
 
@@ -133,10 +134,10 @@ def record_of(connection: Connection, edit_id: int | None) -> int | None:
     return connection.execute(select(history.c.record_id).where(history.c.id == edit_id)).scalar()
 
 
-def step(connection: Connection, layer_id: int, stack: Stack) -> int | None:
-    """Undo or redo one edit. Gives its record, if it changed just one."""
+def step(connection: Connection, layer_id: int, stack: Stack) -> Changes:
+    """Undo or redo one edit."""
     if (edit_id := top(connection, layer_id, stack)) is None:
-        return None
+        return Changes()
     row = connection.execute(select(history).where(history.c.id == edit_id)).one()
     other = "redo" if stack == "undo" else "undo"
     if "schema" in row.details:
@@ -157,4 +158,5 @@ def step(connection: Connection, layer_id: int, stack: Stack) -> int | None:
             )
     connection.execute(update(history).where(history.c.id == row.id).values(stack=other))
     audit(connection, stack, edit=row.id)
-    return record_of(connection, edit_id)
+    edited = {change["id"] for change in row.details["records"]}
+    return Changes(edited, schema="schema" in row.details)

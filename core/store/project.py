@@ -19,6 +19,7 @@ from bingli.core.runtime.batches import batched
 from bingli.core.runtime.files import building
 from bingli.core.store import backups, history, layers, schemas, settings, sweeping
 from bingli.core.store import entries as stored
+from bingli.core.store.changes import Changes
 from bingli.core.store.database import REVISION, Database, is_encrypted
 from bingli.core.store.importing import Import
 from bingli.core.store.studies import Studies
@@ -39,6 +40,8 @@ class Project:
         # A sweep removes whatever is hidden, so only one operation at a time may hide things.
         self._bulk = threading.Lock()
         self._database = Database(path, password=self.password)
+        self.listeners = self._database.listeners
+        """Each is called with the `Changes` of every write, on the thread that wrote."""
         self.study, self.team = Studies(self._database), Team(self._database)
         with ExitStack() as held:
             held.callback(self._database.close)
@@ -71,7 +74,7 @@ class Project:
         self._held.close()
 
     def back_up(self) -> Path | None:
-        """Unless the latest backup has everything."""
+        """Back up the project if it has changed since the last backup."""
         return backups.make(self._database) if backups.is_due(self.path) else None
 
     def __enter__(self) -> Self:
@@ -171,13 +174,14 @@ class Project:
 
     def edit(
         self, layer: Layer, action: str, record_ids: Iterable[int], change: Callable[[Entry], Entry]
-    ) -> None:
+    ) -> Changes:
         """Change these records as they are now, in one step that can be undone."""
         with self._database.transaction() as connection:
             if changes := _changes(connection, layer.id, record_ids, change):
                 history.edit(connection, layer.id, action, changes)
+        return self._database.announce(Changes({change.after.id for change in changes}))
 
-    def edit_schema(self, edit: SchemaEdit) -> None:
+    def edit_schema(self, edit: SchemaEdit) -> Changes:
         """Labels follow in every person's layer. It is undone from the gold layer."""
 
         def follow(entry: Entry) -> Entry:
@@ -192,11 +196,15 @@ class Project:
             history.edit(
                 connection, self.gold.id, "schema", changes, schemas.planned(connection, edit)
             )
+        return self._database.announce(
+            Changes({change.after.id for change in changes}, schema=True)
+        )
 
-    def step(self, layer: Layer, stack: history.Stack) -> int | None:
-        """Undo or redo the layer's last edit. Gives the record that changed, if any."""
+    def step(self, layer: Layer, stack: history.Stack) -> Changes:
+        """Undo or redo the layer's last edit."""
         with self._database.transaction() as connection:
-            return history.step(connection, layer.id, stack)
+            changes = history.step(connection, layer.id, stack)
+        return self._database.announce(changes)
 
     # Imports and runs
 
@@ -212,11 +220,13 @@ class Project:
         with self._bulk:
             try:
                 job = Import(self._database, name, layer, for_extraction=for_extraction)
-                return job.run(records)
+                result = job.run(records)
             finally:
                 # What cannot be swept now stays hidden until the project is next opened.
                 with suppress(Problem):
                     sweeping.sweep(self._database)
+        self._database.announce(Changes(records=True, schema=bool(result.new_types), layers=True))
+        return result
 
     def start_run(self, model: str, what: Imported, details: Mapping[str, Any]) -> Layer:
         """A layer in which these records wait for the model's predictions."""
@@ -230,6 +240,7 @@ class Project:
                 name = layers.free_name(connection, model)
                 layers.publish(connection, run, name)
                 history.audit(connection, "run", name=name)
+        self._database.announce(Changes(layers=True))
         return self.layer(name)
 
     def versions(self, run: Layer) -> dict[int, str]:
@@ -250,6 +261,7 @@ class Project:
                 history.audit(connection, "delete run", name=run.name)
             sweeping.sweep(self._database)
             sweeping.forget_extracted(self._database)
+        self._database.announce(Changes(records=True, layers=True))
 
 
 def _changes(

@@ -12,6 +12,7 @@ from bingli.annotation.problems import Problem
 from bingli.core.runtime.batches import batched
 from bingli.core.store import entries as stored
 from bingli.core.store import history, layers, schemas
+from bingli.core.store.changes import Changes
 from bingli.core.store.database import Database
 from bingli.core.store.tables import annotations, checks, project, records
 from bingli.core.store.values import UNFINISHED, Entry, Layer, LayerKind, Status
@@ -89,6 +90,7 @@ class Team:
                         result.of_removed_types += sum(s.type not in schema.names for s in spans)
                         result.after_gold += _flag_gold(connection, theirs)
             history.audit(connection, "merge", name=annotator, records=result.taken)
+        self._database.announce(Changes(layers=True))
         return result
 
     def unchecked(self, layer: Layer) -> list[int]:

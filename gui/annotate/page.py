@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget
 from bingli.annotation.formats.columns import bio_rows
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
+from bingli.core.store.changes import Changes
 from bingli.core.store.history import Stack
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Remarks, Status
@@ -198,6 +199,14 @@ class AnnotatePage(Page):
         if left_at:
             self.browser.reveal(left_at)
 
+    def project_changed(self, changes: Changes) -> None:
+        # An edit of one record comes from the editor, which shows it at once.
+        if changes.records or changes.schema or len(changes.edited) > 1:
+            self.refresh()
+
+    def show_record(self, record_id: int) -> None:
+        self.browser.reveal(record_id)
+
     def leave(self) -> None:
         self._staying.stop()
         if self.entry:
@@ -353,11 +362,9 @@ class AnnotatePage(Page):
         """The record that changes is brought into sight, whatever the search."""
         if not self.project.has_step(self.project.gold, stack):
             return
-        if record_id := self.project.step(self.project.gold, stack):
+        if record_id := self.project.step(self.project.gold, stack).only_record:
             self.browser.reveal(record_id)
             self.view.reload()
-        else:
-            self.refresh()
 
     def _find_alike(self) -> None:
         if not (span := self.view.current):
@@ -378,7 +385,6 @@ class AnnotatePage(Page):
         dialog = SchemaEditor(self, self._schema, self.project.label_counts())
         if dialogs.ask(dialog):
             self.project.edit_schema(dialog.edit)
-            self.refresh()
 
     def take(self, paths: list[Path]) -> None:
         files.take(self, paths)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSplitter, QStackedWidget, QTabWidget
 
 from bingli.annotation.language import _
@@ -33,7 +33,7 @@ class Report:
 
 
 class ErrorsPage(Page):
-    wants_run = Signal()
+    """The scores of one layer against another, with the cases behind every number."""
 
     def __init__(self, project: Project) -> None:
         super().__init__(project, _("Errors"), "target")
@@ -71,6 +71,7 @@ class ErrorsPage(Page):
             choice.activated.connect(self._compare)
         self.learned.clicked.connect(self._compare)
         self.slice_by.activated.connect(self._slice)
+        self.cases.sought.connect(self.record_wanted)
         self.cases.mended.connect(self._mend)
         self.loading.changed.connect(lambda: self.cases.mend.blockSignals(self.loading.busy))
 
@@ -79,7 +80,7 @@ class ErrorsPage(Page):
             "Mark some records done, and let a model extract from this project's records. Its "
             "errors then appear here."
         )
-        run = button(_("Extract from this project's records"), self.wants_run.emit, role="primary")
+        run = button(_("Extract from this project's records"), self.run_wanted.emit, role="primary")
         self._body.addWidget(panel(empty_state("target", _("Nothing to compare yet"), advice, run)))
         halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=8)
         halves.addWidget(panel((self.tabs, 1), row((self._scope, 1), self.learned)))

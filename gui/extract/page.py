@@ -4,7 +4,6 @@ from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStackedWidget, QTabWidget
 
 from bingli.annotation.formats.read_report import report_lines
@@ -13,7 +12,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.annotation.text import is_blank
-from bingli.core.models.loading import model_label, model_named
+from bingli.core.models.loading import Model, model_label, model_named
 from bingli.core.operations.export import export, export_layer, layer_schema
 from bingli.core.operations.extract import continue_run, extract_note, project_extractor, start_run
 from bingli.core.operations.importing import import_inputs
@@ -46,9 +45,6 @@ Source = Callable[[Progress], tuple[str, Imported]]
 
 class ExtractPage(Page):
     """Files become a run in the project. A pasted note is stored nowhere unless it is exported."""
-
-    removing = Signal()
-    """Records are about to go, so nothing may show them until the job ends."""
 
     def __init__(self, project: Project) -> None:
         super().__init__(project, _("Extract"), "text-search")
@@ -97,7 +93,7 @@ class ExtractPage(Page):
 
     def _build(self) -> None:
         files, folder = self.choosers()
-        self.whole_project = Command(_("All records in this project"), (), self._extract_project)
+        self.whole_project = Command(_("All records in this project"), (), self.extract_project)
         self.new_run = button(
             _("Extract from…"), menu(self, files, folder, self.whole_project), "plus"
         )
@@ -145,6 +141,17 @@ class ExtractPage(Page):
     def refresh(self) -> None:
         self.model.refresh()
         self._list_runs(self.run)
+
+    def use_model(self, model: Model) -> None:
+        self.model.choose(model)
+
+    def saved_state(self) -> tuple[Layer | None, str, int]:
+        return self.run, self.note.document().toRawText(), self.sources.currentIndex()
+
+    def restore_state(self, state: tuple[Layer | None, str, int]) -> None:
+        self.run, pasted, tab = state
+        self.note.setPlainText(pasted)
+        self.sources.setCurrentIndex(tab)
 
     def _note_changed(self) -> None:
         """What was found in the text before must not pass for this one's."""
@@ -260,7 +267,7 @@ class ExtractPage(Page):
 
         self.preview(paths, _("Extract"), read)
 
-    def _extract_project(self) -> None:
+    def extract_project(self) -> None:
         def source(_progress: Progress) -> tuple[str, Imported]:
             if not (ids := self.project.find(self.project.gold)):
                 raise Problem(_("This project has no records yet"))

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QListWidget
 
 from bingli.annotation.language import _
@@ -40,7 +39,7 @@ CHECKPOINT_GRACE = 60
 
 
 class ModelsPage(Page):
-    used = Signal(object)
+    """The models on this computer, and the training of a new one."""
 
     def __init__(self, project: Project) -> None:
         super().__init__(project, _("Models"), "brain")
@@ -102,7 +101,7 @@ class ModelsPage(Page):
             tool.setEnabled(not self.jobs.busy)
 
     def _use(self) -> None:
-        self.used.emit(Shipped.STARTER if self._folder == STARTER_FOLDER else self._folder)
+        self.model_chosen.emit(Shipped.STARTER if self._folder == STARTER_FOLDER else self._folder)
 
     def _prepare(self) -> None:
         def ask(gathered: tuple[Corpus, Pace]) -> None:

@@ -129,7 +129,7 @@ class Adjudication(QWidget):
         """Only what was done here: an edit from another page would change out of sight."""
         project = self._project
         if project.next_step(project.gold, stack) in self._waiting:
-            id_ = project.step(project.gold, stack)
+            id_ = project.step(project.gold, stack).only_record
             if id_ and id_ != self.records.current_id:
                 self.records.go_to(id_)
             self.view.reload()

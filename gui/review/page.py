@@ -79,6 +79,7 @@ class ReviewPage(Page):
         self.adjudication.changed.connect(self.refresh)
         for view in self.explored:
             view.cases.mended.connect(self._mend)
+            view.cases.sought.connect(self.record_wanted)
 
     def refresh(self) -> None:
         project, tab = self.project, self.tabs.currentWidget()

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
@@ -13,6 +14,7 @@ from bingli.annotation.formats.options import Options
 from bingli.annotation.formats.table import Table
 from bingli.annotation.language import _
 from bingli.core.runtime.progress import Progress
+from bingli.core.store.changes import Changes
 from bingli.core.store.project import Project
 from bingli.gui.jobs import JobBar
 from bingli.gui.widgets import dialogs
@@ -25,6 +27,17 @@ Reader = Callable[[Progress], Inputs]
 
 
 class Page(QWidget):
+    """One page of a project. The workspace uses only the methods and signals declared here."""
+
+    record_wanted = Signal(int)
+    """The user wants to label this record."""
+    model_chosen = Signal(object)
+    """The user wants to extract with this model."""
+    run_wanted = Signal()
+    """The user wants a model to extract from all the records of the project."""
+    removing = Signal()
+    """Records are about to be removed, so no page may show them until this page's job ends."""
+
     def __init__(self, project: Project, title: str, icon: str) -> None:
         super().__init__()
         self.project, self.title, self.icon = project, title, icon
@@ -37,6 +50,18 @@ class Page(QWidget):
 
     def refresh(self) -> None:
         """Called when the page comes to the front: another page may have changed things."""
+
+    def project_changed(self, changes: Changes) -> None:
+        """Called after a write to the project, while the page is in front."""
+
+    def saved_state(self) -> Any:
+        """What the page needs to go on where it is, when it is built anew in another language."""
+
+    def restore_state(self, state: Any) -> None:
+        """Called with what `saved_state` gave."""
+
+    def say(self, lines: list[str]) -> None:
+        self.notice.say(lines)
 
     def leave(self) -> None:
         """Called before the project closes."""

@@ -49,11 +49,11 @@ def test_undo_and_redo_survive_a_restart(project, note):
     with Project(project.path) as again:
         seen = []
         for stack in ("undo", "undo", "redo", "redo"):
-            assert again.step(again.gold, stack) == note
+            assert again.step(again.gold, stack).only_record == note
             seen.append(state(again, note))
         started = (Status.STARTED, (FEVER,))
         assert seen == [started, (Status.NEW, None), started, (Status.DONE, (FEVER,))]
-        assert again.step(again.gold, "redo") is None
+        assert again.step(again.gold, "redo").only_record is None
         assert again.entry(again.gold, note).revision == 6
 
 
