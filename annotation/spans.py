@@ -4,10 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar, dataclass_transform
 
 from bingli.annotation.language import N_
 from bingli.annotation.roles import Role, usual_role
+
+T = TypeVar("T")
 
 ASSERTIONS = ("family", "absent", "planned", "possible", "past", "present")
 """An entity gets the first of these that applies."""
@@ -30,7 +32,13 @@ class Origin(StrEnum):
     PREDICTED = "predicted"
 
 
-@dataclass(frozen=True, order=True, slots=True)
+@dataclass_transform(frozen_default=True, order_default=True, field_specifiers=(field,))
+def _unchanging(cls: type[T]) -> type[T]:
+    """A dataclass that mypy keeps frozen. One that is frozen at run time is four times as slow."""
+    return dataclass(order=True, slots=True, unsafe_hash=True)(cls)
+
+
+@_unchanging
 class Span:
     """A typed range of Python characters that excludes its end.
 
@@ -61,7 +69,7 @@ class Span:
     """The role of its type, where a project, a model or a file states it."""
 
     def __reduce__(self) -> tuple[object, ...]:
-        """This pickles several times as fast as a frozen dataclass does by default."""
+        """This pickles several times as fast as a dataclass does by default."""
         return Span, _all_fields(self)
 
     @property

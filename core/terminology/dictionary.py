@@ -23,16 +23,27 @@ class Dictionary:
         self._automaton = AhoCorasick(list(folded))
         self.version = sha256(repr(folded).encode()).hexdigest()
         self._kinds = list(folded.values())
+        self._with_latin_edge = {
+            number for number, term in enumerate(folded) if term[0].isascii() or term[-1].isascii()
+        }
         self.types = [kind for kind in dict.fromkeys(self._kinds) if kind != IGNORE]
 
     def find(self, folded: str) -> Iterator[Span]:
-        matches = self._automaton.find_matches_as_indexes(folded, overlapping=True)
+        # Matches come in the order of their ends, so the last one with a start is the longest.
+        longest = {
+            start: (end, term)
+            for term, start, end in self._automaton.find_matches_as_indexes(
+                folded, overlapping=True
+            )
+            if term not in self._with_latin_edge
+            or not (_inside_word(folded, start) or _inside_word(folded, end))
+        }
         reached = 0
-        for term, start, end in sorted(matches, key=lambda match: (match[1], -match[2])):
-            if start >= reached and not (_inside_word(folded, start) or _inside_word(folded, end)):
-                reached = end
+        for start in sorted(longest):
+            if start >= reached:
+                reached, term = longest[start]
                 if self._kinds[term] != IGNORE:
-                    yield Span(start, end, self._kinds[term])
+                    yield Span(start, reached, self._kinds[term])
 
 
 class ScannedText:
