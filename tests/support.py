@@ -9,7 +9,10 @@ from openpyxl import load_workbook
 from bingli.annotation.formats.inputs import Inputs
 from bingli.annotation.formats.options import Options
 from bingli.core.extraction.pipeline import Pipeline
-from bingli.core.runtime.progress import Cancelled, Progress
+from bingli.core.operations import export as exporting
+from bingli.core.privacy.deidentifier import Deidentifier
+from bingli.core.privacy.gate import unchanged
+from bingli.core.runtime.progress import SILENT, Cancelled, Progress
 
 EXPORT = [
     ["2025年3月出院病历"],
@@ -31,6 +34,18 @@ def write(path, text, encoding="utf-8"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.encode(encoding))
     return path
+
+
+def export(records, path, *arguments, **options):
+    """Write the records as they are."""
+    exporting.export(unchanged(records), path, *arguments, **options)
+
+
+def identifiers(record, *others):
+    """The identifiers in the record's text, when it is de-identified along with `others`."""
+    deidentifier = Deidentifier(b"k" * 32)
+    deidentifier.learn_all([record, *others], SILENT)
+    return [span for text, span in deidentifier.identifiers(record) if text is record.text]
 
 
 def read_jsonl(path):

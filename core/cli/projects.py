@@ -14,7 +14,6 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.schema import built_in, schema_for
 from bingli.core.cli.options import FormatOption, InputPaths, Output, Session
 from bingli.core.operations.importing import import_lines
-from bingli.core.privacy.deidentifier import ExportPrivacy
 from bingli.core.store.values import GOLD
 
 if TYPE_CHECKING:
@@ -54,7 +53,7 @@ def import_(
 ) -> None:
     """Add records to a project, which is created if need be."""
     from bingli.core.operations.importing import import_inputs
-    from bingli.core.privacy.choices import project_deidentifier, remember
+    from bingli.core.privacy.choices import project_choices, remember
     from bingli.core.store.project import Project
 
     if not layer.strip():
@@ -69,7 +68,7 @@ def import_(
         ).close()
     with _opened(path, read_only=False) as project:
         if deidentify:
-            remember(project, project_deidentifier(project))
+            remember(project, project_choices(project))
         result = import_inputs(project, source, session.progress, layer)
     for line in import_lines(result):
         session.progress.note(line)
@@ -85,10 +84,13 @@ def export(
         bool, Option("--all", help="Unfinished records too, unlabelled.")
     ] = False,
     metadata: Annotated[bool, Option("--metadata", help="With the source's columns.")] = False,
-    mask: Annotated[bool, Option("--mask", help="With identifiers in the text masked.")] = False,
+    mask: Annotated[
+        bool | None,
+        Option("--mask/--no-mask", help="Mask identifiers. The default for a corpus, not a run."),
+    ] = None,
 ) -> None:
     """Write the finished records of a project's layer."""
-    from bingli.core.operations.export import export_layer
+    from bingli.core.operations.export import export_layer, layer_privacy
 
     with _opened(path, read_only=True) as project:
         chosen = project.layer(layer)
@@ -99,6 +101,6 @@ def export(
             to,
             session.progress,
             everything=everything,
-            privacy=ExportPrivacy(metadata, not mask),
+            privacy=layer_privacy(chosen, mask=mask, metadata=metadata),
         )
     session.progress.note(_("Records written to {path}: {count}", path=output, count=count))

@@ -31,9 +31,11 @@ from bingli.core.models.dictionary.with_dictionary import with_terms
 from bingli.core.models.extractor import Device
 from bingli.core.models.loading import load_extractor, model_named
 from bingli.core.operations import export as exporting
+from bingli.core.operations.deidentify import deidentify_files
 from bingli.core.operations.importing import read_inputs
-from bingli.core.privacy.deidentifier import Deidentifier, Found, pseudonym_key
-from bingli.core.runtime.files import replacing
+from bingli.core.privacy.deidentifier import Choices, Deidentifier, pseudonym_key
+from bingli.core.privacy.gate import unchanged
+from bingli.core.runtime.files import claiming
 from bingli.core.study.findings import read_findings
 from bingli.core.study.table import Study
 from bingli.core.terminology.names import read_dictionary
@@ -69,7 +71,7 @@ def extract(
         by_visit=rows is Rows.VISIT,
     )
     records = session.read(inputs)
-    with read_inputs(records, progress) as spooled:
+    with claiming(output), read_inputs(records, progress) as spooled:
         loaded = load_extractor(model_named(model), device, int8=int8, bits=int(bits or 0))
         extractor = with_terms(loaded, study.terms)
         pipeline = Pipeline(extractor, rule_stages(study.terms))
@@ -82,7 +84,7 @@ def extract(
 
         schema = model_schema(Schema(), extractor.types)
         _write(session, records, found(), output, None, schema, study)
-    journal.discard()
+        journal.discard()
 
 
 def assertions(
@@ -126,27 +128,9 @@ def deidentify(
     key: Annotated[Path | None, Option(help="The secret behind pseudonyms.")] = None,
 ) -> None:
     """Mask names, numbers and addresses in the text, and give identifying columns pseudonyms."""
-    exporting.format_of(output, to)
-    records, found, progress, total = session.read(inputs), Found(), session.progress, 0
-    for record in progress.each(_("Checking the files"), records):
-        found.add(record)
-        total += 1
-    sources = [Path(each.path) for each in records.reports if each.read]
-    for path in filter(None, (output, report)):
-        exporting.refuse_overwriting(path, sources)
-    hidden = Deidentifier(pseudonym_key(key), keep or (), also or ())(records)
-    # The reports name the files, so they stay out of a workbook.
-    exporting.export(
-        progress.each(_("Reading records"), hidden, total), output, to, progress=progress
-    )
-    if report:
-        from bingli.core.reports.sheets import Column, workbook
-
-        exporting.format_of(report, "xlsx")
-        with replacing(report) as file, workbook(file) as book:
-            book.table(
-                _("Identifiers"), [Column(title, 60) for title in found.titles()], found.rows
-            )
+    records, progress = session.read(inputs), session.progress
+    deidentifier = Deidentifier(pseudonym_key(key), Choices(keep or (), also or ()))
+    found = deidentify_files(records, output, to, deidentifier, progress, report)
     for line in (*report_lines(records.reports), *found.lines(), _("Wrote {path}", path=output)):
         progress.note(line)
 
@@ -163,7 +147,7 @@ def _write(
     progress = session.progress
     exporting.refuse_overwriting(output, (Path(each.path) for each in inputs.reports if each.read))
     exporting.export(
-        records,
+        unchanged(records),
         output,
         to,
         schema=schema,

@@ -15,9 +15,10 @@ from bingli.annotation.schema import Schema
 from bingli.core.analysis import agreement as agreeing
 from bingli.core.analysis import evaluation
 from bingli.core.analysis.cases import KIND_NAMES
+from bingli.core.analysis.errors import Analysis
 from bingli.core.cli.options import Session
 from bingli.core.operations import export as exporting
-from bingli.core.runtime.files import replacing
+from bingli.core.privacy.gate import MASKED, UNCHANGED, records_gate
 
 JsonOption = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
 
@@ -31,19 +32,19 @@ def evaluate(
     train: Annotated[
         Path | None, Option(help="The training set, to slice by seen and unseen.")
     ] = None,
+    mask: Annotated[bool, Option("--mask/--no-mask", help="Mask the report's identifiers.")] = True,
 ) -> None:
     """Give strict precision, recall and F1, and count the kinds of error."""
     result = evaluation.evaluate(session.read([gold]), session.read([predicted]))
     if output:
-        from bingli.core.analysis.errors import Analysis
-        from bingli.core.reports.scores import write_scores
-
         exporting.refuse_overwriting(output, filter(None, [gold, predicted, train]))
         exporting.format_of(output, "xlsx")
         learned = session.read([train]) if train else ()
         seen = result.seen | {record.mention(s) for record in learned for s in record.spans or ()}
-        with replacing(output) as file:
-            write_scores(file, Analysis(result.pairs, Schema(), seen), result.remarks)
+        records = [pair.gold for pair in result.pairs]
+        gate = records_gate(records, MASKED if mask else UNCHANGED, session.progress)
+        analysis = Analysis(result.pairs, Schema(), seen)
+        exporting.export_errors(analysis, gate, output, result.remarks)
     for remark in result.remarks:
         session.progress.note(remark)
     if as_json:

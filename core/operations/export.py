@@ -1,7 +1,6 @@
 """Writing records to a file, in whichever format."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from bingli.annotation.formats import brat
@@ -9,15 +8,26 @@ from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.formats.read_report import ReadReport
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, writing
-from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, model_schema
+from bingli.core.analysis.cases import Sheet
+from bingli.core.analysis.errors import Analysis
 from bingli.core.operations.extract import complete_run
-from bingli.core.privacy.choices import project_deidentifier
-from bingli.core.privacy.deidentifier import ExportPrivacy
+from bingli.core.privacy.choices import is_deidentified, project_deidentifier
+from bingli.core.privacy.gate import (
+    CORPUS,
+    MASKED,
+    UNCHANGED,
+    ExportPrivacy,
+    Gate,
+    Outgoing,
+    corpus_privacy,
+    project_gate,
+)
 from bingli.core.runtime.files import new_folder, replacing
 from bingli.core.runtime.progress import SILENT, Progress
+from bingli.core.runtime.spool import Spool
 from bingli.core.store.project import Project
-from bingli.core.store.values import Entry, Layer, LayerKind, Status
+from bingli.core.store.values import Layer, LayerKind, Status
 from bingli.core.study.table import Study
 
 
@@ -51,7 +61,7 @@ def refuse_overwriting(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def export(
-    records: Iterable[Record],
+    records: Outgoing,
     path: Path,
     to: str | None = None,
     *,
@@ -60,27 +70,41 @@ def export(
     study: Study | None = None,
     progress: Progress = SILENT,
 ) -> None:
-    """If it fails or is cancelled, whatever was at `path` is still there.
+    """Write the records. If it fails or is cancelled, whatever was at `path` is still there.
 
     With a `study`, a workbook has the findings table and the measurements too.
     """
     name = format_of(path, to)
     chosen = FORMATS[name]
-    records = chosen.watching(records, progress.note)
-    if name == "brat":
-        with new_folder(path) as folder:
-            for each, content in brat.files(records, progress.note):
-                (folder / each).write_bytes(content.encode())
+    if name == "xlsx":
+        from bingli.core.reports.results import write_results
+
+        with replacing(path) as file:
+            write_results(file, records, schema, reports, study, progress)
         return
-    with replacing(path) as file:
-        if chosen.lines:
-            file.writelines(line.encode() for line in chosen.lines(records, progress.note))
+    watched = chosen.watching(records, progress.note)
+    if chosen.lines:
+        with replacing(path) as file:
+            file.writelines(line.encode() for line in chosen.lines(watched, progress.note))
             if not file.tell():
                 raise Problem(_("There are no labelled records to write to {path}.", path=path))
-        else:
-            from bingli.core.reports.results import write_results
+        return
+    with new_folder(path) as folder, Spool[tuple[str, str]]() as files:
+        # The slow work comes first, so that a killed export leaves no notes behind.
+        files.extend(brat.files(watched, progress.note))
+        for each, content in files:
+            (folder / each).write_bytes(content.encode())
 
-            write_results(file, records, schema, reports, study, progress)
+
+def export_errors(
+    analysis: Analysis, gate: Gate, path: Path, remarks: Sequence[str], more: Sequence[Sheet] = ()
+) -> None:
+    """Write the Errors workbook, with any `more` tables of figures."""
+    from bingli.core.reports.scores import write_scores
+
+    format_of(path, "xlsx")
+    with replacing(path) as file:
+        write_scores(file, analysis, gate, remarks, more)
 
 
 def layer_schema(project: Project, layer: Layer) -> Schema:
@@ -90,13 +114,17 @@ def layer_schema(project: Project, layer: Layer) -> Schema:
     return model_schema(project.schema(), layer.details.get("types", ()))
 
 
-def for_export(
-    project: Project, entries: Iterable[Entry], privacy: ExportPrivacy
-) -> Iterator[Record]:
-    deidentifier = project_deidentifier(project)
-    for entry in entries:
-        record = entry.record if entry.status == Status.DONE else replace(entry.record, spans=None)
-        yield privacy.of(record, entry.uuid, deidentifier)
+def layer_privacy(
+    layer: Layer, *, mask: bool | None = None, metadata: bool = False
+) -> ExportPrivacy:
+    """The user's choice, with the default for what they did not say.
+
+    A corpus is made to be passed on, so it is masked. A run is the clinician's own results, so it
+    is not, and it always has the source's columns.
+    """
+    if layer.kind == LayerKind.RUN:
+        return MASKED if mask else UNCHANGED
+    return corpus_privacy(mask=CORPUS.mask if mask is None else mask, metadata=metadata)
 
 
 def export_layer(
@@ -107,44 +135,59 @@ def export_layer(
     progress: Progress,
     *,
     everything: bool = False,
-    privacy: ExportPrivacy = ExportPrivacy(),
+    privacy: ExportPrivacy | None = None,
 ) -> int:
-    """Write the finished records, and with `everything` the rest as unlabelled. Gives the count.
+    """Write the finished records, and with `everything` the rest as unlabelled. Give the count."""
+    is_run, is_workbook = layer.kind == LayerKind.RUN, format_of(path, to) == "xlsx"
+    _refuse_overwriting_sources(project, layer, path)
+    ids = _chosen_records(project, layer, progress, everything=everything)
+    if is_run and is_workbook:
+        complete_run(project, layer, progress)
+    gate = project_gate(project, ids, privacy or layer_privacy(layer), progress)
+    export(
+        gate.entries(progress.each(_("Reading records"), project.entries(layer, ids), len(ids))),
+        path,
+        to,
+        schema=layer_schema(project, layer),
+        reports=lambda: layer.reports,
+        study=project.study.read() if is_run else None,
+        progress=progress,
+    )
+    return len(ids)
 
-    A run's results keep the source's columns.
-    """
-    reports = layer.reports
-    refuse_overwriting(path, (Path(report.path) for report in reports if report.read))
-    total = project.count(layer, Status.DONE)
-    is_run = layer.kind == LayerKind.RUN
-    ids = project.members(layer, [Status.DONE])
-    if everything:
-        ids = project.members(layer) if is_run else project.find(layer)
-        total = len(ids)
-    elif is_run and project.count(layer, Status.NEW):
-        raise Problem(_("The run “{name}” is not finished. Continue it first.", name=layer.name))
-    elif not is_run and (unfinished := len(project.find(layer)) - total) and total:
-        progress.note(
-            _("Records left out because they are not marked done: {count}.", count=unfinished)
-        )
-    if not total:
+
+def _refuse_overwriting_sources(project: Project, layer: Layer, path: Path) -> None:
+    """A de-identified project knows the files that a run has read only by their pseudonyms."""
+    sources = [report.path for report in layer.reports if report.read]
+    if is_deidentified(project):
+        names = (str(path.absolute()), str(path.resolve()))
+        if not set(sources).isdisjoint(map(project_deidentifier(project).file_name, names)):
+            sources = [str(path)]
+    refuse_overwriting(path, map(Path, sources))
+
+
+def _chosen_records(
+    project: Project, layer: Layer, progress: Progress, *, everything: bool
+) -> list[int]:
+    if layer.kind == LayerKind.RUN:
+        if not everything and project.count(layer, Status.NEW):
+            raise Problem(
+                _("The run “{name}” is not finished. Continue it first.", name=layer.name)
+            )
+        ids = project.members(layer, [] if everything else [Status.DONE])
+    elif everything:
+        ids = project.find(layer)
+    else:
+        ids = sorted(project.members(layer, [Status.DONE]))
+        if ids and (left := len(project.find(layer)) - len(ids)):
+            progress.note(
+                _("Records left out because they are not marked done: {count}.", count=left)
+            )
+    if not ids:
         raise Problem(
             _(
                 "No record is marked done in “{name}”, so there is nothing to export.",
                 name=layer.name,
             )
         )
-    if is_run and format_of(path, to) == "xlsx":
-        complete_run(project, layer, progress)
-    entries = project.entries(layer, ids if is_run else sorted(ids))
-    records = for_export(project, entries, ExportPrivacy(metadata=True) if is_run else privacy)
-    export(
-        progress.each(_("Reading records"), records, total),
-        path,
-        to,
-        schema=layer_schema(project, layer),
-        reports=lambda: reports,
-        study=project.study.read() if is_run else None,
-        progress=progress,
-    )
-    return total
+    return ids

@@ -14,6 +14,7 @@ from bingli.core.models.dictionary.with_dictionary import with_terms
 from bingli.core.models.extractor import Extractor
 from bingli.core.models.loading import Model
 from bingli.core.operations.subprocess_extractor import kept_extractor
+from bingli.core.privacy.choices import stored_names
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import Imported, Layer, Status
@@ -45,9 +46,10 @@ def start_run(
     project: Project, extractor: Extractor, model: Model, name: str, what: Imported
 ) -> Layer:
     """Start a run over these records, which remembers enough to be continued and exported later."""
+    name, reports = stored_names(project, name, what.reports)
     details = {
         "inputs": name,
-        "accounts": [asdict(report) for report in what.reports],
+        "accounts": [asdict(report) for report in reports],
         "model": str(model),
         "version": extractor.version,
         "types": list(extractor.types),

@@ -12,13 +12,9 @@ from bingli.annotation.text import is_blank
 from bingli.core.privacy.choices import is_deidentified, project_deidentifier
 from bingli.core.runtime.progress import Progress
 from bingli.core.runtime.spool import Spool
+from bingli.core.store.identity import arrivals
 from bingli.core.store.project import Project
 from bingli.core.store.values import GOLD, Imported
-
-
-def count_records(inputs: Inputs, progress: Progress) -> int:
-    """Read everything once, so that a fault in the last row stops the work before it starts."""
-    return sum(1 for _record in progress.each(_("Checking the files"), inputs))
 
 
 def import_lines(result: Imported) -> Iterator[str]:
@@ -54,6 +50,7 @@ def import_inputs(
     *,
     for_extraction: bool = False,
 ) -> Imported:
+    """Add the inputs' records to the project. A de-identified project masks them first."""
     rows = []
 
     def with_text() -> Iterator[Record]:
@@ -65,9 +62,15 @@ def import_inputs(
     with Spool[Record]() as records:
         records.extend(with_text())
         incoming, name = progress.each(_("Reading records"), records, len(records)), inputs.name
+        fingerprints = None
         if is_deidentified(project):
             deidentifier = project_deidentifier(project)
-            incoming, name = deidentifier(incoming), deidentifier.pseudonym(name)
-        result = project.import_records(incoming, name, layer, for_extraction=for_extraction)
+            deidentifier.learn_all(records, progress)
+            incoming, name = map(deidentifier.record, incoming), deidentifier.file_name(name)
+            # The masks depend on the other notes, so a row is recognised by what it was.
+            fingerprints = (deidentifier.digest(each.fingerprint) for each in arrivals(records))
+        result = project.import_records(
+            incoming, name, layer, for_extraction=for_extraction, fingerprints=fingerprints
+        )
     new = {row for row, id_ in zip(rows, result.record_ids, strict=True) if id_ in result.new_ids}
     return replace(result, reports=inputs.reports, old_rows=len(set(rows) - new))

@@ -10,14 +10,14 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
-from bingli.core.operations.export import export, for_export
-from bingli.core.privacy.deidentifier import ExportPrivacy
+from bingli.core.operations.export import export
+from bingli.core.privacy.gate import ExportPrivacy, project_gate
 from bingli.core.reports.sheets import Column, workbook
 from bingli.core.reports.xlsx import Row
 from bingli.core.runtime.files import replacing
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
-from bingli.core.store.values import Entry
+from bingli.core.store.values import Entry, Status
 
 SHARES = {"train": 0.6, "dev": 0.2, "test": 0.2}
 STATISTICS = "statistics.xlsx"
@@ -43,9 +43,10 @@ def export_split(
     paths = {name: folder / f"{name}{FORMATS[to].suffix}" for name in parts}
     if taken := [path for path in (*paths.values(), folder / STATISTICS) if path.exists()]:
         raise Problem(_("{path} exists already. Choose another folder.", path=taken[0]))
+    gate = project_gate(project, project.members(project.gold, [Status.DONE]), privacy, progress)
     for name, entries in parts.items():
-        records = for_export(project, entries, privacy)
-        export(progress.each(name, records, len(entries)), paths[name], to, progress=progress)
+        records = gate.entries(progress.each(name, entries, len(entries)))
+        export(records, paths[name], to, progress=progress)
     groups = {name: [entry.record for entry in part] for name, part in parts.items()}
     groups[_("All")] = [record for records in groups.values() for record in records]
     with replacing(folder / STATISTICS) as file, workbook(file) as book:

@@ -15,5 +15,6 @@ def _by_name(name: str) -> str | None:
 
 
 def column_kind(name: str, source: Source) -> str | None:
+    """The kind of identifier that the column holds, or None if it identifies nobody."""
     is_number = name in (source.id_column, source.patient_column)
     return _by_name(name) or ("number" if is_number else None)

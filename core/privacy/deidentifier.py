@@ -3,32 +3,39 @@
 import hmac
 import re
 import secrets
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from bingli.annotation.formats.read_report import ReadReport
 from bingli.annotation.language import _
+from bingli.annotation.observations import Observation
+from bingli.annotation.patients import parse_number
 from bingli.annotation.problems import Problem, reading
-from bingli.annotation.records import Record, Source, is_uuid
+from bingli.annotation.records import Record, is_uuid
 from bingli.annotation.spans import Span
 from bingli.annotation.text import fold
 from bingli.core.privacy.columns import column_kind
-from bingli.core.privacy.finding import KINDS, identifiers
+from bingli.core.privacy.detection import positions
+from bingli.core.privacy.finding import Finder, Strings, cell_strings
 from bingli.core.runtime.files import replacing
+from bingli.core.runtime.progress import Progress
 from bingli.core.runtime.scratch import home
 
 MASK = "*"
-CONTEXT = 14
+_PSEUDONYM = re.compile(r"P[0-9A-F]{12}")
+_FILE_ENDING = re.compile(r"\.[a-zA-Z]{2,5}")
 
 
 def pseudonym_key(path: Path | None = None) -> bytes:
-    """Made on first use. Without it, nobody can try out hospital numbers against a pseudonym."""
+    """The secret behind pseudonyms, which is made on first use.
+
+    Without it, nobody can try out hospital numbers against a pseudonym.
+    """
     path = path or home() / "pseudonyms.key"
     if not path.exists():
-        with replacing(path) as file:
-            Path(file.name).chmod(0o600)
+        with replacing(path, private=True) as file:
             file.write(secrets.token_hex(32).encode())
     with reading(path):
         key = path.read_bytes().strip()
@@ -37,46 +44,8 @@ def pseudonym_key(path: Path | None = None) -> bytes:
     return key
 
 
-@dataclass
-class Found:
-    """What would be hidden, for the user to review."""
-
-    counts: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """By kind and text."""
-    contexts: dict[tuple[str, str], str] = field(default_factory=dict)
-    columns: dict[str, bool] = field(default_factory=dict)
-    """Every column, and whether it identifies."""
-
-    def add(self, record: Record) -> None:
-        for name in (*record.meta, *record.extra):
-            self.columns[name] = self.columns.get(name) or bool(column_kind(name, record.source))
-        for span in identifiers(record):
-            key, text = (span.type, record.mention(span)), record.text
-            self.counts[key] += 1
-            around = text[max(0, span.start - CONTEXT) : span.end + CONTEXT]
-            self.contexts.setdefault(key, " ".join(around.split()))
-
-    @staticmethod
-    def titles() -> list[str]:
-        return [_("Identifier"), _("Kind"), _("Times"), _("Context")]
-
-    def rows(self) -> list[tuple[str, str, int, str]]:
-        """The commonest first, since a word that is masked wrongly is a common one."""
-        return [
-            (text, _(KINDS[kind]), count, self.contexts[kind, text])
-            for (kind, text), count in self.counts.most_common()
-        ]
-
-    def lines(self) -> Iterator[str]:
-        kinds = Counter(kind for kind, _text in self.counts.elements())
-        counts = ", ".join(f"{_(KINDS[kind])} {count}" for kind, count in kinds.items())
-        yield _("Found in the text: {counts}", counts=counts or 0)
-        if hidden := [name for name, identifies in self.columns.items() if identifies]:
-            yield _("Columns replaced by pseudonyms: {names}", names=", ".join(hidden))
-
-
 def masked(text: str, spans: Iterable[Span]) -> str:
-    """As long as before, so that offsets hold."""
+    """The text with stars over the spans. It keeps its length, so offsets stay true."""
     characters = list(text)
     for span in spans:
         characters[span.start : span.end] = MASK * span.length
@@ -84,83 +53,194 @@ def masked(text: str, spans: Iterable[Span]) -> str:
 
 
 @dataclass(frozen=True)
-class Deidentifier:
-    key: bytes
+class Choices:
+    """What the user decided about the identifiers that were found."""
+
     keep: Collection[str] = ()
-    """Strings that were found, and identify nobody."""
+    """Strings that were found, but identify nobody."""
     also: Collection[str] = ()
+    """Strings to mask although they were not found."""
     columns: Mapping[str, bool] = field(default_factory=dict)
-    """Whether to replace each column that the user has been asked about."""
+    """For each column that the user was asked about, whether it gets pseudonyms."""
+
+
+class Deidentifier:
+    """Masks the identifiers of one set of records, such as an import or an export.
+
+    Call `learn` on every record first, so that what one of them gives away is masked in all.
+    """
+
+    def __init__(self, key: bytes, choices: Choices = Choices()) -> None:
+        self._key, self._choices = key, choices
+        self._finder = Finder(choices.keep, choices.also)
+
+    def learn(self, record: Record, *, with_model: bool = True) -> None:
+        self._finder.learn_text(record.text, with_model=with_model)
+        for value, kind in self._cells(record):
+            if kind:
+                self._finder.learn_cell(value, kind)
+            else:
+                self._finder.learn_text(value, with_model=with_model)
+
+    def learn_all(self, records: Collection[Record], progress: Progress) -> None:
+        for record in progress.each(_("Looking for identifiers"), records, len(records)):
+            self.learn(record)
+
+    def identifiers(self, record: Record) -> Iterator[tuple[str, Span]]:
+        """Each identifier in the note and in the row's other text, with the text that has it."""
+        own = self._own_strings(record)
+        for text in (record.text, *(value for value, kind in self._cells(record) if not kind)):
+            yield from ((text, span) for span in self._finder.find(text, own))
+
+    def digest(self, text: str) -> str:
+        """A hash that nobody can guess back without the key."""
+        return hmac.digest(self._key, text.encode(), "sha256").hex()[:32]
 
     def pseudonym(self, value: object) -> str:
-        digest = hmac.digest(self.key, fold(str(value)).strip().encode(), "sha256")
-        return "P" + digest.hex()[:12].upper()
+        return "P" + self.digest(fold(str(value)).strip())[:12].upper()
 
-    def __call__(self, records: Iterable[Record]) -> Iterator[Record]:
-        for record in records:
-            source = record.source
-            file = source.file and self.pseudonym(source.file) + _suffix(source.file)
-            yield replace(
-                self.masked(record),
-                id=self.pseudonym(record.id) if record.id and not is_uuid(record.id) else record.id,
-                meta=self._values(record, record.meta),
-                extra=self._values(record, record.extra),
-                source=replace(
-                    source, file=file, sheet=source.sheet and self.pseudonym(source.sheet)
-                ),
-            )
+    def number(self, value: object) -> str:
+        """One pseudonym for all spellings of a patient's number, and "" for a placeholder."""
+        number = parse_number(str(value))
+        return number and self.pseudonym(number)
 
-    def text(self, record: Record, text: str) -> str:
-        found = identifiers(replace(record, text=text), self.also)
-        return masked(
-            text, (span for span in found if text[span.start : span.end] not in self.keep)
-        )
+    def file_name(self, name: str) -> str:
+        """A pseudonym with the file's ending. A name that is already a pseudonym stays."""
+        path = PurePosixPath(name)
+        if not name or _PSEUDONYM.fullmatch(name.removesuffix(path.suffix)):
+            return name
+        return self.pseudonym(name) + (path.suffix if _FILE_ENDING.fullmatch(path.suffix) else "")
 
-    def masked(self, record: Record) -> Record:
-        """Its text, and whatever its spans quote of it."""
-        spans = (replace(s, extra=self._values(record, dict(s.extra))) for s in record.spans or ())
-        return replace(
-            record, text=self.text(record, record.text), spans=record.spans and tuple(spans)
-        )
+    def text(self, text: str) -> str:
+        return masked(text, self._finder.find(text))
 
-    def _values(self, record: Record, values: Any) -> Any:
-        """Other columns may hold notes too, and JSON may nest."""
-        if isinstance(values, list):
-            return [self._values(record, each) for each in values]
-        if not isinstance(values, dict):
-            return self.text(record, values) if isinstance(values, str) else values
-        return {
-            name: self.pseudonym(value)
-            if value not in (None, "") and self._identifies(record, name)
-            else self._values(record, value)
-            for name, value in values.items()
+    def report(self, report: ReadReport) -> ReadReport:
+        """The report without its file's name, which is often a patient's name."""
+        names = {
+            key: self.file_name(name)
+            for key in ("path", "file", "sheet")
+            if (name := getattr(report, key))
         }
 
-    def _identifies(self, record: Record, name: str) -> bool:
-        return self.columns.get(name, bool(column_kind(name, record.source)))
+        def hide(text: str) -> str:
+            for key, pseudonym in names.items():
+                text = text.replace(getattr(report, key), pseudonym)
+            return self.text(text)
+
+        return ReadReport(**_each_string(asdict(report), hide) | names)
+
+    def record(self, record: Record) -> Record:
+        """The record with its text masked, and also whatever its labels and columns quote."""
+        own = self._own_strings(record)
+        spans = self._finder.find(record.text, own)
+        text, hidden = masked(record.text, spans), positions(spans)
+        folded, folded_masked = fold(record.text), fold(text)
+
+        def quoted(value: str, *, with_model: bool = False) -> str:
+            """A value that was copied from the note may hold only a part of an identifier."""
+            if not value:
+                return value
+            if hidden and len(value) > 1 and not value.isascii():
+                start = folded.find(fold(value))
+                if start >= 0 and fold(value) not in folded_masked:
+                    return text[start : start + len(value)]
+            return masked(value, self._finder.find(value, own, with_model=with_model))
+
+        def typed(value: str) -> str:
+            return quoted(value, with_model=True)
+
+        def hide_span(span: Span) -> Span:
+            attributes = {
+                key: quoted(value) if key in span.evidence else typed(value)
+                for key, value in span.attributes.items()
+            }
+            return replace(
+                span,
+                attributes=attributes,
+                extra=self._values(record, span.extra, typed),
+                cue=quoted(span.cue),
+                name=quoted(span.name),
+                code=quoted(span.code),
+            )
+
+        def hide_observation(each: Observation) -> Observation:
+            return replace(
+                each,
+                name=quoted(each.name),
+                value=quoted(each.value) if isinstance(each.value, str) else each.value,
+                attributes=_each_string(each.attributes, quoted),
+            )
+
+        # A value that was read from the digits of an identifier is no value.
+        digits = {at for at in hidden if folded[at].isdecimal()}
+        observations = (o for o in record.observations if digits.isdisjoint(range(o.start, o.end)))
+        source = record.source
+        return replace(
+            record,
+            text=text,
+            spans=record.spans and tuple(map(hide_span, record.spans)),
+            id=self.pseudonym(record.id) if record.id and not is_uuid(record.id) else record.id,
+            meta=self._values(record, record.meta, typed),
+            extra=self._values(record, record.extra, typed),
+            relations=tuple(
+                replace(each, extra=self._values(record, each.extra, typed))
+                for each in record.relations
+            ),
+            labels=self._values(record, record.labels, typed),
+            observations=tuple(map(hide_observation, observations)),
+            source=replace(
+                source,
+                file=source.file and self.file_name(source.file),
+                sheet=source.sheet and self.file_name(source.sheet),
+            ),
+        )
+
+    def _kind(self, record: Record, column: str) -> str | None:
+        """The kind of identifier that the column holds, unless the user has said otherwise."""
+        kind = column_kind(column, record.source)
+        if column not in self._choices.columns:
+            return kind
+        return (kind or "other") if self._choices.columns[column] else None
+
+    def _cells(self, record: Record) -> Iterator[tuple[str, str | None]]:
+        """Every value in the record's columns, with its kind if the column identifies."""
+
+        def walk(value: Any, kind: str | None) -> Iterator[tuple[str, str | None]]:
+            if isinstance(value, Mapping):
+                for name, each in value.items():
+                    yield from walk(each, kind or self._kind(record, name))
+            elif isinstance(value, list):
+                for each in value:
+                    yield from walk(each, kind)
+            elif value and (kind or isinstance(value, str)):
+                yield str(value), kind
+
+        return walk([record.meta, record.extra, record.labels], None)
+
+    def _own_strings(self, record: Record) -> Strings:
+        cells = ((value, kind) for value, kind in self._cells(record) if kind)
+        return Strings({each: kind for value, kind in cells for each in cell_strings(value, kind)})
+
+    def _values(self, record: Record, values: Any, hide: Callable[[str], str]) -> Any:
+        """Give identifying columns pseudonyms, and mask the others. JSON may nest."""
+        if isinstance(values, list):
+            return [self._values(record, each, hide) for each in values]
+        if not isinstance(values, Mapping):
+            return hide(values) if isinstance(values, str) else values
+        result = {}
+        for name, value in values.items():
+            if value in (None, "") or not (kind := self._kind(record, name)):
+                result[name] = self._values(record, value, hide)
+            elif kind == "number" or name in record.source.roles[:2]:
+                result[name] = self.number(value)
+            else:
+                result[name] = self.pseudonym(value)
+        return result
 
 
-def _suffix(file: str) -> str:
-    suffix = PurePosixPath(file).suffix
-    return suffix if re.fullmatch(r"\.[a-zA-Z]{2,5}", suffix) else ""
-
-
-@dataclass(frozen=True)
-class ExportPrivacy:
-    """What may leave the project along with the labels."""
-
-    metadata: bool = False
-    identifiers: bool = True
-    """Those in the text."""
-
-    def of(self, record: Record, uuid: str, deidentifier: Deidentifier) -> Record:
-        """Without metadata, a pseudonym still tells one patient's records from another's."""
-        if not self.identifiers:
-            record = deidentifier.masked(record)
-        if self.metadata:
-            return record
-        bare = replace(record, id=uuid, meta={}, extra={}, source=Source())
-        if record.owner == record.text:
-            return bare
-        meta = {"patient": deidentifier.pseudonym(record.owner)}
-        return replace(bare, meta=meta, source=Source(patient_column="patient"))
+def _each_string(values: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(values, Mapping):
+        return {key: _each_string(value, change) for key, value in values.items()}
+    if isinstance(values, list):
+        return [_each_string(value, change) for value in values]
+    return change(values) if isinstance(values, str) else values

@@ -1,111 +1,136 @@
-"""Identifiers in a note: by the table's own columns, by their form, and by a small BERT."""
+"""Finding the identifiers of a set of notes: what one note gives away is found in all."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
-from hashlib import sha256
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache, cached_property
 
-from bingli.annotation.language import N_
-from bingli.annotation.records import Record
+from ahocorasick_rs import AhoCorasick
+
+from bingli.annotation.patients import parse_number
 from bingli.annotation.spans import Span
 from bingli.annotation.text import fold
-from bingli.assets import ASSETS
-from bingli.core.models.bert.folder import open_tagger
-from bingli.core.models.bert.tagger import Tagger
-from bingli.core.models.extractor import Device
-from bingli.core.models.folders.card import read_card
-from bingli.core.privacy.columns import column_kind
-from bingli.core.terminology.dictionary import ScannedText
+from bingli.core.privacy.detection import by_form, detect, is_innocent, joined, pattern, positions
+from bingli.core.terminology.dictionary import Dictionary, built_in_dictionary
 from bingli.core.terminology.rules import rules
 
-KINDS = {
-    "name": N_("name"),
-    "card": N_("identity card"),
-    "phone": N_("telephone"),
-    "number": N_("hospital number"),
-    "address": N_("address"),
-    "other": N_("other"),
-}
-MODEL_FOLDER = ASSETS / "masker"
-SOMEWHERE, THROUGHOUT = 0.6, 0.15
-"""How likely one character of an identifier must be, and how likely its others."""
-SURE = 0.98
-"""Only then does a name prevail over a medical term that it touches."""
-_NOBODY = re.compile("不详|未知|本人|患者|家属|[父母]亲|配偶|暂无|none|null")
-
-_remembered: dict[bytes, list[Span]] = {}
-"""What a review found is needed again by the import. It holds offsets, and no text."""
+_GAP = re.compile(r"[ \t·•-]")
+"""What may be typed inside a name or a number without changing it."""
+SHORTEST_CODE, SHORTEST_COMMON_NUMBER, SHORTEST_COMMON_ADDRESS = 4, 6, 5
 
 
-def _filled(pattern: str) -> str:
-    return re.sub(r"{([a-z]+)}", lambda part: rules("identifiers")["parts"][part[1]], pattern)
+def squeezed(text: str) -> str:
+    """One spelling for 韩 立 冬 and 韩立冬, or for 139-0000-1234 and 13900001234."""
+    return _GAP.sub("", fold(text)).strip()
+
+
+class Strings:
+    """Strings with their kinds. One pass over a text finds them all, however many there are."""
+
+    def __init__(self, kinds: Mapping[str, str]) -> None:
+        self._automaton = AhoCorasick(list(kinds)) if kinds else None
+        self._kinds = list(kinds.values())
+
+    def find(self, folded: str) -> list[Span]:
+        if not self._automaton:
+            return []
+        hits = self._automaton.find_matches_as_indexes(_GAP.sub("", folded), overlapping=True)
+        if not hits:
+            return []
+        offsets = [at for at, character in enumerate(folded) if not _GAP.match(character)]
+        spans = (
+            Span(offsets[start], offsets[end - 1] + 1, self._kinds[number])
+            for number, start, end in hits
+        )
+        return [span for span in spans if _stands_alone(span, folded)]
+
+
+def _stands_alone(span: Span, folded: str) -> bool:
+    """0012 is not in 1.0012, and lina is not in linagliptin."""
+    before = folded[max(0, span.start - 2) : span.start + 1]
+    after = folded[span.end - 1 : span.end + 2]
+    return not (pattern("{joined_before}").search(before) or pattern("{joined_after}").match(after))
+
+
+def cell_strings(value: object, kind: str) -> Iterator[str]:
+    """The strings to look for in the notes, given a cell of an identifying column."""
+    text = fold(str(value))
+    if kind == "number":
+        text = parse_number(text)
+    for part in re.split("[、,;/]", text) if kind in ("name", "phone") else [text]:
+        string = squeezed(part)
+        # A short number could as well be a value.
+        is_long_enough = len(string) >= (SHORTEST_CODE if string.isascii() else 2)
+        if is_long_enough and not pattern("{nobody}").fullmatch(string):
+            yield string
+
+
+class Finder:
+    """Finds the identifiers in a set of notes. Let it learn from all of them before using `find`.
+
+    If one note says 联系人：其子高原, then 高原 is also found in 高原代诉病史 in another. It is not
+    found in 急性高原反应, where it is part of a medical term.
+    """
+
+    def __init__(self, keep: Collection[str] = (), also: Collection[str] = ()) -> None:
+        self._keep = set(map(squeezed, keep))
+        self._also = Strings({squeezed(text): "other" for text in also if squeezed(text)})
+        self._kinds: dict[str, str] = {}
+
+    def learn_text(self, text: str, *, with_model: bool = True) -> None:
+        for span in detect(text).found if with_model else by_form(fold(text)):
+            string = squeezed(text[span.start : span.end])
+            if len(string) >= (SHORTEST_CODE if string.isascii() else 2):
+                self._learn(string, span.type)
+
+    def learn_cell(self, value: object, kind: str) -> None:
+        """Other patients' notes may hold the same short number, town or date by chance."""
+        for string in cell_strings(value, kind):
+            is_common = (
+                (string.isdecimal() and len(string) < SHORTEST_COMMON_NUMBER)
+                or (kind == "address" and len(string) < SHORTEST_COMMON_ADDRESS)
+                or pattern("{date}").match(fold(str(value)))
+            )
+            if not is_common:
+                self._learn(string, kind)
+
+    def _learn(self, string: str, kind: str) -> None:
+        if string not in self._kinds and string not in self._keep:
+            self._kinds[string] = kind
+            self.__dict__.pop("_learned", None)
+
+    @cached_property
+    def _learned(self) -> Strings:
+        return Strings(self._kinds)
+
+    def find(self, text: str, own: Strings | None = None, *, with_model: bool = True) -> list[Span]:
+        """The identifiers in order. `own` has the strings of the record's own columns."""
+        folded = fold(text)
+        found, suspected = detect(text) if with_model else ((), ())
+        spans = [*found, *(own.find(folded) if own else ())]
+        if elsewhere := self._learned.find(folded):
+            spans += _outside_words(elsewhere, folded, positions(suspected))
+        if self._keep:
+            spans = [s for s in spans if squeezed(text[s.start : s.end]) not in self._keep]
+            spans = [s for s in joined(spans) if squeezed(text[s.start : s.end]) not in self._keep]
+        return joined([*spans, *self._also.find(folded)])
+
+
+def _outside_words(hits: list[Span], folded: str, suspected: set[int]) -> Iterator[Span]:
+    """Leave out the hits that are only part of a medical term, an ordinary word or a quantity."""
+    words = [*built_in_dictionary().find(folded), *_ordinary_words().find(folded)]
+    word_at = {at: word for word in words for at in range(word.start, word.end)}
+    for hit in hits:
+        touched = [word_at.get(at) for at in range(hit.start, hit.end)]
+        # Two characters often meet by chance, as 高 and 明 do in 升高明显.
+        is_in_word = any(touched) if hit.length <= 2 else all(touched)
+        is_suspected = suspected.issuperset(range(hit.start, hit.end))
+        is_in_longer_word = any(w and w.overlap(hit) == hit.length < w.length for w in touched)
+        if is_in_longer_word or (is_in_word and not is_suspected):
+            continue
+        if not is_innocent(hit, folded):
+            yield hit
 
 
 @cache
-def _forms() -> list[tuple[str, re.Pattern[str]]]:
-    data = rules("identifiers")
-    return [
-        (kind, re.compile(_filled(pattern)))
-        for kind, patterns in data["forms"].items()
-        for pattern in patterns
-    ]
-
-
-@cache
-def _model() -> Tagger:
-    return open_tagger(MODEL_FOLDER, read_card(MODEL_FOLDER), Device.CPU)
-
-
-def _read(text: str) -> list[Span]:
-    if not re.search("[一-鿿]|[A-Za-z]{2} [A-Za-z]", text):
-        return []
-    if (key := sha256(text.encode()).digest()) not in _remembered:
-        terms = ScannedText(text).terms
-        found, folded = _model().covering(text, THROUGHOUT), fold(text)
-        _remembered[key] = [span for span in found if _is_believed(span, folded, terms)]
-    return _remembered[key]
-
-
-def _is_believed(span: Span, folded: str, terms: list[Span]) -> bool:
-    overlap, sureness = max(map(span.overlap, terms), default=0), span.confidence or 0
-    if span.length < 2 or overlap == span.length or sureness < (SURE if overlap else SOMEWHERE):
-        return False
-    pattern = rules("identifiers")["innocent"].get(span.type, "(?!)")
-    return not re.match(
-        _filled(pattern), folded[span.start : span.end] + "|" + folded[span.end :][:8]
-    )
-
-
-def identifiers(record: Record, also: Iterable[str] = ()) -> list[Span]:
-    """In order and apart. What is found once is found wherever it occurs."""
-    folded = fold(record.text)
-    found = [Span(*hit.span(1), kind) for kind, form in _forms() for hit in form.finditer(folded)]
-    found = _joined([*found, *_read(record.text)])
-    strings = {folded[span.start : span.end]: span.type for span in found if span.length > 2}
-    strings |= dict(_from_columns(record)) | {fold(text): "other" for text in also if text}
-    for text, kind in strings.items():
-        # 0012 is not in 1.0012, and a name may be typed with spaces in it.
-        body = r"\s*".join(map(re.escape, text)) if kind == "name" else re.escape(text)
-        before, after = (r"(?<![\d.])", r"(?!\.?\d)") if text.isascii() else ("", "")
-        found += [Span(*hit.span(), kind) for hit in re.finditer(before + body + after, folded)]
-    return _joined(found)
-
-
-def _from_columns(record: Record) -> Iterator[tuple[str, str]]:
-    for name, value in {**record.extra, **record.meta}.items():
-        if (kind := column_kind(name, record.source)) and isinstance(value, str | int):
-            parts = re.split(r"[、,;/]", fold(str(value))) if kind == "name" else [fold(str(value))]
-            for part in ("".join(each.split()) for each in parts):
-                # A short number could as well be a value.
-                if len(part) >= (4 if part.isascii() else 2) and not _NOBODY.fullmatch(part):
-                    yield part, kind
-
-
-def _joined(spans: list[Span]) -> list[Span]:
-    joined: list[Span] = []
-    for span in sorted(dict.fromkeys(spans), key=lambda span: (span.start, -span.end)):
-        if joined and span.start < joined[-1].end:
-            joined[-1] = Span(joined[-1].start, max(span.end, joined[-1].end), joined[-1].type)
-        else:
-            joined.append(span)
-    return joined
+def _ordinary_words() -> Dictionary:
+    return Dictionary(dict.fromkeys(rules("identifiers")["words"]["ordinary"].split(), "word"))

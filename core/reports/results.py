@@ -1,6 +1,6 @@
 """The workbook of results: a study's sheets, then entities, records and a summary."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import BinaryIO
 
 from bingli.annotation.formats.read_report import ReadReport
@@ -8,6 +8,7 @@ from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.annotation.text import Sentences, is_blank
+from bingli.core.privacy.gate import Outgoing
 from bingli.core.reports.findings import write_findings
 from bingli.core.reports.record_sheets import (
     EntitiesSheet,
@@ -27,7 +28,7 @@ from bingli.core.study.table import FindingsTable, Study
 
 def write_results(
     file: BinaryIO,
-    records: Iterable[Record],
+    records: Outgoing,
     schema: Schema,
     reports: Callable[[], Sequence[ReadReport]],
     study: Study | None,
@@ -53,7 +54,7 @@ def write_results(
             sheets.append(MeasurementsSheet())
         sheets += [EntitiesSheet(counts, schema, named=study is not None), RecordsSheet(schema)]
         _write_record_sheets(book, sheets, spooled, source, progress)
-        write_summary(book, counts, schema, reports())
+        write_summary(book, counts, schema, records.gate.reports(reports()))
 
 
 def _write_record_sheets(

@@ -1,27 +1,47 @@
 """The workbook of an evaluation: its tables, and each error in its sentence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import BinaryIO
 
 from bingli.annotation.language import _
+from bingli.annotation.records import Record
 from bingli.annotation.text import Sentences
-from bingli.core.analysis.cases import KIND_NAMES, Figure, Sheet
+from bingli.core.analysis.cases import KIND_NAMES, Figure, Pair, Sheet
 from bingli.core.analysis.errors import Analysis
+from bingli.core.privacy.gate import Gate
 from bingli.core.reports.sheets import Book, Column, tint, workbook
 from bingli.core.reports.xlsx import Row, Styled, Value
 
 MOST_VALUES = 30
+Shown = Callable[[Pair], Record]
+"""Gives a pair's gold record as it may be quoted."""
 
 
 def write_scores(
-    file: BinaryIO, analysis: Analysis, remarks: Sequence[str], more: Sequence[Sheet] = ()
+    file: BinaryIO,
+    analysis: Analysis,
+    gate: Gate,
+    remarks: Sequence[str],
+    more: Sequence[Sheet] = (),
 ) -> None:
+    """The figures come from the records as they are. Whatever is quoted goes through the gate."""
+    shown = cache(lambda pair: gate.record(pair.gold))
     strict, overlap = analysis.scores()
     slices = [make() for make in analysis.slicings(MOST_VALUES).values()]
     sliced = Sheet(
         _("Slices"),
         [_("Slice by"), _("Value"), *slices[0].columns[1:]],
-        [[Figure(sheet.title), *row] for sheet in slices for row in sheet.rows],
+        [
+            [Figure(sheet.title), _slice_value(sheet.title, value, shown), *figures]
+            for sheet in slices
+            for value, *figures in sheet.rows
+        ],
+    )
+    strings = analysis.strings()
+    strings = replace(
+        strings, rows=[[_wrong_string(text, shown), *counts] for text, *counts in strings.rows]
     )
     with workbook(file) as book:
         _write(book, strict, remarks)
@@ -30,7 +50,7 @@ def write_scores(
             analysis.kinds(),
             analysis.confusion(),
             sliced,
-            analysis.strings(),
+            strings,
             *more,
         ):
             _write(book, sheet)
@@ -44,13 +64,26 @@ def write_scores(
             _("Start"),
         )
         columns = [*map(Column, names), Column(_("Sentence"), 90, wrap=True)]
-        book.table(_("Errors"), columns, lambda: _error_rows(analysis))
+        book.table(_("Errors"), columns, lambda: _error_rows(analysis, shown))
+
+
+def _slice_value(title: str, value: Figure, shown: Shown) -> Figure:
+    """A slice by a column is named after that column's cell, which may be free text."""
+    pair = next((case.pair for case in value.cases), None)
+    return Figure(shown(pair).value(title)) if pair and title in pair.gold.meta else value
+
+
+def _wrong_string(text: Figure, shown: Shown) -> Figure:
+    """A string that is masked in any of its notes is masked here."""
+    mentions = [shown(case.pair).mention(case.spans[0]) for case in text.cases]
+    return Figure(next((each for each in mentions if each != text.value), text.value))
 
 
 def _write(book: Book, sheet: Sheet, remarks: Sequence[str] = ()) -> None:
-    below: list[Row] = [[], *([line] for line in (*sheet.notes, *remarks))]
-    rows = [[*map(_cell, row)] for row in sheet.rows]
-    book.table(sheet.title, [*map(Column, sheet.columns)], lambda: rows, below if below[1:] else ())
+    notes: list[Row] = [[line] for line in (*sheet.notes, *remarks)]
+    rows = [list(map(_cell, row)) for row in sheet.rows]
+    columns = list(map(Column, sheet.columns))
+    book.table(sheet.title, columns, lambda: rows, [[], *notes] if notes else ())
 
 
 def _cell(figure: Figure) -> Value:
@@ -63,17 +96,16 @@ def _cell(figure: Figure) -> Value:
     )
 
 
-def _error_rows(analysis: Analysis) -> Iterator[Row]:
+def _error_rows(analysis: Analysis, shown: Shown) -> Iterator[Row]:
     for pair in analysis.pairs:
-        sentences = Sentences(pair.gold.text)
-        for case in sorted(pair.cases, key=lambda case: case.spans):
-            if case.kind != "correct":
-                sides = ((case.text(s), s.type if s else "") for s in (case.gold, case.predicted))
-                first = case.spans[0]
-                yield [
-                    pair.id,
-                    _(KIND_NAMES[case.kind]),
-                    *(cell for side in sides for cell in side),
-                    first.start,
-                    sentences.around(first.start, first.end),
-                ]
+        errors = [case for case in pair.cases if case.kind != "correct"]
+        if not errors:
+            continue
+        record = shown(pair)
+        sentences = Sentences(record.text)
+        for case in sorted(errors, key=lambda case: case.spans):
+            row: list[Value] = [pair.id, _(KIND_NAMES[case.kind])]
+            for span in (case.gold, case.predicted):
+                row += [record.mention(span), span.type] if span else ["", ""]
+            first = case.spans[0]
+            yield [*row, first.start, sentences.around(first.start, first.end)]

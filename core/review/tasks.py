@@ -9,7 +9,7 @@ from random import Random
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
-from bingli.core.privacy.choices import project_deidentifier
+from bingli.core.privacy.gate import CORPUS, corpus_privacy, project_gate
 from bingli.core.runtime.files import building, portable
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
@@ -27,8 +27,8 @@ class Handout:
     overlap: float = 0.2
     """The share of those that every annotator gets."""
     suggestions: bool = True
-    masks: bool = True
-    metadata: bool = False
+    masks: bool = CORPUS.mask
+    metadata: bool = CORPUS.metadata
     password: str = ""
 
 
@@ -57,11 +57,15 @@ def hand_out(project: Project, plan: Handout, folder: Path, progress: Progress) 
     ]
     for layer in [project.team.assign(name, []) for name in plan.annotators]:
         project.team.assign(layer.name, shares.pop(0))
-    for layer in map(project.layer, plan.annotators):
+    layers = list(map(project.layer, plan.annotators))
+    going = {id_ for layer in layers for id_ in project.members(layer, UNFINISHED)}
+    privacy = corpus_privacy(mask=plan.masks, metadata=plan.metadata)
+    gate = project_gate(project, going, privacy, progress)
+    for layer in layers:
         if ids := sorted(project.members(layer, UNFINISHED)):
             path = _free_path(folder, f"{project.path.stem}-{layer.name}")
             entries = progress.each(layer.name, project.entries(layer, ids), len(ids))
-            _write(project, layer, list(entries), plan, path)
+            _write(project, layer, list(map(gate.entry, entries)), plan, path)
             written[path] = len(ids)
     if not written:
         raise Problem(_("There is nothing to hand out: every record is done or is someone else's."))
@@ -75,14 +79,14 @@ def _free_path(folder: Path, wanted: str) -> Path:
 
 
 def _write(project: Project, layer: Layer, entries: list[Entry], plan: Handout, path: Path) -> None:
+    """The entries have been through the gate."""
+
     def travelling(entry: Entry) -> Record:
         record = entry.record
-        text = deidentifier.text(record, record.text) if plan.masks else record.text
         if plan.metadata:
-            return Record(text, id=entry.uuid, meta=record.meta, source=record.source)
-        return Record(text, id=entry.uuid)
+            return Record(record.text, id=entry.uuid, meta=record.meta, source=record.source)
+        return Record(record.text, id=entry.uuid)
 
-    deidentifier = project_deidentifier(project)
     uuid, types = project.team.identity()
     with (
         building(path) as partial,

@@ -1,16 +1,16 @@
 """Keeping many values in a temporary file, so that memory does not grow with them."""
 
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from tempfile import TemporaryFile
-from typing import Generic, Self, TypeVar
+from typing import Self, TypeVar
 
 from bingli.core.runtime.batches import batched
 
 T = TypeVar("T")
 
 
-class Spool(Generic[T]):
+class Spool(Collection[T]):
     """Values that can be gone through any number of times.
 
     The system deletes the file when it is closed, even if the program is killed.
@@ -32,6 +32,9 @@ class Spool(Generic[T]):
         for start, size in self._places:
             self._file.seek(start)
             yield from pickle.loads(self._file.read(size))
+
+    def __contains__(self, value: object) -> bool:
+        return any(value == each for each in self)
 
     def __len__(self) -> int:
         return self._count

@@ -1,12 +1,13 @@
 """Copies of a project, in a folder beside it. They are its bytes, so its password covers them."""
 
+import os
 import shutil
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
 from bingli.annotation.problems import writing
-from bingli.core.runtime.files import replacing
+from bingli.core.runtime.files import building, replacing
 from bingli.core.store.database import Database
 
 LATEST, DAYS = 3, 4
@@ -48,11 +49,13 @@ def make(database: Database, reason: str = "") -> Path | None:
     """None if the project changed meanwhile. A damaged copy never pushes out a sound one."""
     path = _free_name(database.path, reason)
     try:
-        with replacing(path) as file:
-            if not database.copy_to(file):
-                raise _Spoiled
-            file.flush()
-            with closing(Database(Path(file.name), database.path, database.password)) as copy:
+        with building(path) as partial:
+            with partial.open("wb") as file:
+                if not database.copy_to(file):
+                    raise _Spoiled
+                file.flush()
+                os.fsync(file.fileno())
+            with closing(Database(partial, database.path, database.password)) as copy:
                 copy.verify()
     except _Spoiled:
         return None

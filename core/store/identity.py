@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import groupby
 
@@ -19,9 +19,23 @@ class Arrival:
     """Set when the record comes from a project's export."""
     key: str | None
     """Any other id that its file gave it."""
+    as_masked: str | None = None
+    """The fingerprint of the masked record, which is the one that Bingli 0.1 stored."""
 
 
-def arrivals(records: Iterable[Record]) -> Iterator[Arrival]:
+def arrivals(
+    records: Iterable[Record], fingerprints: Iterable[str] | None = None
+) -> Iterator[Arrival]:
+    """Records that were masked on the way in come with the `fingerprints` of their originals."""
+    if fingerprints is None:
+        return _fingerprinted(records)
+    return (
+        replace(each, fingerprint=original, as_masked=each.fingerprint)
+        for each, original in zip(_fingerprinted(records), fingerprints, strict=True)
+    )
+
+
+def _fingerprinted(records: Iterable[Record]) -> Iterator[Arrival]:
     """The records that have text, each with what it can be recognised by.
 
     A fingerprint covers the row's values, the column and the text. It is the same whichever

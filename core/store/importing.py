@@ -21,7 +21,8 @@ BATCH = 200
 Placed = list[tuple[int, Record]]
 
 _KNOWN = select(records).where(
-    (records.c.uuid == bindparam("uuid")) | (records.c.fingerprint == bindparam("fingerprint"))
+    (records.c.uuid == bindparam("uuid"))
+    | records.c.fingerprint.in_([bindparam("fingerprint"), bindparam("as_masked")])
 )
 
 
@@ -45,8 +46,8 @@ class Import:
             self._id = connection.execute(added.returning(imports.c.id)).scalar_one()
         self._target = next((each for each in self._layers if each.name == layer), None)
 
-    def run(self, incoming: Iterable[Record]) -> Imported:
-        for arrivals in batched(identity.arrivals(incoming), BATCH):
+    def run(self, incoming: Iterable[identity.Arrival]) -> Imported:
+        for arrivals in batched(incoming, BATCH):
             with self._database.transaction() as connection:
                 self._add(connection, arrivals)
         with self._database.transaction() as connection:
@@ -70,7 +71,7 @@ class Import:
     def _place(self, connection: Connection, arrival: identity.Arrival) -> int:
         """The id of the record that the project has for it, or of a new one."""
         keys = {"uuid": arrival.uuid, "fingerprint": arrival.fingerprint}
-        known = connection.execute(_KNOWN, keys).all()
+        known = connection.execute(_KNOWN, keys | {"as_masked": arrival.as_masked}).all()
         same = [
             row
             for row in known
@@ -210,9 +211,11 @@ class Import:
 
 
 def _same_text(ours: str, theirs: str) -> bool:
-    """An export may have been masked."""
+    """Either copy may have been masked."""
     pairs = zip(ours, theirs, strict=False)
-    return ours == theirs or (len(ours) == len(theirs) and all(b in (a, "*") for a, b in pairs))
+    return ours == theirs or (
+        len(ours) == len(theirs) and all(a == b or "*" in (a, b) for a, b in pairs)
+    )
 
 
 def _description(record: Record) -> dict[str, Any]:

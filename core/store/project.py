@@ -17,7 +17,7 @@ from bingli.annotation.schema import Schema, SchemaEdit
 from bingli.core.extraction.runner import Item
 from bingli.core.runtime.batches import batched
 from bingli.core.runtime.files import building
-from bingli.core.store import backups, history, layers, schemas, settings, sweeping
+from bingli.core.store import backups, history, identity, layers, schemas, settings, sweeping
 from bingli.core.store import entries as stored
 from bingli.core.store.changes import Changes
 from bingli.core.store.database import REVISION, Database, is_encrypted
@@ -215,12 +215,16 @@ class Project:
         layer: str = GOLD,
         *,
         for_extraction: bool = False,
+        fingerprints: Iterable[str] | None = None,
     ) -> Imported:
-        """All of them or none. For an extraction, any spans they have are left out."""
+        """All of them or none. For an extraction, any spans they have are left out.
+
+        Records that were masked on the way in come with the `fingerprints` of their originals.
+        """
         with self._bulk:
             try:
                 job = Import(self._database, name, layer, for_extraction=for_extraction)
-                result = job.run(records)
+                result = job.run(identity.arrivals(records, fingerprints))
             finally:
                 # What cannot be swept now stays hidden until the project is next opened.
                 with suppress(Problem):

@@ -5,11 +5,11 @@ from pathlib import Path
 from bingli.annotation.formats.inputs import SUFFIXES
 from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.language import _
+from bingli.core.operations.deidentify import review
 from bingli.core.operations.export import export_layer
-from bingli.core.operations.importing import count_records, import_inputs, import_lines
-from bingli.core.privacy.choices import is_deidentified, project_deidentifier, remember
-from bingli.core.privacy.deidentifier import Found
-from bingli.core.runtime.progress import Progress
+from bingli.core.operations.importing import import_inputs, import_lines
+from bingli.core.privacy.choices import is_deidentified, project_choices, remember
+from bingli.core.privacy.review import Found
 from bingli.core.store.values import Imported
 from bingli.gui.annotate.identifiers_dialog import IdentifiersDialog
 from bingli.gui.widgets import dialogs
@@ -31,21 +31,14 @@ def take(page: Page, paths: list[Path], *, hide: bool = False) -> None:
 
 
 def _review(page: Page, reader: Reader) -> None:
-    def find(progress: Progress) -> Found:
-        found, inputs = Found(), reader(progress)
-        total = count_records(inputs, progress)
-        for record in progress.each(_("Looking for identifiers"), inputs, total):
-            found.add(record)
-        return found
+    choices = project_choices(page.project)
 
     def ask(found: Found) -> None:
-        if dialogs.ask(
-            dialog := IdentifiersDialog(page, found, project_deidentifier(page.project))
-        ):
-            remember(page.project, dialog.deidentifier())
+        if dialogs.ask(dialog := IdentifiersDialog(page, found, choices)):
+            remember(page.project, dialog.choices())
             _import(page, reader)
 
-    page.jobs.start(find, ask)
+    page.jobs.start(lambda progress: review(reader(progress), choices, progress), ask)
 
 
 def _import(page: Page, reader: Reader) -> None:

@@ -4,13 +4,16 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from bingli.annotation.formats.lists import words
 from bingli.annotation.language import _
-from bingli.core.privacy.deidentifier import Deidentifier, Found
+from bingli.core.privacy.deidentifier import Choices
+from bingli.core.privacy.review import Found
 from bingli.gui.widgets.basics import button, column, label, row
 from bingli.gui.widgets.ticks import Ticks
 
 
 class IdentifiersDialog(QDialog):
-    def __init__(self, parent: QWidget, found: Found, before: Deidentifier) -> None:
+    """Lists the identifiers and the columns that were found, for the user to tick."""
+
+    def __init__(self, parent: QWidget, found: Found, before: Choices) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Identifiers"))
         self._before = before
@@ -46,9 +49,7 @@ class IdentifiersDialog(QDialog):
         self.setLayout(column((lists, 1), buttons, margin=16))
         self.resize(1040, 600)
 
-    def deidentifier(self) -> Deidentifier:
+    def choices(self) -> Choices:
         keep = {*self._before.keep, *self.strings.values} - set(self.strings.ticked)
         columns = {name: name in self.columns.ticked for name in self.columns.values}
-        return Deidentifier(
-            self._before.key, keep, words(self.also.text()), {**self._before.columns, **columns}
-        )
+        return Choices(keep, words(self.also.text()), {**self._before.columns, **columns})

@@ -11,7 +11,8 @@ from bingli.annotation.language import _
 from bingli.core.analysis import layers
 from bingli.core.analysis.cases import Case, Pair, Sheet
 from bingli.core.analysis.errors import Analysis, side_by_side
-from bingli.core.runtime.files import replacing
+from bingli.core.operations.export import export_errors
+from bingli.core.privacy.gate import MASKED, project_gate
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import LayerKind, Status
@@ -190,14 +191,13 @@ class ErrorsPage(Page):
         self._analyse(lambda _progress: replace(paired, by_layer=mended), row)
 
     def _export(self) -> None:
-        from bingli.core.reports.scores import write_scores
-
         if not (report := self.report):
             return
         remarks, more = self._remarks(report), list(filter(None, [report.two_models]))
 
-        def write(path: Path, _progress: Progress) -> None:
-            with replacing(path) as file:
-                write_scores(file, report.analysis, remarks, more)
+        def write(path: Path, progress: Progress) -> None:
+            ids = [pair.id for pair in report.analysis.pairs]
+            gate = project_gate(self.project, ids, MASKED, progress)
+            export_errors(report.analysis, gate, path, remarks, more)
 
         self.export(_("Errors"), {".xlsx": _("Excel workbook")}, write)

@@ -16,6 +16,7 @@ from bingli.core.models.loading import Model, model_label, model_named
 from bingli.core.operations.export import export, export_layer, layer_schema
 from bingli.core.operations.extract import continue_run, extract_note, project_extractor, start_run
 from bingli.core.operations.importing import import_inputs
+from bingli.core.privacy.gate import unchanged
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import Entry, Imported, Layer, LayerKind, Status
@@ -336,7 +337,7 @@ class ExtractPage(Page):
                 _("findings"),
                 kinds,
                 lambda path, progress: export(
-                    [record],
+                    unchanged([record]),
                     path,
                     schema=schema,
                     study=self.project.study.read(),

@@ -4,11 +4,13 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QWidget
 
 from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.language import _
-from bingli.core.privacy.deidentifier import ExportPrivacy
+from bingli.core.privacy.gate import CORPUS, ExportPrivacy, corpus_privacy
 from bingli.gui.widgets.basics import button, column, label, row
 
 
 class ExportDialog(QDialog):
+    """Asks for a corpus's format and for the privacy choice."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Export corpus…"))
@@ -17,7 +19,8 @@ class ExportDialog(QDialog):
             self.format.addItem(each.title, name)
         self.metadata = QCheckBox(_("Include the source's columns, which may identify patients"))
         self.masks = QCheckBox(_("Mask names, numbers and addresses in the text"))
-        self.masks.setChecked(True)
+        self.masks.setChecked(CORPUS.mask)
+        self.metadata.setChecked(CORPUS.metadata)
         self.go = button(_("Export"), self.accept, role="primary")
         self.go.setDefault(True)
         buttons = row(None, button(_("Cancel"), self.reject), self.go)
@@ -26,4 +29,4 @@ class ExportDialog(QDialog):
 
     @property
     def privacy(self) -> ExportPrivacy:
-        return ExportPrivacy(self.metadata.isChecked(), not self.masks.isChecked())
+        return corpus_privacy(mask=self.masks.isChecked(), metadata=self.metadata.isChecked())

@@ -21,12 +21,11 @@ from bingli.core.extraction.note import Note
 from bingli.core.extraction.pipeline import Pipeline
 from bingli.core.extraction.stages.measurements import measurements as in_note
 from bingli.core.models.loading import load_extractor, model_named
-from bingli.core.operations.export import export
 from bingli.core.study.findings import ready_made
 from bingli.core.study.mention_index import MentionIndex
 from bingli.core.study.table import Code, FindingsTable, Study
 from bingli.core.study.validation import share
-from tests.support import read, through_rules
+from tests.support import export, read, through_rules
 
 TEN = ("胃癌", "结直肠癌", "腹痛", "腹胀", "恶心", "呕吐", "发热", "腹泻", "咳嗽", "化疗")
 

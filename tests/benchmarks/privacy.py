@@ -13,9 +13,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from bingli.annotation.markup import marked
-from bingli.core.privacy.finding import identifiers
 from bingli.core.study.validation import share
-from tests.support import read
+from tests.support import identifiers, read
 
 
 def covered(spans):

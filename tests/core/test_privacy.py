@@ -8,10 +8,9 @@ from bingli.annotation.spans import Span
 from bingli.core.operations.export import export_layer
 from bingli.core.operations.importing import import_inputs
 from bingli.core.privacy.choices import remember
-from bingli.core.privacy.deidentifier import Deidentifier, ExportPrivacy, masked, pseudonym_key
-from bingli.core.privacy.finding import identifiers
+from bingli.core.privacy.deidentifier import Choices, Deidentifier, masked, pseudonym_key
 from bingli.core.runtime.progress import SILENT
-from tests.support import inputs, write_csv
+from tests.support import identifiers, inputs, write_csv
 
 
 @pytest.mark.parametrize(
@@ -40,16 +39,16 @@ def test_pseudonyms_are_stable_secret_and_keep_the_labels(tmp_path):
     source = Source("王建国.txt", patient_column="编码")
     meta = {"姓名": "王建国", "编码": "A1", "年龄": "64", "备注": ["电话13812345678"]}
     record = replace(marked("王建国[发热|Sym]"), id="ZY1", meta=meta, source=source)
-    first, again = (next(Deidentifier(pseudonym_key())([record])) for _time in range(2))
+    first, again = (Deidentifier(pseudonym_key()).record(record) for _time in range(2))
     assert first == again
     assert (first.text, first.spans, first.meta["年龄"]) == ("***发热", record.spans, "64")
     assert not any(word in repr(first) for word in ("王建国", "'A1'", "ZY1", "138123"))
-    assert next(Deidentifier(pseudonym_key(tmp_path / "key"))([record])).patient != first.patient
+    assert Deidentifier(pseudonym_key(tmp_path / "key")).record(record).patient != first.patient
 
 
 def test_a_deidentified_project_hides_whatever_comes_in(project, tmp_path):
     path = write_csv(tmp_path / "a.csv", [["姓名", "主诉"], ["王建国", "王建国发热，老五陪同"]])
-    remember(project, Deidentifier(pseudonym_key(), also=["老五"]))
+    remember(project, Choices(also=["老五"]))
     for for_extraction in (False, True):
         import_inputs(project, inputs(path), SILENT, for_extraction=for_extraction)
     assert [
@@ -67,7 +66,6 @@ def test_a_masked_export_quotes_nobody_and_adds_nothing(project, tmp_path):
         path := tmp_path / "a.jsonl",
         None,
         SILENT,
-        privacy=ExportPrivacy(identifiers=False),
     )
     assert b"1381234" not in path.read_bytes()
     assert not import_inputs(project, inputs(path), SILENT).new_ids

@@ -11,8 +11,7 @@ from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
 from bingli.annotation.tags import BIO
 from bingli.annotation.text import is_blank
-from bingli.core.operations.export import export
-from tests.support import inputs, mentions, read, write
+from tests.support import export, inputs, mentions, read, write
 
 
 def lines(*items):

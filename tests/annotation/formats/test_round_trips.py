@@ -13,9 +13,8 @@ from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.annotation.spans import ASSERTIONS, Span, outermost
 from bingli.annotation.text import is_blank, trim
-from bingli.core.operations.export import export
 from bingli.core.store.project import Project
-from tests.support import Listener, read
+from tests.support import Listener, export, read
 
 AWKWARD = "发热𬌗😀⁹Ⅱ \t\r\n\x0b\x85\xa0\u2028\ufeff\"',;\\[]{}<>#@=-OB1"
 

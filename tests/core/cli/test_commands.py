@@ -9,9 +9,8 @@ from typer.testing import CliRunner
 from bingli.annotation.markup import marked
 from bingli.core.cli.app import app
 from bingli.core.models.folders.card import read_card
-from bingli.core.operations.export import export
 from bingli.core.runtime.scratch import home
-from tests.support import read_jsonl, sheet, write, write_csv
+from tests.support import export, read_jsonl, sheet, write, write_csv
 from tests.tiny import NOTES
 
 

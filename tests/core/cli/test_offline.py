@@ -5,9 +5,8 @@ import subprocess
 import sys
 
 from bingli.annotation.problems import explain
-from bingli.core.operations.export import export
 from bingli.core.runtime.scratch import home
-from tests.support import write_csv
+from tests.support import export, write_csv
 from tests.tiny import NOTES
 
 # The hub's own offline switch is off here, so it is Bingli that must not ask.

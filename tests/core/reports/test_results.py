@@ -9,10 +9,9 @@ from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
-from bingli.core.operations.export import export
 from bingli.core.reports import sheets
 from bingli.core.runtime.progress import Cancelled
-from tests.support import Listener, read, sheet
+from tests.support import Listener, export, read, sheet
 from tests.tiny import NOTES
 
 

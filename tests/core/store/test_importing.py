@@ -8,16 +8,17 @@ from bingli.annotation.records import Record
 from bingli.annotation.schema import built_in
 from bingli.annotation.spans import Span
 from bingli.core.models.loading import Shipped, load_extractor
-from bingli.core.operations.export import export, export_layer
+from bingli.core.operations.export import export_layer
 from bingli.core.operations.extract import continue_run, start_run
 from bingli.core.operations.importing import import_inputs
-from bingli.core.privacy.deidentifier import ExportPrivacy
+from bingli.core.privacy.gate import UNCHANGED
 from bingli.core.runtime.progress import SILENT, Cancelled
 from bingli.core.store.project import Project
 from bingli.core.store.values import Query, Status
 from tests.support import (
     EXPORT,
     Listener,
+    export,
     inputs,
     mentions,
     read,
@@ -64,7 +65,7 @@ def test_an_export_comes_back_the_same_and_adds_nothing(project, tmp_path):
         tmp_path / "a.jsonl",
         None,
         SILENT,
-        privacy=ExportPrivacy(metadata=True),
+        privacy=UNCHANGED,
     )
     again = add(project, tmp_path / "a.jsonl")
     assert (again.new_ids, again.conflicts) == (set(), 0)
