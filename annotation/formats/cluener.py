@@ -20,7 +20,9 @@ def parse(item: dict[str, Any], warn: Warn) -> Record:
         for mention in mentions:
             for place in need(mentions, mention, list):
                 match place:
-                    case [int(start), int(last)]:
+                    case [int() | float() as start, int() | float() as last]:
+                        # pandas writes whole numbers as 12.0.
+                        start, last = (need({"label": n}, "label", int) for n in (start, last))
                         end = exclusive_end(text, start, last, mention)
                         spans.append(checked(text, Span(start, end, kind), mention))
                     case _:

@@ -49,6 +49,10 @@ def _text(file: File, rows: list[str]) -> str:
                 raise file.problem(_("this sentence's offsets are out of order"), line(number))
             parts += ["\n" * (start - length), text]
             length, sentence = start + utf16_offsets(text)[-1], []
+    if sentence:
+        raise file.problem(
+            _("expected a token's number, offsets, text and labels"), line(len(rows))
+        )
     return "".join(parts)
 
 
@@ -74,7 +78,7 @@ def _spans(file: File, rows: list[str], text: str) -> list[Span]:
             continue
         try:
             token = _TOKEN.fullmatch(row)
-            cells = token[4].split("\t") if token else []
+            cells = [cell.strip() for cell in token[4].split("\t")] if token else []
             if not token or len(cells) <= max(columns, default=0):
                 raise Malformed(_("expected a token's number, offsets, text and labels"))
             start, end = (places.get(int(unit), int(unit)) for unit in (token[1], token[2]))
