@@ -25,6 +25,8 @@ _QUANTITY = re.compile(r"(\d+|\d{1,3}(?:,\d{3})+)(?:\.0+)?")
 # 2.02403E+11. A bare 12E3 may be a real code.
 _SCIENTIFIC = re.compile(r"(\d)(?:[.,](\d+)E\+?|E\+)(\d\d?)")
 _EXCEL_DIGITS = 15
+_SHOWN_DIGITS = 6
+_SHORTEST_ROUNDED = 12
 
 
 @lru_cache(maxsize=2**16)
@@ -57,17 +59,16 @@ def is_masked(cell: str) -> bool:
     return "**" in _normalised(cell) and not is_placeholder(cell)
 
 
-def is_too_long_for_excel(number: str) -> bool:
-    return number.isdecimal() and _EXCEL_DIGITS < len(number) < 100
-
-
 def may_be_cut(number: str) -> bool:
-    """Whether the number looks as if Excel had kept only its first 15 digits.
+    """Whether the number looks as if Excel had replaced its last digits by zeros.
 
-    A real number can end in zeros too, so only the whole column can tell.
+    Excel keeps 15 digits, or only 6 of a long number that it saved as 2.02403E+11. A real
+    number can end in zeros too, so only the whole column can tell.
     """
-    if not is_too_long_for_excel(number):
+    if not number.isdecimal() or not _SHORTEST_ROUNDED <= len(number) < 100:
         return False
+    if len(number) <= _EXCEL_DIGITS:
+        return not number[_SHOWN_DIGITS:].strip("0")
     as_excel_keeps_it = int(float(f"{int(number):.{_EXCEL_DIGITS}g}"))
     return not number[_EXCEL_DIGITS:].strip("0") or int(number) == as_excel_keeps_it
 

@@ -45,7 +45,7 @@ class RoleColumns:
         self._numbers = cache(lambda column: set(map(patients.parse_number, cells(column))))
         self._chosen_order = order
         self._date_columns: dict[str, DateColumn] = {}
-        self._is_cut: dict[str, bool] = {}
+        self._is_cut: dict[tuple[str, int], bool] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
         self._examples: dict[tuple[str, str], str] = {}
 
@@ -74,7 +74,7 @@ class RoleColumns:
     def _check_number(self, column: str, cell: str) -> bool:
         """Count a cell that is no number. True if only its column shows that it is none."""
         number = patients.parse_number(cell)
-        if patients.may_be_cut(number) and self._column_is_cut(column):
+        if patients.may_be_cut(number) and self._column_is_cut(column, len(number)):
             self._count(_ROUNDED, column, cell)
             return True
         if number and not number.strip("0") and not self._counts_from(number, column):
@@ -95,12 +95,12 @@ class RoleColumns:
         """0000 is a real number only in a column that goes on with 0001."""
         return zeros[:-1] + "1" in self._numbers(column)
 
-    def _column_is_cut(self, column: str) -> bool:
-        """Chance ends at most one long number in ten with zeros. Excel does it to most."""
-        if column not in self._is_cut:
-            long = list(filter(patients.is_too_long_for_excel, self._numbers(column)))
-            self._is_cut[column] = 2 * sum(map(patients.may_be_cut, long)) > len(long)
-        return self._is_cut[column]
+    def _column_is_cut(self, column: str, length: int) -> bool:
+        """Whether most numbers of this length end in zeros, which does not happen by chance."""
+        if (column, length) not in self._is_cut:
+            alike = [number for number in self._numbers(column) if len(number) == length]
+            self._is_cut[column, length] = 2 * sum(map(patients.may_be_cut, alike)) > len(alike)
+        return self._is_cut[column, length]
 
     def _check_date(self, column: str, cell: str, known: DateOrder | None) -> DateOrder | None:
         """Count a cell that is no date, and give the order in which to read it."""

@@ -27,6 +27,7 @@ def save(tmp_path, kind, column, cells):
         (["0000", "0000", "3517"], ["", "", "3517"], "hold a placeholder"),
         (["2.02403E+11"] * 2, ["", ""], "Excel has rounded"),
         (["202403050000012000", "202403050000013000"], ["", ""], "Excel has rounded"),
+        (["202403000000"] * 2, ["", ""], "Excel has rounded"),
         (["2024****12"], [""], "partly hidden"),
         (["0123", "123.0"], ["0123", "123"], "leading zeros, such as 0123 / 123"),
         (["0000", "0001"], ["0000", "0001"], None),
