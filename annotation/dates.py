@@ -52,6 +52,12 @@ _ORACLE = re.compile(r"(\d\d?)[- ](\d\d?) ?月 ?[- ](\d\d|\d{4})")
 _THREE_NUMBERS = re.compile(r"(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d\d?|\d{4})")
 _EXCEL_SERIAL = re.compile(r"[1-9]\d{4}(?:\.\d+)?")
 _UNIX_TIME = re.compile(r"(1[0-8]\d{8})(?:\d{3})?")
+# The title of a column that says when a note was written.
+_WRITTEN = re.compile(
+    r"(病程)?(记录|书写|文书|创建|检查|报告)(日期|时间|日期时间)"
+    r"|(note|record|chart)[ _]?(date|time)",
+    re.IGNORECASE,
+)
 _ENGLISH_MONTH = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
 
 
@@ -97,6 +103,9 @@ class Date:
         return self.first_day + relativedelta(month=self.month or 12, day=self.day or 31)
 
 
+_UNDATED = Date(9999)
+
+
 def days_between(start: Date, end: Date) -> int | None:
     """Calendar days from `start` to `end`, or None if either lacks its day."""
     if start.day is None or end.day is None:
@@ -135,6 +144,16 @@ def date_of(record: Record, column: str | None = None) -> Date | None:
         beside = record.value(column.replace("日期", "时间").replace("date", "time"))
         return parse_date(f"{date.iso} {beside}") or date
     return date
+
+
+def time_order(record: Record) -> tuple[Date, Date]:
+    """A key that sorts notes from the earliest, with undated ones last.
+
+    All the notes of one admission share its date, so the time of writing breaks the tie.
+    """
+    columns = (name for name in record.meta if _WRITTEN.fullmatch(name))
+    written = next(filter(None, (date_of(record, name) for name in columns)), _UNDATED)
+    return date_of(record) or written, written
 
 
 def has_bare_numbers(text: str) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from hashlib import sha256
 
-from bingli.annotation.dates import Date, date_of
+from bingli.annotation.dates import Date, time_order
 from bingli.annotation.formats.layout import plain
 from bingli.annotation.records import Record
 from bingli.annotation.roles import Role
@@ -54,9 +54,9 @@ class Note:
         return record.patient, number, is_serial and (source.file, source.sheet), *admission
 
     @property
-    def day(self) -> Date:
+    def day(self) -> tuple[Date, Date]:
         """What notes are sorted by. A note without a date comes last."""
-        return date_of(self.about) or Date(9999)
+        return time_order(self.about)
 
 
 class MentionIndex:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bingli.annotation.dates import Date, DateColumn, date_of, days_between, parse_date
+from bingli.annotation.dates import Date, DateColumn, date_of, days_between, parse_date, time_order
 from bingli.annotation.records import Record, Source
 
 
@@ -102,6 +102,18 @@ def test_a_column_is_read_in_the_order_that_all_its_cells_allow(cells, chosen, f
     column = DateColumn(cells, chosen)
     found = parse_date(cells[0], column.order_of(cells[0]))
     assert (found and found.iso, column.is_ambiguous(cells[0])) == (first, first is None)
+
+
+def test_notes_of_one_admission_are_sorted_by_when_they_were_written():
+    rows = [
+        ("", ""),
+        ("2024/3/5", "2024/3/9 8:00"),
+        ("2024/3/5", "2024/3/5 9:00"),
+        ("2023/1/1", ""),
+    ]
+    source = Source(date_column="入院日期")
+    notes = [Record("发热", meta={"入院日期": a, "书写时间": b}, source=source) for a, b in rows]
+    assert sorted(notes, key=time_order) == notes[::-1]
 
 
 def test_a_time_in_the_next_column_belongs_to_the_date():
