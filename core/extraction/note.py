@@ -9,6 +9,7 @@ from bingli.annotation.spans import Span, span_order
 from bingli.annotation.text import sentence_edges
 from bingli.core.extraction.sections import Sections
 from bingli.core.terminology.dictionary import ScannedText
+from bingli.core.terminology.sites import Sites
 
 ENTITY_MARK = "■"
 """What each character of an entity reads as in `Note.masked`."""
@@ -99,6 +100,10 @@ class Note(ScannedText):
     @cached_property
     def sections(self) -> Sections:
         return Sections(self.masked, self.record)
+
+    @cached_property
+    def sites(self) -> Sites:
+        return Sites(self.folded)
 
     @cached_property
     def sentence_edges(self) -> list[int]:

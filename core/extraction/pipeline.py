@@ -9,8 +9,12 @@ from bingli.annotation.spans import Span
 from bingli.core.extraction.note import Note
 from bingli.core.extraction.stage import Stage
 from bingli.core.extraction.stages.assertions import Assertions
+from bingli.core.extraction.stages.dates import Dates
+from bingli.core.extraction.stages.drugs import Drugs
 from bingli.core.extraction.stages.measurements import Measurements
 from bingli.core.extraction.stages.names import StandardNames
+from bingli.core.extraction.stages.sites import Places
+from bingli.core.extraction.stages.tumours import Tumours
 from bingli.core.models.extractor import Extractor
 from bingli.core.terminology.names import Term
 
@@ -24,6 +28,10 @@ def rule_stages(terms: Sequence[Term] = ()) -> list[Stage]:
         Assertions(),
         StandardNames(terms),
         Measurements(terms),
+        Places(),
+        Drugs(),
+        Tumours(),
+        Dates(),
     ]
 
 

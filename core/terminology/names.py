@@ -12,6 +12,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.roles import Role, usual_role
 from bingli.annotation.schema import built_in
 from bingli.annotation.text import fold
+from bingli.core.terminology.drugs import drug_names
 from bingli.core.terminology.rules import GROUPS, group_of, rules
 
 _HEADERS = {
@@ -40,7 +41,7 @@ def _built_in() -> dict[tuple[str, str], Term]:
     """By group as well as spelling, since one abbreviation may be a disease's and a test's."""
     terms = (
         Term(name, "", synonyms, kind)
-        for kind, table in rules("synonyms").items()
+        for kind, table in (rules("synonyms") | {"Med": drug_names()}).items()
         for name, synonyms in table.items()
     )
     return {

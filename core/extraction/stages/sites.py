@@ -1,0 +1,176 @@
+"""The stage that says where each finding and operation is, and how large each lesion."""
+
+import re
+from itertools import pairwise
+
+from bingli.annotation.roles import Role
+from bingli.core.extraction.note import Entity, Note
+from bingli.core.extraction.stage import Stage
+from bingli.core.terminology.patterns import end_before, start_after
+from bingli.core.terminology.sites import DATA_FILES, PATTERNS, Site, side_of
+
+_FINDINGS = (Role.DISEASE, Role.SYMPTOM, Role.SIGN)
+_REACH = 60
+"""How far a site or a size may be from its entity."""
+
+
+class Places(Stage):
+    """Fills `site`, `side` and `size`, and says which kind of `procedure` a treatment is.
+
+    The site is the one in the entity's own words, or else the nearest before it in its clause.
+    In 右肺上叶见一结节，约2×1cm the entity 结节 gets 右肺上叶, right and 2×1cm.
+    """
+
+    name = "sites"
+    data_files = DATA_FILES
+
+    def read(self, note: Note) -> None:
+        for entity in note.entities:
+            if entity.role is Role.TREATMENT:
+                _add_procedure(note, entity)
+            if entity.role in _FINDINGS or "procedure" in entity.attributes:
+                _add_site(note, entity)
+        _add_sizes(note)
+
+
+def list_ending_at(note: Note, last: Site) -> list[Site]:
+    """The sites of a list such as 肝、脾及双肾, given its last member."""
+    members = [last]
+    for site in reversed(note.sites.within(last.start - 2 * _REACH, last.start)):
+        if not PATTERNS.joint.fullmatch(note.folded, site.end, members[0].start):
+            break
+        members.insert(0, site)
+    return members
+
+
+def find_size(folded: str, start: int, end: int) -> re.Match[str] | None:
+    """The first size in a range. A distance, such as 距肛缘5cm, is none."""
+    for found in PATTERNS.size.finditer(folded, start, end):
+        is_distance = PATTERNS.not_a_size.search(
+            folded, max(found.start() - 12, 0), found.start()
+        ) or PATTERNS.after_distance.match(folded, found.end())
+        if not is_distance:
+            return found
+    return None
+
+
+def _add_procedure(note: Note, entity: Entity) -> None:
+    name = note.folded[entity.start : entity.end]
+    if PATTERNS.not_a_procedure.search(name):
+        return
+    # A model may leave the approach out of the name: 内镜下[息肉切除术].
+    approach = PATTERNS.approach.search(note.folded, max(entity.start - 12, 0), entity.start)
+    with_approach = approach[0] + name if approach else name
+    for kind, pattern, words in (
+        ("operation", PATTERNS.major_operation, name),
+        ("biopsy", PATTERNS.biopsy, name),
+        ("endoscopy", PATTERNS.endoscopy, with_approach),
+        ("intervention", PATTERNS.intervention, name),
+        ("operation", PATTERNS.operation, name),
+    ):
+        if pattern.search(words):
+            entity.add_detail("procedure", kind, entity.start, entity.end)
+            return
+
+
+def _add_site(note: Note, entity: Entity) -> None:
+    place = _site_inside(note, entity)
+    if place is None and entity.role in _FINDINGS:
+        place = _site_after(note, entity) or _site_before(note, entity)
+    if place:
+        entity.add_detail("site", note.text[slice(*place)], *place)
+    # 左侧偏瘫 has a side, though it names no site.
+    lead = PATTERNS.side_before.search(note.folded, max(entity.start - 3, 0), entity.start)
+    for start, end in (place or (0, 0), (lead.start() if lead else entity.start, entity.end)):
+        words = PATTERNS.not_a_side.sub("", note.folded[start:end])
+        if side := side_of(words):
+            entity.add_detail("side", side, start, end)
+
+
+def _site_inside(note: Note, entity: Entity) -> tuple[int, int] | None:
+    inside = note.sites.overlapping(entity.start, entity.end)
+    if not inside:
+        return None
+    first = last = inside[0]
+    for site in inside[1:]:
+        if site.start != last.end and not PATTERNS.joint.fullmatch(
+            note.folded, last.end, site.start
+        ):
+            break
+        last = site
+    if PATTERNS.tissue.fullmatch(note.folded, first.start, last.end) and (
+        outer := _site_before(note, entity)
+    ):
+        return outer
+    if entity.role is not Role.SYMPTOM or first.start < entity.start:
+        first = list_ending_at(note, first)[0]
+    return first.start, last.end
+
+
+def _site_after(note: Note, entity: Entity) -> tuple[int, int] | None:
+    if lead := PATTERNS.site_after.match(note.folded, entity.end):
+        for site in note.sites.overlapping(lead.end(), lead.end() + 1):
+            return site.start, site.end
+    return None
+
+
+def _site_before(note: Note, entity: Entity) -> tuple[int, int] | None:
+    """The nearest site in the clause, or in an earlier clause that this one goes on about."""
+    text, name = note.folded, note.folded[entity.start : entity.end]
+    sentence = start_after(PATTERNS.sentence_end, text, entity.start, _REACH)
+    before = note.sites.within(sentence, entity.start)
+    if not before:
+        return None
+    site = before[-1]
+    gap = text[site.end : entity.start]
+    if gap and (PATTERNS.general.search(name) or PATTERNS.not_between.search(gap)):
+        return None
+    if entity.role is Role.SYMPTOM and len(gap) > 1 and not PATTERNS.local.search(name):
+        return None
+    if entity.role is Role.DISEASE and len(gap) > 2 and not PATTERNS.local_disease.search(name):
+        return None
+    if "," in gap and not PATTERNS.goes_on.match(text, text.rindex(",", 0, entity.start) + 1):
+        return None
+    # In 腹痛、水肿 the 腹 is part of another complaint's name, and is not shared.
+    if PATTERNS.in_a_name.match(text, site.start) and site.end - site.start == 1 and gap:
+        return None
+    return list_ending_at(note, site)[0].start, site.end
+
+
+def _add_sizes(note: Note) -> None:
+    """A size belongs to the lesion that it stands right before, or else to the last one."""
+    text = note.folded
+    if not PATTERNS.length_unit.search(text):
+        return
+    lesions = [
+        entity
+        for entity in note.entities
+        if entity.role in _FINDINGS
+        and entity.assertion != "absent"
+        and PATTERNS.lesion.search(text, entity.start, entity.end)
+    ]
+    taken = set()
+    for entity in lesions:
+        clause = start_after(PATTERNS.clause_end, text, entity.start, 30)
+        size = find_size(text, clause, entity.end)
+        if size and (
+            size.end() > entity.start
+            or PATTERNS.size_before.fullmatch(text, size.end(), entity.start)
+        ):
+            entity.add_detail("size", note.text[size.start() : size.end()], *size.span())
+            taken.add(size.start())
+    for entity, following in pairwise([*lesions, None]):
+        if entity is None:
+            continue
+        end = end_before(PATTERNS.sentence_end, text, entity.end, _REACH)
+        size = find_size(text, entity.end, min(end, following.start) if following else end)
+        if size and size.start() not in taken and not _has_own_subject(note, entity, size.start()):
+            entity.add_detail("size", note.text[size.start() : size.end()], *size.span())
+
+
+def _has_own_subject(note: Note, lesion: Entity, size: int) -> bool:
+    """In 肝囊肿，胆总管直径8mm the size is of the duct."""
+    for site in note.sites.within(lesion.end, size):
+        if note.folded[site.start - 1] in ",、 ":
+            return True
+    return False

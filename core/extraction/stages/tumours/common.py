@@ -1,0 +1,42 @@
+"""What the readers of tumours share."""
+
+from typing import Any
+
+from bingli.annotation.observations import Observation
+from bingli.annotation.roles import Role
+from bingli.core.extraction.note import Note
+from bingli.core.extraction.stages.assertions import assertion_at
+from bingli.core.terminology.patterns import Patterns, last_match
+
+PATTERNS = Patterns("tumours")
+_REPORT_LENGTH = 400
+
+
+def observed(name: str, start: int, end: int, value: float | str = "", **more: Any) -> Observation:
+    return Observation("tumour", name, start, end, value, **more)
+
+
+def specimen_at(note: Note, offset: int) -> dict[str, str]:
+    """The attribute that says whether a report is of a resection or a biopsy, if the note does."""
+    found = last_match(PATTERNS.specimen, note.folded, offset - _REPORT_LENGTH, offset)
+    return {"specimen": found.lastgroup} if found and found.lastgroup else {}
+
+
+def assertion_of(note: Note, start: int, end: int) -> tuple[str, str]:
+    """The assertion of some words, and its doubt.
+
+    A model may take the whole of 未见癌转移 for an entity, which hides the denial from the usual
+    cues. So a denial just before the words and a sign just after them are read here.
+    """
+    if sign := PATTERNS.sign_after.match(note.folded, end):
+        return ("absent" if sign["no"] else "present"), ""
+    assertion, _cue, doubt = assertion_at(note, start, end, Role.DISEASE)
+    if assertion in ("present", "past"):
+        is_denied = PATTERNS.denial.search(note.folded, max(start - 18, 0), start)
+        return ("absent" if is_denied else "present"), doubt
+    return assertion, doubt
+
+
+def whose(note: Note, start: int, end: int) -> str:
+    """The assertion of a value, which is "family" if it describes a relative's tumour."""
+    return "family" if assertion_at(note, start, end, Role.DISEASE)[0] == "family" else "present"

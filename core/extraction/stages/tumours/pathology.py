@@ -1,0 +1,126 @@
+"""The grade, the immunohistochemical markers, invasion and margins."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+from bingli.annotation.observations import Observation
+from bingli.core.extraction.note import Note
+from bingli.core.extraction.stages.tumours.common import (
+    PATTERNS,
+    assertion_of,
+    observed,
+    specimen_at,
+    whose,
+)
+from bingli.core.terminology.rules import rules
+
+_LEVELS = str.maketrans("差好", "低高")
+
+
+def grades(note: Note) -> Iterator[Observation]:
+    text = note.folded
+    if "分化" not in text:
+        return
+    for found in PATTERNS.grade.finditer(text):
+        start, end = found.span()
+        near = text[max(start - 30, 0) : end + 30]
+        if PATTERNS.not_a_grade.match(text, end) or not (
+            PATTERNS.cancer.search(near) or "病理" in near
+        ):
+            continue
+        written = (found["levels"] or found["after"]).translate(_LEVELS)
+        levels = [level for level in "高中低未" if level in written]
+        attributes = specimen_at(note, start)
+        if PATTERNS.only_a_part.search(text, max(start - 6, 0), start):
+            attributes["extent"] = "part"
+        yield observed(
+            "分化程度",
+            start,
+            end,
+            "-".join(levels) + "分化",
+            assertion=whose(note, start, end),
+            attributes=attributes,
+        )
+
+
+@cache
+def _marker_names() -> tuple[re.Pattern[str], list[str]]:
+    spellings = rules("tumours")["markers"]
+    names = "|".join(f"({pattern})" for pattern in spellings.values())
+    return re.compile(rf"(?<![a-z])(?:{names})(?![a-z])"), list(spellings)
+
+
+def markers(note: Note) -> Iterator[Observation]:
+    text = note.folded
+    pattern, names = _marker_names()
+    for found in pattern.finditer(text):
+        name, start = names[(found.lastindex or 1) - 1], found.start()
+        result = PATTERNS.result.match(text, found.end())
+        if not result or PATTERNS.gene_test.search(text, max(start - 12, 0), start):
+            continue
+        marker = observed(name, start, result.end(), attributes=specimen_at(note, start))
+        written = (result["bracket"] or result["bare"]).strip()
+        read = {"HER2": _with_score, "Ki-67": _with_percentage}.get(name, _with_sign)
+        if complete := read(marker, written):
+            yield complete
+
+
+def _with_score(marker: Observation, written: str) -> Observation | None:
+    """HER2 (-) is 0. 阳性 alone may be 3+ or an amplified 2+, so it gives no score."""
+    if PATTERNS.negative.search(written) and "+" not in written:
+        return replace(marker, value="0")
+    scores = [
+        int(each["digit"]) if each["digit"] else len(each["pluses"])
+        for each in PATTERNS.score.finditer(written)
+    ]
+    if not scores:
+        return None
+    is_range = bool(PATTERNS.score_range.search(written)) and "%" not in written
+    score = max(scores) if is_range else scores[0]
+    return replace(marker, value=f"{score}+" if score else "0", doubt="wording" if is_range else "")
+
+
+def _with_percentage(marker: Observation, written: str) -> Observation | None:
+    """A range counts as its upper end."""
+    found = PATTERNS.percent.search(written)
+    if not found or float(found["high"]) > 100:
+        return None
+    sign = (found["sign"] or "").replace("小于", "<").replace("大于", ">")
+    return replace(marker, value=float(found["high"]), unit="%", sign=sign)
+
+
+def _with_sign(marker: Observation, written: str) -> Observation | None:
+    """The value is 阳性 or 阴性, with any percentage of stained cells as an attribute."""
+    if PATTERNS.negative.search(written) and "+" not in written:
+        return replace(marker, value="阴性")
+    if not PATTERNS.positive.search(written):
+        return None
+    share = PATTERNS.percent.search(written)
+    attributes = {**marker.attributes, "percent": share["high"]} if share else marker.attributes
+    is_doubtful = bool(share and share["sign"] == "<") or "-" in written.replace("%-", "")[-2:]
+    return replace(
+        marker, value="阳性", attributes=attributes, doubt="wording" if is_doubtful else ""
+    )
+
+
+def invasion(note: Note) -> Iterator[Observation]:
+    """Cancer in vessels, nerves and margins. 切缘 is present when a margin is involved."""
+    text = note.folded
+    if not PATTERNS.cancer.search(text):
+        return
+    for name, pattern in (
+        ("脉管侵犯", PATTERNS.vessel_invasion),
+        ("神经侵犯", PATTERNS.nerve_invasion),
+    ):
+        for found in pattern.finditer(text):
+            if {"未", "无"} & set(found["inner"] or ""):
+                assertion, doubt = "absent", ""
+            else:
+                assertion, doubt = assertion_of(note, *found.span())
+            yield observed(name, *found.span(), assertion=assertion, doubt=doubt)
+    for found in PATTERNS.margin.finditer(text):
+        if "距" not in text[max(found.start() - 5, 0) : found.start()]:
+            assertion = "absent" if found["clear"] else "present"
+            yield observed("切缘", *found.span(), assertion=assertion)
