@@ -234,6 +234,7 @@ def _full_year(digits: str) -> int:
     return year + (2000 if year <= _LAST_SHORT_YEAR else 1900)
 
 
+@lru_cache(maxsize=16)
 def _split_time(text: str) -> tuple[str, datetime.time | None]:
     """The text of the day in one plain spelling, and the time of day that follows it."""
     if len(text) > 80:

@@ -81,6 +81,7 @@ def differing_by_zeros(numbers: Iterable[str]) -> list[list[str]]:
     return [sorted(group) for group in groups.values() if len(group) > 1]
 
 
+@lru_cache(maxsize=16)
 def _normalised(cell: str) -> str:
     text = visible(unicodedata.normalize("NFKC", cell)).upper()
     text = re.sub("[‐–—−]", "-", text)

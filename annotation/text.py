@@ -41,6 +41,8 @@ def is_invisible(character: str) -> bool:
 
 def visible(text: str) -> str:
     """The text without its spaces and other invisible characters."""
+    if text.isprintable():
+        return text.replace(" ", "")
     return "".join(character for character in text if not is_invisible(character))
 
 
