@@ -57,6 +57,8 @@ class CardView(QWidget):
 
             self.drift = similarity_chart(similarities)
             self._below.addWidget(self.drift, 1)
+            # Qt would otherwise show it only in a later turn of the event loop.
+            self.drift.show()
         self.scores.setVisible(bool(card.scores))
         if measured := card.training.get("on_real_notes"):
             self._about_scores.setText(

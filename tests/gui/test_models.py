@@ -1,10 +1,12 @@
 import multiprocessing
 from dataclasses import replace
+from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
 from bingli.core.models.bert.estimate import Pace
 from bingli.core.models.folders import library, packing
+from bingli.core.models.folders.card import read_card
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.operations.train import Training
 from bingli.gui.models.train_dialog import LLM, TrainDialog
@@ -91,6 +93,16 @@ def test_an_llm_trains_shows_its_chart_and_extracts_in_a_child(person, project, 
 
     for child in multiprocessing.active_children():
         child.kill()
+        child.join()
     extract.whole_project.act()
     person.wait()
-    assert "for want of memory" in person.told.pop()
+    assert len(list(extract.project.finished(extract.run))) == len(NOTES)
+    assert len(extract.project.layers()) == 3
+
+
+def test_a_cards_chart_is_shown_with_the_card(person, project):
+    page = person.open(project, "models")
+    page.card.show_card(
+        read_card(Path(__file__).parents[1] / "fixtures/0001/llm"), project.schema()
+    )
+    assert page.card.drift.isVisibleTo(page)
