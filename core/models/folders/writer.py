@@ -1,11 +1,14 @@
-"""Where a model is built, so that its folder only ever holds a whole one."""
+"""Writing a model, so that its folder only ever holds a whole one."""
 
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Self
+from uuid import uuid4
 
 from safetensors import SafetensorError
 
@@ -13,27 +16,36 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, writing
 from bingli.core.models.folders.card import CARD, Card, checksum, read_card
 
+RETRY_SECONDS = (0.1, 0.3, 1, 2)
+"""An antivirus program holds new files open for a moment, and Windows then refuses a rename."""
+
 
 class ModelFolderWriter:
-    """`NAME.partial`, beside the output. It outlives a failed run if it has a checkpoint."""
+    """Builds a model in `NAME.partial` beside the output, and moves it into place when it is whole.
+
+    That folder stays after a failed run if it has a checkpoint.
+    """
 
     def __init__(self, output: Path) -> None:
         self._output = output.resolve()
         self.name = self._output.name
         self._folder = self._output.with_name(f"{self.name}.partial")
-        self._new = self._folder / "new"
+        # Two commands may be given the same output, so each builds in a folder of its own.
+        self._new = self._folder / f"new-{uuid4().hex[:8]}"
         self._old = self._folder / "old"
+        self._holds_only_copy = False
 
     def __enter__(self) -> Self:
         with writing(self._output):
             if self._old.exists() and not self._output.exists():
-                self._old.rename(self._output)
+                _rename(self._old, self._output)
             self._check_replaceable()
             self._folder.mkdir(parents=True, exist_ok=True)
         return self
 
     def __exit__(self, *_error: object) -> None:
-        shutil.rmtree(self._new, ignore_errors=True)
+        if not self._holds_only_copy:
+            shutil.rmtree(self._new, ignore_errors=True)
         with suppress(OSError):
             self._folder.rmdir()
 
@@ -44,27 +56,61 @@ class ModelFolderWriter:
     def building(self) -> Iterator[Path]:
         """An empty folder for the model's files."""
         with writing(self._output):
-            shutil.rmtree(self._new, ignore_errors=True)
-            self._new.mkdir()
+            self._new.mkdir(parents=True)
             try:
                 yield self._new
             except SafetensorError as error:
                 raise OSError(str(error)) from error
 
     def publish(self, card: Card) -> Card:
+        """If the model cannot take the output's place, it is kept beside it, and this raises."""
         with writing(self._output):
             files = {path.name: checksum(path) for path in sorted(self._new.iterdir())}
             card = replace(card, files=files)
             card.write(self._new)
-            self._check_replaceable()
-            shutil.rmtree(self._old, ignore_errors=True)
-            if self._output.exists():
-                self._output.rename(self._old)
-            self._new.rename(self._output)
-            shutil.rmtree(self._old, ignore_errors=True)
+        self._holds_only_copy = True
+        try:
+            with writing(self._output):
+                self._move_into_place()
+        except Problem as problem:
+            kept = self._keep_elsewhere()
+            raise Problem(
+                _("{problem} The new model is in {path}.", problem=problem, path=kept)
+            ) from problem
+        self._holds_only_copy = False
+        shutil.rmtree(self._old, ignore_errors=True)
+        with suppress(OSError):
             for checkpoint in self._folder.glob("*checkpoint-*"):
-                shutil.rmtree(checkpoint) if checkpoint.is_dir() else checkpoint.unlink()
+                if checkpoint.is_dir():
+                    shutil.rmtree(checkpoint)
+                else:
+                    checkpoint.unlink()
         return card
+
+    def _move_into_place(self) -> None:
+        self._check_replaceable()
+        shutil.rmtree(self._old, ignore_errors=True)
+        if self._output.exists():
+            _rename(self._output, self._old)
+        try:
+            _rename(self._new, self._output)
+        except OSError:
+            with suppress(OSError):
+                _rename(self._old, self._output)
+            raise
+
+    def _keep_elsewhere(self) -> Path:
+        """Copying works while renaming is refused. The card goes last, since it marks a model."""
+        names = (self._output.with_name(f"{self.name} ({number})") for number in count(2))
+        folder = next(each for each in names if not each.exists())
+        try:
+            shutil.copytree(self._new, folder, ignore=shutil.ignore_patterns(CARD))
+            shutil.copyfile(self._new / CARD, folder / CARD)
+        except OSError:
+            shutil.rmtree(folder, ignore_errors=True)
+            return self._new
+        self._holds_only_copy = False
+        return folder
 
     def _check_replaceable(self) -> None:
         """An earlier model may be replaced. Anything else of the user's may not."""
@@ -81,3 +127,12 @@ class ModelFolderWriter:
                     name=others[0],
                 )
             )
+
+
+def _rename(source: Path, target: Path) -> None:
+    for seconds in RETRY_SECONDS:
+        with suppress(PermissionError):
+            source.rename(target)
+            return
+        time.sleep(seconds)
+    source.rename(target)

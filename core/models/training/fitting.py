@@ -1,5 +1,6 @@
 """The training loop of either network: epochs, checkpoints, and keeping the best."""
 
+import math
 import pickle
 import time
 from abc import ABC, abstractmethod
@@ -39,8 +40,20 @@ def trainable(network: nn.Module) -> dict[str, Tensor]:
     return {name: each.detach() for name, each in network.named_parameters() if each.requires_grad}
 
 
+def _diverged() -> Problem:
+    return Problem(
+        _(
+            "Training broke down: its loss is no longer a number. No model was saved. Try a lower "
+            "learning rate, or another base model."
+        )
+    )
+
+
 class Fitting(ABC, Generic[Example]):
-    """Each of `groups` has its parameters, and under "peak" its highest learning rate."""
+    """The training of a network, with checkpoints.
+
+    Each of `groups` has its parameters, and under "peak" its highest learning rate.
+    """
 
     def __init__(
         self,
@@ -124,6 +137,8 @@ class Fitting(ABC, Generic[Example]):
                 if size == 1:
                     raise self._out_of_memory() from error
                 self._at_once = size // 2
+        if not math.isfinite(total):
+            raise _diverged()
         self._scaler.unscale_(self._optimizer)
         nn.utils.clip_grad_norm_(self._trained.parameters(), 1.0, foreach=True)
         for group in self._optimizer.param_groups:
@@ -134,6 +149,8 @@ class Fitting(ABC, Generic[Example]):
 
     def _review(self, scores: dict[str, Any]) -> None:
         at = self.position
+        if not all(weights.isfinite().all() for weights in trainable(self._trained).values()):
+            raise _diverged()
         at.epoch, at.batch = at.epoch + 1, 0
         if not scores:
             at.best_epoch = at.epoch
