@@ -1,8 +1,7 @@
 """The finished corpus, split by patient."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from hashlib import sha256
 from pathlib import Path
 
 from bingli.annotation.formats.outputs import FORMATS
@@ -10,6 +9,7 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
+from bingli.core.analysis.parts import split
 from bingli.core.operations.export import export
 from bingli.core.privacy.gate import ExportPrivacy, project_gate
 from bingli.core.reports.sheets import Column, workbook
@@ -17,27 +17,15 @@ from bingli.core.reports.xlsx import Row
 from bingli.core.runtime.files import replacing
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
-from bingli.core.store.values import Entry, Status
+from bingli.core.store.values import Status
 
-SHARES = {"train": 0.6, "dev": 0.2, "test": 0.2}
 STATISTICS = "statistics.xlsx"
-
-
-def split(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
-    """Each patient goes, in a fixed random order, to the part that is furthest short."""
-    patients: defaultdict[str, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        patients[entry.record.owner].append(entry)
-    parts: dict[str, list[Entry]] = {name: [] for name in SHARES}
-    for key in sorted(patients, key=lambda key: sha256(key.encode()).digest()):
-        parts[min(parts, key=lambda name: len(parts[name]) / SHARES[name])] += patients[key]
-    return {name: sorted(part, key=lambda entry: entry.id) for name, part in parts.items()}
 
 
 def export_split(
     project: Project, folder: Path, to: str, privacy: ExportPrivacy, progress: Progress
 ) -> None:
-    parts = split(list(progress.each(_("Reading records"), project.done(project.gold))))
+    parts = split(project, progress)
     if not all(parts.values()):
         raise Problem(_("A split needs finished records of at least three patients."))
     paths = {name: folder / f"{name}{FORMATS[to].suffix}" for name in parts}
@@ -47,7 +35,7 @@ def export_split(
     for name, entries in parts.items():
         records = gate.entries(progress.each(name, entries, len(entries)))
         export(records, paths[name], to, progress=progress)
-    groups = {name: [entry.record for entry in part] for name, part in parts.items()}
+    groups = {str(name): [entry.record for entry in part] for name, part in parts.items()}
     groups[_("All")] = [record for records in groups.values() for record in records]
     with replacing(folder / STATISTICS) as file, workbook(file) as book:
         rows = _statistics(list(groups.values()), project.schema())

@@ -1,21 +1,28 @@
-"""Model work in a form that can be sent to a child process, which alone imports torch."""
+"""Training a model. The work can be sent to a child process, which alone imports torch."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bingli.annotation.language import _
 from bingli.annotation.schema import Schema
+from bingli.core.models.bert.estimate import Pace
 from bingli.core.models.bert.settings import Settings as BertSettings
 from bingli.core.models.extractor import Device
-from bingli.core.models.folders.bases import download_base
+from bingli.core.models.folders.bases import download_base, find_base
 from bingli.core.models.folders.card import Card
 from bingli.core.models.llm.settings import Settings as LlmSettings
+from bingli.core.models.llm.settings import Variant
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.runtime.progress import Progress
+
+QUICK_SECONDS = 4e-4
+"""What the quick learner takes for each character."""
 
 
 @dataclass(frozen=True)
 class Training:
+    """One training job, with everything that it needs."""
+
     corpus: Corpus
     output: Path
     settings: BertSettings | LlmSettings | None
@@ -32,6 +39,16 @@ class Training:
         if isinstance(self.settings, BertSettings):
             return self.settings.epochs_for(self.corpus.characters)
         return self.settings.epochs if self.settings else 1
+
+    def seconds(self, pace: Pace) -> float:
+        """About how long it will take. An LLM's time is known only once its base is here."""
+        settings, characters = self.settings, self.corpus.characters
+        if isinstance(settings, BertSettings):
+            return pace.estimate(characters, settings, taught=bool(self.teacher))
+        if settings and (base := find_base(self.base)):
+            epochs = settings.epochs if Variant(settings.variant).learns else 0
+            return pace.estimate_llm(characters, epochs, base)
+        return characters * QUICK_SECONDS
 
     def with_seed(self, output: Path, seed: int) -> "Training":
         return replace(
@@ -74,6 +91,8 @@ class Training:
 
 @dataclass(frozen=True)
 class Download:
+    """The job of fetching a base model."""
+
     base: str
     mirror: str
 

@@ -22,6 +22,7 @@ from bingli.core.store import entries as stored
 from bingli.core.store.changes import Changes
 from bingli.core.store.database import REVISION, Database, is_encrypted
 from bingli.core.store.importing import Import
+from bingli.core.store.parts import Parts
 from bingli.core.store.studies import Studies
 from bingli.core.store.team import Team
 from bingli.core.store.values import GOLD, Entry, Imported, Layer, LayerKind, Query, Status
@@ -40,6 +41,7 @@ class Project:
         # A sweep removes whatever is hidden, so only one operation at a time may hide things.
         self._bulk = threading.Lock()
         self._database = Database(path, password=self.password)
+        self.parts = Parts(self._database)
         self.listeners = self._database.listeners
         """Each is called with the `Changes` of every write, on the thread that wrote."""
         self.study, self.team = Studies(self._database), Team(self._database)

@@ -13,12 +13,13 @@ from bingli.core.models.bert.estimate import Pace
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.operations.learning_curve import SHARES, LearningCurve
 from bingli.core.operations.train import Training
+from bingli.core.operations.training_setup import prepare_training
 from bingli.core.runtime.child import in_child
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.gui import theme
 from bingli.gui.jobs import JobBar
-from bingli.gui.models.train_dialog import QUICK, TrainDialog, gather
+from bingli.gui.models.train_dialog import QUICK, TrainDialog
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import button, column, label, row
 
@@ -47,7 +48,7 @@ class CurveView(QWidget):
             if dialogs.ask(dialog):
                 self._start(replace(dialog.training(), schema=self._project.schema()))
 
-        self._jobs.start(lambda progress: gather(self._project, progress), ask)
+        self._jobs.start(lambda progress: prepare_training(self._project, progress), ask)
 
     def _start(self, training: Training) -> None:
         def measure(progress: Progress) -> list[tuple[int, float]]:

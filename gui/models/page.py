@@ -15,11 +15,12 @@ from bingli.core.models.loading import Shipped, model_label
 from bingli.core.models.starter.network import STARTER_FOLDER
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.operations.train import Training
+from bingli.core.operations.training_setup import prepare_training
 from bingli.core.runtime.child import in_child
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.gui.models.card_view import CardView
-from bingli.gui.models.train_dialog import TrainDialog, gather
+from bingli.gui.models.train_dialog import TrainDialog
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import (
     button,
@@ -112,7 +113,7 @@ class ModelsPage(Page):
             dialog.deleteLater()
 
         self.notice.hide()
-        self.jobs.start(partial(gather, self.project), ask)
+        self.jobs.start(partial(prepare_training, self.project), ask)
 
     def train(self, training: Training) -> None:
         def finished(card: Card) -> None:

@@ -8,16 +8,16 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QWidget
 
 from bingli.annotation.language import _
-from bingli.core.models.bert.estimate import Pace, measure_pace
+from bingli.core.models.bert.estimate import Pace
 from bingli.core.models.bert.settings import DEFAULT_BASE, PRESETS, Preset, Settings
 from bingli.core.models.folders import library
 from bingli.core.models.folders.bases import find_base
 from bingli.core.models.llm import settings as llm
-from bingli.core.models.training.corpus import Corpus, divide
+from bingli.core.models.training.corpus import Corpus
 from bingli.core.operations.train import Download, Training
+from bingli.core.operations.training_setup import teachers_for
 from bingli.core.runtime.child import in_child
-from bingli.core.runtime.progress import Progress, duration
-from bingli.core.store.project import Project
+from bingli.core.runtime.progress import duration
 from bingli.gui import preferences
 from bingli.gui.jobs import JobBar
 from bingli.gui.models.card_view import FORMAT_NAMES, VARIANT_NAMES
@@ -25,8 +25,6 @@ from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import button, column, group, label, row
 
 QUICK, LLM = "quick", "llm"
-QUICK_SECONDS = 4e-4
-"""For each character."""
 
 
 @dataclass(frozen=True)
@@ -37,20 +35,9 @@ class Start:
     teacher: Path | None = None
 
 
-_paces: list[Pace] = []
-
-
-def gather(project: Project, progress: Progress) -> tuple[Corpus, Pace]:
-    """What the dialog needs. The computer's speed is measured once."""
-    finished = progress.each(_("Reading records"), project.finished(project.gold))
-    corpus = divide(finished, progress=progress)
-    progress.step(_("Measuring this computer's speed"))
-    if not _paces:
-        _paces.append(in_child(measure_pace, progress) if find_spec("torch") else Pace(False, 0))
-    return corpus, _paces[0]
-
-
 class TrainDialog(QDialog):
+    """Asks which kind of model to train, and from which base."""
+
     def __init__(
         self,
         parent: QWidget,
@@ -152,13 +139,8 @@ class TrainDialog(QDialog):
     def _list_starts(self) -> None:
         choices = {}
         if self.preset.currentData() == Preset.COMPACT:
-            for folder, card in library.installed().items():
-                if (
-                    card.kind == "bert"
-                    and not card.settings["depth"]
-                    and set(self._corpus.types) <= set(card.types)
-                ):
-                    choices[_("Distil from {name}", name=card.name)] = Start(teacher=folder)
+            for folder, card in teachers_for(self._corpus).items():
+                choices[_("Distil from {name}", name=card.name)] = Start(teacher=folder)
         if (last := preferences.recall(self._remembered_as)) and Path(last).is_dir():
             choices[last] = Start(last)
         is_llm = self.preset.currentData() == LLM
@@ -189,22 +171,16 @@ class TrainDialog(QDialog):
         if self.start.currentIndex() < 0:
             return
         training = self.training()
-        settings, characters = training.settings, self._corpus.characters
+        settings = training.settings
         base = find_base(training.base) if settings else None
         ready = bool(base or training.teacher or not settings)
         self._missing.setVisible(not ready and not self.jobs.busy)
         self.go.setEnabled(ready and not self.jobs.busy)
-        seconds = characters * QUICK_SECONDS
-        if isinstance(settings, Settings):
-            seconds = self._pace.estimate(characters, settings, taught=bool(training.teacher))
-        elif settings and base:
-            epochs = settings.epochs * llm.Variant(settings.variant).learns
-            seconds = self._pace.estimate_llm(characters, epochs, base)
         self.estimate.setVisible(ready or isinstance(settings, Settings))
         self.estimate.setText(
             _(
                 "This will take about {time} on the {device}. You can go on working meanwhile.",
-                time=duration(seconds * self._times),
+                time=duration(training.seconds(self._pace) * self._times),
                 device="GPU" if self._pace.on_gpu and settings else "CPU",
             )
         )

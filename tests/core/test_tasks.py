@@ -8,7 +8,8 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Source
 from bingli.annotation.schema import SchemaEdit, built_in
 from bingli.annotation.spans import Span
-from bingli.core.operations.split import split
+from bingli.core.analysis.parts import split
+from bingli.core.operations.training_setup import project_corpus
 from bingli.core.review import adjudication, overview, tasks
 from bingli.core.runtime.progress import SILENT
 from bingli.core.store.project import Project
@@ -126,10 +127,7 @@ def test_no_patient_is_in_two_parts(project):
     source = Source(patient_column="号")
     records = [replace(marked(f"可{n}"), meta={"号": 1 + n // 3}, source=source) for n in range(60)]
     project.import_records(records, "test")
-    parts = [
-        {e.record.patient for e in part}
-        for part in split(list(project.done(project.gold))).values()
-    ]
+    parts = [{e.record.patient for e in part} for part in split(project, SILENT).values()]
     assert (list(map(len, parts)), len(set().union(*parts))) == ([12, 4, 4], 20)
 
 
@@ -158,3 +156,27 @@ def test_an_absent_annotators_records_can_be_withdrawn(project):
     assert adjudication.ready(project, SILENT) == {}
     project.team.withdraw(project.layer("乙"))
     assert list(adjudication.ready(project, SILENT)) == [1]
+
+
+def test_a_patient_keeps_their_part_as_the_corpus_grows(project):
+    def add(patients, text):
+        source = Source(patient_column="号")
+        notes = [
+            replace(marked(f"[发热|Sym]{text}{n}"), meta={"号": n}, source=source) for n in patients
+        ]
+        project.import_records(notes, text)
+
+    def patients():
+        return {
+            part: {e.record.patient for e in some} for part, some in split(project, SILENT).items()
+        }
+
+    add(range(1, 21), "入院")
+    before = patients()
+    add(range(1, 25), "复诊")
+    corpus = project_corpus(project, SILENT)
+    after = patients()
+    assert all(before[part] <= after[part] for part in before)
+    assert sum(map(len, after.values())) == 24
+    assert {record.patient for record in corpus.train} == after["train"]
+    assert {record.patient for record in corpus.dev} == after["dev"]
