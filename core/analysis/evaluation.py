@@ -11,10 +11,13 @@ from bingli.annotation.records import Record
 from bingli.annotation.scoring import score
 from bingli.annotation.text import is_blank
 from bingli.core.analysis.cases import Pair
+from bingli.core.analysis.comparison import compare
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The score of one file of predictions against a file of gold records."""
+
     pairs: list[Pair]
     """Each gold record that counts, with its number and its prediction."""
     seen: set[str]
@@ -50,26 +53,16 @@ def evaluate(gold: Iterable[Record], predicted: Iterable[Record]) -> Evaluation:
         remarks.append(
             _("Predictions left out because they have no gold record: {count}.", count=spare)
         )
-    unseen = [pair for pair in pairs if not pair.predicted.learned]
-    known = (pair.gold for pair in pairs if pair.predicted.learned)
-    seen = {record.mention(span) for record in known for span in record.spans or ()}
-    if not unseen:
-        remarks.append(
-            _("This is not a test score: the model learned from every one of these records.")
-        )
-    elif learned := len(pairs) - len(unseen):
-        remarks.append(
-            _("Records left out because the model learned from them: {count}.", count=learned)
-        )
-    pairs = unseen or pairs
+    compared = compare([pairs])
+    pairs = compared.by_layer[0]
+    remarks += compared.remarks
     figures = score((pair.gold.spans or (), pair.predicted.spans or ()) for pair in pairs)
     if figures["predicted"] and not any(
         t["gold"] and t["predicted"] for t in figures["types"].values()
     ):
         remarks.append(_("The gold records and the predictions have no entity type in common."))
-    return Evaluation(
-        pairs, seen, figures | {"score_on": "test" if unseen else "training"}, remarks
-    )
+    score_on = "training" if compared.is_training_score else "test"
+    return Evaluation(pairs, compared.seen, figures | {"score_on": score_on}, remarks)
 
 
 def in_common(first: Iterable[Record], second: Iterable[Record]) -> list[Pair]:

@@ -1,7 +1,7 @@
 """A project's layers, paired up for comparison."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bingli.annotation import editing
 from bingli.annotation.language import _
@@ -10,18 +10,12 @@ from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.annotation.spans import span_order
 from bingli.core.analysis.cases import Case, Pair
+from bingli.core.analysis.comparison import Comparison, compare
+from bingli.core.analysis.parts import split
 from bingli.core.runtime.progress import Progress
+from bingli.core.store.parts import Part
 from bingli.core.store.project import Project
 from bingli.core.store.values import Entry, Layer, Status
-
-
-@dataclass(frozen=True)
-class Paired:
-    by_layer: list[list[Pair]]
-    seen: set[str]
-    """The gold mentions in the records that the first model learned from."""
-    learned: int
-    """How many records some model learned from."""
 
 
 def paired(
@@ -31,23 +25,24 @@ def paired(
     progress: Progress,
     *,
     with_learned: bool = False,
-) -> Paired:
-    """Only the records that are finished in every one of the layers."""
+    part: Part | None = None,
+) -> Comparison:
+    """Compare the records that all these layers have finished, in `part` if one is given."""
     layers, schema = [reference, *others], project.schema()
     ids = sorted(set.intersection(*(set(project.members(each, [Status.DONE])) for each in layers)))
+    in_part = {entry.id for entry in split(project, progress)[part]} if part else set(ids)
     rows = zip(*(project.entries(layer, ids) for layer in layers), strict=True)
     by_layer: list[list[Pair]] = [[] for _layer in others]
-    seen, learned = set[str](), 0
+    seen: set[str] = set()
     for entries in progress.each(_("Reading records"), rows, len(ids)):
         gold, *records = (_in_schema(entry.record, schema) for entry in entries)
-        if records[0].learned:
-            seen.update(map(gold.mention, gold.spans or ()))
-        is_learned = any(record.learned for record in (gold, *records))
-        learned += is_learned
-        if with_learned or not is_learned:
+        if entries[0].id in in_part:
             for pairs, record in zip(by_layer, records, strict=True):
                 pairs.append(Pair(entries[0].id, gold, record))
-    return Paired(by_layer, seen, learned)
+        elif records[0].learned:
+            seen.update(map(gold.mention, gold.spans or ()))
+    compared = compare(by_layer, with_learned=with_learned)
+    return replace(compared, seen=compared.seen | seen)
 
 
 def _in_schema(record: Record, schema: Schema) -> Record:
@@ -56,8 +51,8 @@ def _in_schema(record: Record, schema: Schema) -> Record:
     gone = {
         name: schema.current_name(name) for name in {span.type for span in spans} - {*schema.names}
     }
-    heirs = {name: heir for name, heir in gone.items() if heir}
-    return replace(record, spans=tuple(editing.retype(spans, heirs))) if heirs else record
+    successors = {name: new for name, new in gone.items() if new}
+    return replace(record, spans=tuple(editing.retype(spans, successors))) if successors else record
 
 
 def mend(project: Project, case: Case) -> None:

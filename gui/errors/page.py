@@ -10,10 +10,12 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QSplitter, QStackedWidget, Q
 from bingli.annotation.language import _
 from bingli.core.analysis import layers
 from bingli.core.analysis.cases import Case, Pair, Sheet
+from bingli.core.analysis.comparison import Comparison
 from bingli.core.analysis.errors import Analysis, side_by_side
 from bingli.core.operations.export import export_errors
 from bingli.core.privacy.gate import MASKED, project_gate
 from bingli.core.runtime.progress import Progress
+from bingli.core.store.parts import PART_NAMES, Part
 from bingli.core.store.project import Project
 from bingli.core.store.values import LayerKind, Status
 from bingli.gui.errors.curve_view import CurveView
@@ -26,7 +28,9 @@ from bingli.gui.widgets.page import Page
 
 @dataclass(frozen=True)
 class Report:
-    paired: layers.Paired
+    """Everything that the page shows for one comparison."""
+
+    paired: Comparison
     analysis: Analysis
     sheets: list[Sheet]
     slicings: dict[str, Callable[[], Sheet]]
@@ -42,6 +46,7 @@ class ErrorsPage(Page):
         self.loading = JobBar()
         self.reference, self.predicted = LayerChoice(), LayerChoice()
         self.second = LayerChoice(_("No second model"))
+        self.part = QComboBox()
         self.learned = QCheckBox(_("Count records that it learned from"))
         self.export_button = button(_("Export to Excel…"), self._export, "microsoft-excel")
         self._scope = label(role="muted", elide=True)
@@ -68,7 +73,7 @@ class ErrorsPage(Page):
         for view in self._views:
             view.opened.connect(self._open)
         self.tabs.currentChanged.connect(self._open)
-        for choice in (self.reference, self.predicted, self.second):
+        for choice in (self.reference, self.predicted, self.second, self.part):
             choice.activated.connect(self._compare)
         self.learned.clicked.connect(self._compare)
         self.slice_by.activated.connect(self._slice)
@@ -94,6 +99,7 @@ class ErrorsPage(Page):
             label(_("Predicted")),
             self.predicted,
             self.second,
+            self.part,
         ]
         self.lay_out(
             [None, *tools, self.export_button], group(column(self.loading, (self._body, 1)))
@@ -105,6 +111,12 @@ class ErrorsPage(Page):
         self.reference.fill(listed)
         self.predicted.fill(runs_first)
         self.second.fill(runs_first)
+        # Once the corpus is split, the score is the test set's unless the user chooses otherwise.
+        if not self.part.count() and self.project.parts.read():
+            for part in reversed(Part):
+                self.part.addItem(_(PART_NAMES[part]), part.value)
+            self.part.addItem(_("The whole corpus"), "")
+        self.part.setVisible(self.part.count() > 0)
         self._body.setCurrentIndex(len(listed) > 1)
         for tool in (self.reference, self.predicted, self.second, self.export_button):
             tool.setEnabled(len(listed) > 1)
@@ -114,14 +126,15 @@ class ErrorsPage(Page):
     def _compare(self) -> None:
         reference, with_learned = self.reference.layer, self.learned.isChecked()
         others = list(filter(None, (self.predicted.layer, self.second.layer)))
+        part = Part(self.part.currentData()) if self.part.currentData() else None
         if reference and others:
             self._analyse(
                 lambda progress: layers.paired(
-                    self.project, reference, others, progress, with_learned=with_learned
+                    self.project, reference, others, progress, with_learned=with_learned, part=part
                 )
             )
 
-    def _analyse(self, pair_up: Callable[[Progress], layers.Paired], row: int = 0) -> None:
+    def _analyse(self, pair_up: Callable[[Progress], Comparison], row: int = 0) -> None:
         schema, names = (
             self.project.schema(),
             (self.predicted.currentText(), self.second.currentText()),
@@ -158,15 +171,9 @@ class ErrorsPage(Page):
 
     def _remarks(self, report: Report) -> list[str]:
         lines = [_("Records finished in each layer: {count}.", count=len(report.analysis.pairs))]
-        if count := report.paired.learned:
-            lines.append(
-                _("This is not a test score: the model learned from {count} of them.", count=count)
-                if self.learned.isChecked()
-                else _(
-                    "Records left out because the model learned from them: {count}.", count=count
-                )
-            )
-        return lines
+        if self.part.currentData():
+            lines.insert(0, f"{self.part.currentText()} ·")
+        return [*lines, *report.paired.remarks]
 
     def _slice(self) -> None:
         if self.report:
