@@ -12,9 +12,12 @@ from bingli.annotation.text import natural
 from bingli.core.analysis import bootstrap
 from bingli.core.analysis.cases import KIND_NAMES, Case, Figure, Pair, Sheet, counted
 from bingli.core.privacy.columns import column_kind
+from bingli.core.study.validation import wilson
 
 Bucket = Callable[[Pair, Span], str]
 MOST_STRINGS = 200
+FEWEST_PATIENTS = 10
+"""Resampling fewer than this gives intervals that are far too narrow."""
 _LENGTHS = {1: "1", 2: "2", 4: "3–4", 8: "5–8", 16: "9–16"}
 
 
@@ -71,7 +74,11 @@ class Analysis:
         )
         names = (_("Precision"), _("Recall"), _("F1"))
         titles = [title for name in names for title in (name, _("{name} 95% CI", name=name))]
-        note = _("Intervals come from 1,000 resamplings of the patients, or else of the records.")
+        note = _(
+            "Intervals come from 1,000 resamplings of the patients, or else of the records. A type "
+            "needs {count} patients to get one.",
+            count=FEWEST_PATIENTS,
+        )
         sheets, sides = [], [self._sides(cases) for _name, cases in groups]
         for overlap, title, about in (
             (False, _("Scores"), _("Start, end and type must all be right.")),
@@ -85,9 +92,8 @@ class Analysis:
             for at, (name, _cases) in enumerate(groups):
                 row = [Figure(name, sides[at][2])]
                 for measure, cases in enumerate(sides[at]):
-                    low, high = bootstrap.interval(rounds[:, at, measure])
                     row += [Figure(float(rounds[0, at, measure]), cases)]
-                    row += [Figure(f"{low:.1f}–{high:.1f}", cases)]
+                    row += [Figure(_interval(rounds[:, at, measure], cases), cases)]
                 rows.append([*row, counted(sides[at][1]), counted(sides[at][0])])
             columns = [_("Entity type"), *titles, _("Gold"), _("Predicted")]
             sheets.append(Sheet(title, columns, rows, [about, note]))
@@ -119,7 +125,7 @@ class Analysis:
     def confusion(self) -> Sheet:
         def cell_of(case: Case) -> str:
             gold, said = (span.type if span else "" for span in (case.gold, case.predicted))
-            return f"{gold}\n{'?' * (case.kind == 'boundary')}{said * (case.kind != 'boundary')}"
+            return f"{gold}\n?" if case.kind == "boundary" else f"{gold}\n{said}"
 
         cells, rows = grouped(self.cases, cell_of), []
         for gold, label in (*self._labels.items(), ("", _(KIND_NAMES["spurious"]))):
@@ -179,6 +185,17 @@ class Analysis:
         )
 
 
+def _interval(rounds: bootstrap.Array, cases: Sequence[Case]) -> str:
+    patients = len({case.pair.owner for case in cases})
+    if patients < FEWEST_PATIENTS:
+        return _("too few patients")
+    low, high = bootstrap.interval(rounds)
+    if low == high:
+        # Where every patient scores alike, resampling shows no spread. The next patient may differ.
+        low, high = (100 * end for end in wilson(round(patients * low / 100), patients))
+    return f"{low:.1f}–{high:.1f}"
+
+
 def _length(_pair: Pair, span: Span) -> str:
     return next((name for most, name in _LENGTHS.items() if span.length <= most), "17+")
 
@@ -232,5 +249,14 @@ def side_by_side(first: Analysis, second: Analysis, names: tuple[str, str]) -> S
         high=high,
     )
     verdict = _("That could be noise.") if low <= 0 <= high else _("That is more than noise.")
+    if len({pair.owner for pair in first.pairs}) < FEWEST_PATIENTS:
+        summary = _(
+            "F1 is {first:.1f} for {a} and {second:.1f} for {b}.",
+            first=rounds[0, 0, 2],
+            second=rounds[0, 1, 2],
+            a=names[0],
+            b=names[1],
+        )
+        verdict = _("There are too few patients to tell whether that is noise.")
     columns = [_("Entity type"), _("Mended by {b}", b=names[1]), _("Broken by {b}", b=names[1])]
     return Sheet(_("Two models"), columns, rows, [summary, verdict])

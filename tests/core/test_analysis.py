@@ -120,3 +120,10 @@ def test_likely_label_errors():
     )
     sure = replace(pair, predicted=replace(pair.predicted, spans=tuple(spans)))
     assert list(values(doubts.disputed([sure]))) == ["咳"]
+
+
+@pytest.mark.parametrize(("patients", "expected"), [(4, "too few patients"), (12, "75.8–100.0")])
+def test_a_perfect_score_on_few_patients_is_not_called_certain(patients, expected):
+    notes = [marked(f"[发热|Sym]{number}天") for number in range(patients)]
+    pairs = [Pair(number, note, note) for number, note in enumerate(notes)]
+    assert str(Analysis(pairs, Schema()).scores()[0].rows[-1][6]) == expected
