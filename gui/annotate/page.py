@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget
 from bingli.annotation.formats.columns import bio_rows
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
+from bingli.core.operations.label_all import Match, find_matches, label_all
 from bingli.core.store.changes import Changes
 from bingli.core.store.history import Stack
 from bingli.core.store.project import Project
@@ -19,7 +20,7 @@ from bingli.core.store.values import UNFINISHED, Entry, Remarks, Status
 from bingli.gui import preferences
 from bingli.gui.annotate import files
 from bingli.gui.annotate.browser import Browser
-from bingli.gui.annotate.like_this import LikeThisDialog, Match, find_matches, label_all
+from bingli.gui.annotate.like_this import LikeThisDialog
 from bingli.gui.annotate.schema_dialog import SchemaEditor
 from bingli.gui.annotate.small_dialogs import CommentDialog, KeysDialog
 from bingli.gui.annotate.suggester import Suggester

@@ -109,7 +109,7 @@ def test_label_all_like_this_is_reviewed_and_is_one_step(person, open_notes):
     page = open_notes("发热，又发热", "发热门诊", "[发热待查|Dis]", "伴发热", source="off")
 
     def untick(dialog):
-        assert [match.record_id for match in dialog.listed.ticked] == [1, 2, 4]
+        assert [match.entry.id for match in dialog.listed.ticked] == [1, 2, 4]
         assert "【发热】门诊" in dialog.listed.item(1).text()
         dialog.listed.item(1).setCheckState(Qt.CheckState.Unchecked)
         dialog.go.click()
