@@ -27,15 +27,22 @@ def accept(spans: Iterable[Span], suggestions: Iterable[Span]) -> list[Span]:
 def still_open(
     suggestions: Sequence[Span], spans: Iterable[Span], rejected: Collection[Span]
 ) -> list[Span]:
-    """The suggestions that were not rejected, and that no label of the person's own answers."""
+    """The suggestions that were not rejected, and that no label of the person's own answers.
+
+    A label answers a suggestion with the same range, or one of its own type that it overlaps. A
+    label of another type inside a suggestion leaves the suggestion open.
+    """
     labels = set(spans)
-    taken = {at for own in labels - set(suggestions) for at in range(own.start, own.end)}
+    own = labels - set(suggestions)
+    ranges = {(label.start, label.end) for label in own}
+    taken = {(at, label.type) for label in own for at in range(label.start, label.end)}
     return [
         span
         for span in suggestions
         if span not in labels
         and span not in rejected
-        and taken.isdisjoint(range(span.start, span.end))
+        and (span.start, span.end) not in ranges
+        and taken.isdisjoint((at, span.type) for at in range(span.start, span.end))
     ]
 
 

@@ -13,6 +13,7 @@ from bingli.annotation.formats.columns import bio_rows
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.core.operations.label_all import Match, find_matches, label_all
+from bingli.core.operations.suggest import Suggestions
 from bingli.core.store.changes import Changes
 from bingli.core.store.history import Stack
 from bingli.core.store.project import Project
@@ -47,10 +48,11 @@ class AnnotatePage(Page):
     def __init__(self, project: Project) -> None:
         super().__init__(project, _("Annotate"), "marker")
         self._schema = self._shown_in = project.schema()
+        self.suggestions = Suggestions(project)
         self.browser, self.view, self.suggester = (
             Browser(project),
             Editor(project, self),
-            Suggester(project),
+            Suggester(self.suggestions),
         )
         self.records = self.browser.records
         self._heading = label(role="heading", elide=True)
@@ -179,7 +181,7 @@ class AnnotatePage(Page):
         self.view.picked.connect(self._show_selection)
         self.view.customContextMenuRequested.connect(self._offer)
         self.tabs.currentChanged.connect(self._show_tags)
-        self.suggester.ranking = self.browser.useful.isChecked()
+        self.suggestions.ranking = self.browser.useful.isChecked()
         self.suggester.found.connect(self.view.offer)
         self.suggester.switched.connect(self._open_anew)
         self.suggester.failed.connect(lambda message: self.notice.say([message]))
@@ -332,12 +334,12 @@ class AnnotatePage(Page):
             )
 
     def _go_on(self) -> None:
-        if not self.browser.go_on(self.suggester.most_useful):
+        if not self.browser.go_on(self.suggestions.most_useful):
             self._hint.setText(_("No unfinished record is left in this list."))
 
     def _rank(self, ranking: bool) -> None:
         self.project.set_setting("most_useful", ranking)
-        self.suggester.ranking = ranking
+        self.suggestions.ranking = ranking
         self.suggester.refit()
 
     def _remark(self, *, skip: bool) -> None:

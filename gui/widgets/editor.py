@@ -150,7 +150,9 @@ class Editor(TextView):
 
     def _put(self, span: Span, instead_of: Span | None) -> None:
         spans = editing.put(self.labels, span, instead_of)
-        replaced = [old for old in self._presumed if old == instead_of != span]
+        # What was changed into something else must not be offered again.
+        offered = {*self._presumed, *self.suggested}
+        replaced = [old for old in offered if old == instead_of != span]
         self.edit("label", lambda entry: entry.with_spans(spans).rejecting(*replaced))
         self.pick(span)
 

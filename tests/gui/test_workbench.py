@@ -92,9 +92,9 @@ def test_the_quick_learner_learns_any_schema_but_not_under_the_users_hands(perso
     person.press("Ctrl+Down")
     person.wait()
     assert suggested(page) == ["左臂"]
-    assert sorted(page.suggester.most_useful) == [6, 7]
+    assert sorted(page.suggestions.most_useful) == [6, 7]
     page.records.go_to(1)
-    page.suggester.most_useful = [7, 6]
+    page.suggestions.most_useful = [7, 6]
     person.press("Ctrl+Return")
     assert page.entry.id == 7
 
@@ -208,3 +208,9 @@ def test_overlapping_spans_get_lanes_of_their_own(person, project):
     project.import_records([Record("甲乙丙丁", spans)], "test")
     lanes = [mark.lane for mark in person.open(project).view._layout.marks[0]]
     assert not any(a.intersects(b) for at, a in enumerate(lanes) for b in lanes[:at])
+
+
+def test_a_label_inside_a_suggestion_leaves_it_open(person, open_notes):
+    page = open_notes("腹痛")
+    person.press("Shift+Right", "6")
+    assert (stored(page), suggested(page)) == ([("腹", "Abn")], ["腹痛"])

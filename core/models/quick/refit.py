@@ -9,6 +9,7 @@ from functools import cached_property
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
 from bingli.core.models.extractor import Extractor
+from bingli.core.models.quick.combined import learners_types
 from bingli.core.models.quick.learner import Quick, fit
 from bingli.core.models.starter.network import starter_network
 from bingli.core.models.training.corpus import Corpus
@@ -41,20 +42,29 @@ class Hints(Extractor):
 
 @dataclass(frozen=True)
 class Fitted:
+    """What a refit gives back to the window."""
+
     weights: bytes
     types: list[str]
     most_useful: list[int]
     hints: dict[str, list[Span]]
+    learners_types: set[str]
+    """The types that the learner suggests. The starter keeps the others."""
 
 
 @dataclass(frozen=True)
 class Refit:
-    """For a child process, since CRFsuite holds Python's lock while it fits."""
+    """The job of fitting the learner again.
+
+    It belongs in a child process, since CRFsuite holds Python's lock while it fits.
+    """
 
     records: list[Record]
     hints: Mapping[str, list[Span]]
     pool: Mapping[int, str] = field(default_factory=dict)
     """Unfinished records to rank."""
+    starter_names: Mapping[str, str] = field(default_factory=dict)
+    """The project's name for each type that the starter knows."""
 
     def __call__(self, _progress: Progress) -> Fitted:
         if hasattr(os, "nice"):
@@ -63,7 +73,8 @@ class Refit:
         weights = fit(self.records, types, hints)
         order = most_useful(Quick(weights, types, hints), self.pool)
         used = [*(record.text for record in self.records), *self.pool.values()]
-        return Fitted(weights, types, order, {text: hints.known[text] for text in used})
+        own = learners_types(self.records, hints, self.starter_names)
+        return Fitted(weights, types, order, {text: hints.known[text] for text in used}, own)
 
 
 def most_useful(learner: Quick, pool: Mapping[int, str]) -> list[int]:
