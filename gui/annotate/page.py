@@ -23,7 +23,7 @@ from bingli.gui.annotate import files
 from bingli.gui.annotate.browser import Browser
 from bingli.gui.annotate.like_this import LikeThisDialog
 from bingli.gui.annotate.schema_dialog import SchemaEditor
-from bingli.gui.annotate.small_dialogs import CommentDialog, KeysDialog
+from bingli.gui.annotate.small_dialogs import CommentDialog, KeysDialog, UndecidedDialog
 from bingli.gui.annotate.suggester import Suggester
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import (
@@ -324,14 +324,14 @@ class AnnotatePage(Page):
         self.view.edit(status, lambda entry: replace(entry, status=status))
 
     def _finish(self) -> None:
-        left = len(self.view.suggested)
+        if self.view.suggested:
+            if not dialogs.ask(dialog := UndecidedDialog(self, len(self.view.suggested))):
+                return
+            if dialog.accepts_all:
+                self.view.accept_all()
         self._set_status(Status.DONE)
         self.suggester.refit()
         self._go_on()
-        if left:
-            self._hint.setText(
-                _("Suggestions left out of the last record: {count}. Ctrl+Z goes back.", count=left)
-            )
 
     def _go_on(self) -> None:
         if not self.browser.go_on(self.suggestions.most_useful):

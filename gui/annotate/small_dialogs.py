@@ -1,4 +1,4 @@
-"""A comment on a record, and the list of keys."""
+"""A comment on a record, the question about open suggestions, and the list of keys."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QWidget
 
 from bingli.annotation.language import _
-from bingli.gui.widgets.basics import button, column, label, row
+from bingli.gui.widgets.basics import Command, button, column, label, row
 
 
 class CommentDialog(QDialog):
@@ -21,6 +21,31 @@ class CommentDialog(QDialog):
         buttons = row(self.flagged, None, button(_("Cancel"), self.reject), self.go)
         self.setLayout(column(self.comment, buttons, margin=16))
         self.setMinimumWidth(480)
+
+
+class UndecidedDialog(QDialog):
+    """Asks what becomes of the suggestions that are still open when a record is finished."""
+
+    def __init__(self, parent: QWidget, count: int) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(_("Done, next"))
+        self.accepts_all = False
+        self.accept_all = button(_("Accept all {count}", count=count) + "  (A)", self._accept_all)
+        self.go = button(_("Leave them out") + "  (Delete)", self.accept)
+        back = button(_("Back") + "  (Esc)", self.reject, role="primary")
+        back.setDefault(True)
+        Command("", ("A",), self.accept_all.click, repeats=False).on(self)
+        Command("", ("Del", "Backspace"), self.go.click, repeats=False).on(self)
+        question = label(
+            _("Suggestions that are neither accepted nor rejected: {count}.", count=count)
+        )
+        self.setLayout(
+            column(question, row(self.accept_all, self.go, None, back), margin=18, spacing=14)
+        )
+
+    def _accept_all(self) -> None:
+        self.accepts_all = True
+        self.accept()
 
 
 class KeysDialog(QDialog):

@@ -214,3 +214,21 @@ def test_a_label_inside_a_suggestion_leaves_it_open(person, open_notes):
     page = open_notes("腹痛")
     person.press("Shift+Right", "6")
     assert (stored(page), suggested(page)) == ([("腹", "Abn")], ["腹痛"])
+
+
+@pytest.mark.parametrize(
+    ("key", "labels", "status"),
+    [("Key_A", [("发热", "Sym")], "done"), ("Key_Delete", [], "done"), ("Key_Escape", [], "new")],
+)
+def test_finishing_with_open_suggestions_asks_and_takes_one_key(
+    person, open_notes, key, labels, status
+):
+    def answer(dialog):
+        with person.qtbot.waitActive(dialog):
+            dialog.activateWindow()
+        person.qtbot.keyClick(dialog.windowHandle(), getattr(Qt.Key, key))
+
+    page = open_notes("发热")
+    person.in_dialog = answer
+    person.press("Ctrl+Return")
+    assert (stored(page, 1), page.project.entry(page.project.gold, 1).status) == (labels, status)
