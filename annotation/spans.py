@@ -28,6 +28,7 @@ class Origin(StrEnum):
 
     DRAWN = "drawn"
     ACCEPTED = "accepted"
+    ADJUDICATED = "adjudicated"
     IMPORTED = "imported"
     PREDICTED = "predicted"
 

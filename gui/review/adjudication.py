@@ -33,6 +33,7 @@ class Adjudication(QWidget):
         self.sides: list[TextView] = []
         self._above = row()
         self._state = label(role="heading", elide=True)
+        self.flags = label(wrap=True)
         self.unanimous = button("", self._take_unanimous, "check-all")
         self.finish = button(_("Done, next"), self._finish, "check", "primary", "Ctrl+Enter")
         tools = (
@@ -43,7 +44,7 @@ class Adjudication(QWidget):
         )
         for tool in tools:
             tool.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        gold = panel(row((self._state, 1), *tools), (self.view, 1), self.view.types)
+        gold = panel(row((self._state, 1), *tools), self.flags, (self.view, 1), self.view.types)
         self.view.types.hide()
         right = QWidget()
         right.setLayout(column((self._above, 2), (gold, 3)))
@@ -68,10 +69,10 @@ class Adjudication(QWidget):
     def show_waiting(self, waiting: Mapping[int, Versions]) -> None:
         self._waiting = waiting
         self.view.types.show_schema(self._project.schema())
-        settled = sum(not versions.disputed for versions in waiting.values())
+        settled = sum(versions.is_unanimous for versions in waiting.values())
         self.unanimous.setText(" " + _("Take {count} undisputed", count=settled))
         self.unanimous.setEnabled(bool(settled))
-        self.records.fill(sorted(waiting, key=lambda id_: not waiting[id_].disputed))
+        self.records.fill(sorted(waiting, key=lambda id_: waiting[id_].is_unanimous))
 
     def _open(self) -> None:
         project, id_, schema = self._project, self.records.current_id, self._project.schema()
@@ -81,7 +82,12 @@ class Adjudication(QWidget):
             for span, theirs in versions.readings().items()
             if span in versions.disputed
         }
-        self.view.rivals = versions.rivals
+        self.view.versions = versions
+        flags = [
+            _("Flagged by {name}: {comment}", name=n, comment=c) for n, c in versions.flags.items()
+        ]
+        self.flags.setText("\n".join(f"⚑ {flag}" for flag in flags))
+        self.flags.setVisible(bool(flags))
         self.view.open(project.entry(project.gold, id_) if id_ else None, schema)
         while (item := self._above.takeAt(0)) and (old := item.widget()):
             old.hide()
@@ -92,7 +98,6 @@ class Adjudication(QWidget):
             side.show_note(self.view.text, spans, schema)
             self._above.addWidget(panel(label(name, "heading", elide=True), (side, 1), margin=6), 1)
         if id_:
-            self.view.presume(versions.agreed)
             self.view.offer(id_, [*versions.agreed, *versions.disputed])
             self.view.pick(min(self.view.suggested, default=None))
 

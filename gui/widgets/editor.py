@@ -1,6 +1,6 @@
 """One record under the user's hands: its labels, its suggestions, and each edit to them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -13,6 +13,7 @@ from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.annotation.spans import ASSERTION_NAMES, Span
 from bingli.annotation.text import is_invisible, trim
+from bingli.core.review.adjudication import Versions, decided
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Status
 from bingli.gui.widgets.basics import Command
@@ -21,6 +22,8 @@ from bingli.gui.widgets.type_palette import TypePalette
 
 
 class Editor(TextView):
+    """A note whose gold labels can be edited. Every edit is saved at once."""
+
     changed = Signal()
 
     def __init__(self, project: Project, keys_in: QWidget) -> None:
@@ -28,10 +31,9 @@ class Editor(TextView):
         super().__init__()
         self._project = project
         self.entry: Entry | None = None
-        self._presumed: tuple[Span, ...] = ()
+        self.versions: Versions | None = None
+        """In adjudication, the annotators' versions. What they agree on counts as labelled."""
         self._suggestions: list[Span] | None = None
-        self.rivals: Callable[[Span], Iterable[Span]] = lambda _accepted: ()
-        """The suggestions that accepting one turns down."""
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.types = TypePalette(keys_in, self.label)
         self._declare_commands(keys_in)
@@ -96,10 +98,9 @@ class Editor(TextView):
 
     @property
     def labels(self) -> tuple[Span, ...]:
-        spans = self.record.spans or ()
-        if self._presumed and self.entry and self.entry.status != Status.DONE:
-            return tuple(sorted({*spans, *set(self._presumed) - self.entry.rejected(self.schema)}))
-        return spans
+        if self.versions and self.entry and self.entry.status != Status.DONE:
+            return tuple(self.versions.gold_so_far(self.entry, self.schema))
+        return self.record.spans or ()
 
     @property
     def wants_suggestions(self) -> bool:
@@ -107,14 +108,9 @@ class Editor(TextView):
 
     def open(self, entry: Entry | None, schema: Schema) -> None:
         self.entry, self._suggestions, self.suggested = entry, None, frozenset()
-        self._presumed = ()
         known = schema.with_types(span.type for span in self.labels)
         self.show_note(self.record.text, self.labels, known)
         self.changed.emit()
-
-    def presume(self, spans: Iterable[Span]) -> None:
-        """Labels that count as taken until they are deleted. They are saved with the next edit."""
-        self._presumed = tuple(spans)
 
     def offer(self, record_id: int, suggestions: list[Span]) -> None:
         """Once for each opening, so that nothing changes under the user's hands."""
@@ -138,20 +134,22 @@ class Editor(TextView):
             self._show()
 
     def edit(self, action: str, change: Callable[[Entry], Entry]) -> None:
+        labels = self.labels
+
+        def adjudicate(entry: Entry) -> Entry:
+            return decided(labels, change(entry.with_spans(labels)))
+
         if self.entry:
-            start = self.labels if self._presumed else ()
+            gold = self._project.gold
             self._project.edit(
-                self._project.gold,
-                action,
-                [self.entry.id],
-                lambda entry: change(entry.with_spans(start) if start else entry),
+                gold, action, [self.entry.id], adjudicate if self.versions else change
             )
             self.reload()
 
     def _put(self, span: Span, instead_of: Span | None) -> None:
         spans = editing.put(self.labels, span, instead_of)
         # What was changed into something else must not be offered again.
-        offered = {*self._presumed, *self.suggested}
+        offered = {*(self.versions.agreed if self.versions else ()), *self.suggested}
         replaced = [old for old in offered if old == instead_of != span]
         self.edit("label", lambda entry: entry.with_spans(spans).rejecting(*replaced))
         self.pick(span)
@@ -202,7 +200,8 @@ class Editor(TextView):
         """The suggestion that is picked, if one is. Then on to the next."""
         span = self.current
         if span in self.suggested and span:
-            spans, rivals = editing.accept(self.labels, [span]), self.rivals(span)
+            spans = editing.accept(self.labels, [span])
+            rivals = self.versions.rivals(span) if self.versions else ()
             self.edit("accept", lambda entry: entry.with_spans(spans).rejecting(*rivals))
         self._to_suggestion(span.start if span else self.caret)
 

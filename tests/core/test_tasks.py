@@ -13,7 +13,7 @@ from bingli.core.operations.training_setup import project_corpus
 from bingli.core.review import adjudication, overview, tasks
 from bingli.core.runtime.progress import SILENT
 from bingli.core.store.project import Project
-from bingli.core.store.values import Status
+from bingli.core.store.values import Remarks, Status
 from tests.support import set_spans, set_status
 
 FEVER, RALES, CT = Span(0, 2, "Sym"), Span(2, 4, "Abn"), Span(4, 6, "Test")
@@ -180,3 +180,31 @@ def test_a_patient_keeps_their_part_as_the_corpus_grows(project):
     assert sum(map(len, after.values())) == 24
     assert {record.patient for record in corpus.train} == after["train"]
     assert {record.patient for record in corpus.dev} == after["dev"]
+
+
+def two_annotators_and_the_gold(project, gold):
+    for name in "甲乙":
+        project.import_records([marked("无[发热|Sym|absent]")], "notes", name)
+    set_spans(project, 1, marked(gold).spans)
+
+
+def test_a_blank_assertion_in_the_gold_gives_way_to_the_annotators(project):
+    two_annotators_and_the_gold(project, "无[发热|Sym]")
+    adjudication.take_unanimous(project, adjudication.ready(project, SILENT))
+    assert [record.spans[0].assertion for record in project.finished(project.gold)] == ["absent"]
+
+
+def test_a_gold_label_that_contradicts_the_annotators_is_a_dispute(project):
+    two_annotators_and_the_gold(project, "无[发热|Sym|present]")
+    [versions] = adjudication.ready(project, SILENT).values()
+    assert [span.assertion for span in versions.disputed] == ["absent"]
+    assert versions.gold_so_far(project.entry(project.gold, 1), project.schema()) == []
+
+
+def test_a_flagged_record_is_not_taken_in_bulk(project):
+    two_annotators_and_the_gold(project, "无发热")
+    flag = Remarks(flagged=True, comment="请核对")
+    project.edit(project.layer("甲"), "comment", [1], lambda entry: replace(entry, remarks=flag))
+    waiting = adjudication.ready(project, SILENT)
+    adjudication.take_unanimous(project, waiting)
+    assert (waiting[1].flags, project.count(project.gold, Status.DONE)) == ({"甲": "请核对"}, 0)
