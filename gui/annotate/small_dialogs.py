@@ -27,7 +27,7 @@ class UndecidedDialog(QDialog):
     """Asks what becomes of the suggestions that are still open when a record is finished."""
 
     def __init__(self, parent: QWidget, count: int) -> None:
-        super().__init__(parent)
+        super().__init__(parent, modal=True)
         self.setWindowTitle(_("Done, next"))
         self.accepts_all = False
         self.accept_all = button(_("Accept all {count}", count=count) + "  (A)", self._accept_all)

@@ -10,7 +10,9 @@ from tests.support import mentions
 
 
 def test_a_type_of_ones_own_leaves_the_starter_its_types(project):
-    project.import_records([marked(f"予[阿司匹林|Med][{n}00mg|剂量]口服") for n in "123"], "notes")
+    project.import_records(
+        [marked(f"因[胸痛|Sym]入院，予[阿司匹林|Med][{n}00mg|剂量]口服") for n in "123"], "notes"
+    )
     suggestions, record = Suggestions(project), Record("有高血压，伴头痛，予阿司匹林100mg口服")
     suggestions.refit(SILENT)
     found = replace(record, spans=suggestions.suggest(QUICK, record, project.schema()))

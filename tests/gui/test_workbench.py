@@ -224,8 +224,8 @@ def test_finishing_with_open_suggestions_asks_and_takes_one_key(
     person, open_notes, key, labels, status
 ):
     def answer(dialog):
-        with person.qtbot.waitActive(dialog):
-            dialog.activateWindow()
+        dialog.activateWindow()
+        person.qtbot.waitUntil(lambda: dialog.focusWidget().hasFocus())
         person.qtbot.keyClick(dialog.windowHandle(), getattr(Qt.Key, key))
 
     page = open_notes("发热")
