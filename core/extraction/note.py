@@ -99,7 +99,7 @@ class Note(ScannedText):
 
     @cached_property
     def sections(self) -> Sections:
-        return Sections(self.masked, self.record)
+        return Sections(self.folded, self.record)
 
     @cached_property
     def sites(self) -> Sites:

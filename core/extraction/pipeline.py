@@ -15,6 +15,7 @@ from bingli.core.extraction.stages.measurements import Measurements
 from bingli.core.extraction.stages.names import StandardNames
 from bingli.core.extraction.stages.sites import Places
 from bingli.core.extraction.stages.tumours import Tumours
+from bingli.core.models.common.span_edges import without_denial
 from bingli.core.models.extractor import Extractor
 from bingli.core.terminology.names import Term
 
@@ -76,7 +77,7 @@ class Pipeline:
                 note.set_entities(list(note.record.spans or ()))
         elif notes:
             for note, spans in zip(notes, self.extractor.extract_scanned(notes), strict=True):
-                note.set_entities([self._with_role(span) for span in spans])
+                note.set_entities([without_denial(note.text, self._with_role(s)) for s in spans])
 
     def reuse_entities(self, note: Note) -> None:
         """Take the spans that this same model gave the record before, without what rules added."""

@@ -1,75 +1,91 @@
-"""The parts of a note, by their headings."""
+"""The parts of a note, by the headings in `assets/rules/sections.toml`."""
 
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from bingli.annotation.formats.layout import plain
 from bingli.annotation.records import Record
-from bingli.core.terminology.rules import any_of, rules
+from bingli.core.terminology.rules import rules
+from bingli.core.terminology.scanner import Scanner
 
-_LINE = re.compile(r"\s*[^\r\n]*")
+_FIRST_LINE = re.compile(r"\s*[^\r\n]*")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Section:
+    """A range of a note. Its kind, such as "family" or "plan", is empty for ordinary text."""
+
     heading: str
     start: int
     end: int
-    value: str | None = None
-    roles: tuple[str, ...] = ()
-
-
-@cache
-def _patterns() -> tuple[list[re.Pattern[str]], re.Pattern[str]]:
-    groups = [any_of(group["headings"]) for group in rules("assertions")["section"]]
-    name = "|".join(group.pattern for group in groups)
-    # A heading opens a clause. 否认家族史，… and 高血压病史：5年 are none.
-    return groups, re.compile(
-        rf"(?<![一-鿿■])(?:({name})(?=\s*[:】\]]|\s)|(家族史|既往史|(?:入院)?查体|体格检查)(?![,。;、]))"
-    )
-
-
-def _title(record: Record, groups: list[re.Pattern[str]]) -> str:
-    """The heading in the column's name or the note's kind. 现病史及家族史 is under none."""
-    kinds = (
-        record.value(n)
-        for n in record.meta
-        if re.fullmatch(rules("assertions")["kind_columns"], plain(n))
-    )
-    for name in map(plain, (record.source.column or "", *kinds)):
-        if len(found := [hit[0] for group in groups[:-1] if (hit := group.search(name))]) == 1:
-            return "" if re.search("现病史|主诉", name) else found[0]
-    return ""
+    kind: str = ""
 
 
 class Sections:
-    def __init__(self, masked: str, record: Record) -> None:
-        """`masked` is the text as the rules read it. The column's name heads all of it."""
-        groups, heading = _patterns()
-        heads = [(match[0], match.start(), match.end()) for match in heading.finditer(masked)]
-        title = _title(record, groups)
-        self._starts = [0, *(start for _name, start, _end in heads)]
-        self._sections = []
-        ends = [*self._starts[1:], len(masked)]
-        for (name, start, body), end in zip([(title, 0, 0), *heads], ends, strict=True):
-            given: dict[str, Any] = next(
-                (
-                    section
-                    for section, group in zip(rules("assertions")["section"], groups, strict=True)
-                    if group.fullmatch(name)
-                ),
-                {},
-            )
-            if body and given.get("one_paragraph") and (line := _LINE.match(masked, body + 1)):
-                end = min(end, line.end())
-            if body and (stop := any_of(given.get("until", ())).search(masked, body, end)):
+    """A note divided at its headings. The text before the first is under its column's name."""
+
+    def __init__(self, folded: str, record: Record) -> None:
+        self.titles = _titles(record)
+        """The column's name and the note's kind, where the table gives them."""
+        headings = _heading_scanner().ranges(folded)
+        first_end, *ends = [*(start for start, _end in headings), len(folded)]
+        title = next(filter(None, map(_heading_in_title, self.titles)), "")
+        self._sections = [Section(title, 0, first_end, _rule_for(title).get("kind", ""))]
+        for (start, body), limit in zip(headings, ends, strict=True):
+            heading, end = folded[start:body], limit
+            rule = _rule_for(heading)
+            if rule.get("one_paragraph") and (line := _FIRST_LINE.match(folded, body + 1, end)):
+                end = line.end()
+            if "until" in rule and (stop := re.compile(rule["until"]).search(folded, body, end)):
                 end = stop.end()
-            roles = tuple(given.get("roles", ()))
-            self._sections.append(Section(name, start, end, given.get("value"), roles))
+            self._sections.append(Section(heading, start, end, rule["kind"]))
+            if end < limit:
+                self._sections.append(Section("", end, limit))
+        self._starts = [section.start for section in self._sections]
 
     def around(self, offset: int) -> Section:
-        section = self._sections[bisect_right(self._starts, offset) - 1]
-        return section if offset < section.end else Section("", section.end, offset + 1)
+        return self._sections[bisect_right(self._starts, offset) - 1]
+
+
+def _titles(record: Record) -> list[str]:
+    kinds = (record.value(name) for name in record.meta if _is_kind_column(name))
+    return [title for title in (record.source.column, *kinds) if title]
+
+
+@lru_cache(maxsize=1024)
+def _is_kind_column(name: str) -> bool:
+    return bool(re.fullmatch(rules("sections")["kind_columns"], plain(name)))
+
+
+@lru_cache(maxsize=1024)
+def _heading_in_title(title: str) -> str:
+    """The heading within a column's name, such as 家族史 in 家族史描述, if there is only one."""
+    name = plain(title)
+    found = {
+        section["kind"]: match[0]
+        for section in reversed(rules("sections")["section"])
+        if section["kind"] and (match := re.search("|".join(section["headings"]), name))
+    }
+    if "admission" in found or "discharge" in found:
+        found.pop("examination", None)
+    if len(found) != 1 or re.search(rules("sections")["mixed_columns"], name):
+        return ""
+    return found.popitem()[1]
+
+
+@lru_cache(maxsize=1024)
+def _rule_for(heading: str) -> dict[str, Any]:
+    sections = rules("sections")["section"]
+    return next((s for s in sections if re.fullmatch("|".join(s["headings"]), heading)), {})
+
+
+@cache
+def _heading_scanner() -> Scanner:
+    data = rules("sections")
+    headings = "|".join(each for section in data["section"] for each in section["headings"])
+    return Scanner(
+        f"{data['before_heading']}(?:(?:{headings}){data['after_heading']}|{data['common_headings']})"
+    )

@@ -1,6 +1,7 @@
 """The named patterns of a file in `assets/rules/`."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
 from bingli.core.terminology.rules import rules
@@ -28,9 +29,13 @@ class Patterns:
 
 @cache
 def _source(file: str, name: str) -> str:
-    return _REFERENCE.sub(
-        lambda found: f"(?:{_source(found[1] or file, found[2])}\n)", rules(file)["patterns"][name]
-    )
+    return expanded(file, rules(file)["patterns"][name])
+
+
+def expanded(file: str, pattern: str | Sequence[str]) -> str:
+    """A pattern of a rules file, or a list of alternatives, with the named patterns written out."""
+    joined = pattern if isinstance(pattern, str) else "\n|".join(pattern) or "(?!)"
+    return _REFERENCE.sub(lambda found: f"(?:{_source(found[1] or file, found[2])}\n)", joined)
 
 
 def last_match(pattern: re.Pattern[str], text: str, start: int, end: int) -> re.Match[str] | None:

@@ -19,6 +19,7 @@ from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
 from bingli.core.extraction.note import Note
 from bingli.core.extraction.pipeline import Pipeline
+from bingli.core.extraction.stages.assertions import Assertions
 from bingli.core.extraction.stages.measurements import measurements as in_note
 from bingli.core.models.loading import load_extractor, model_named
 from bingli.core.study.findings import ready_made
@@ -42,7 +43,8 @@ def assertions(labels, found, show):
     for number, start, end, kind, wanted in labels:
         record, span = found[number], Span(start, end, kind)
         others = [other for other in record.spans if not other.overlap(span)]
-        decided = through_rules(replace(record, spans=(span, *others))).spans[0].assertion
+        spans = through_rules(replace(record, spans=(span, *others)), [Assertions()]).spans
+        decided = spans[spans.index(span)].assertion
         pairs[wanted, decided] += 1
         if decided != wanted:
             show(f"{wanted}, not {decided}", record, start, end)

@@ -1,0 +1,39 @@
+"""The stage that gives entities their assertions, and the same reading for any other words."""
+
+from bingli.annotation.roles import Role
+from bingli.core.extraction.note import ENTITY_MARK, Note
+from bingli.core.extraction.stage import Stage
+from bingli.core.extraction.stages.assertions.passage import FARTHEST, Passage
+
+
+class Assertions(Stage):
+    """Gives each entity that has no assertion one, with the cue that decided it.
+
+    The method is ConText's (Harkema et al., 2009): cues with a direction and a reach. In
+    否认高血压、糖尿病史, the cue 否认 reaches through the list, so both are absent. The cues are in
+    `assets/rules/assertions.toml`.
+    """
+
+    name = "assertions"
+    revision = 2
+    data_files = ("rules/assertions.toml", "rules/sections.toml")
+
+    def read(self, note: Note) -> None:
+        if waiting := [entity for entity in note.entities if not entity.assertion]:
+            passage = Passage(note, note.masked)
+            for entity in waiting:
+                entity.assertion, entity.cue, entity.doubt = passage.assertion(
+                    entity.start, entity.end, entity.role
+                )
+
+
+def assertion_at(note: Note, start: int, end: int, role: Role) -> tuple[str, str, str]:
+    """The assertion of any words of a note, with its cue and its doubt.
+
+    The words are read as an entity of this role would be. Only their own sentence is searched.
+    """
+    earliest, latest = max(0, start - FARTHEST), end + FARTHEST
+    before = note.masked[earliest:start].rpartition("。")[2]
+    after = "".join(note.masked[end:latest].partition("。")[:2])
+    masked = before + ENTITY_MARK * (end - start) + after
+    return Passage(note, masked, start - len(before)).assertion(start, end, role)

@@ -1,0 +1,80 @@
+"""Mends the edges of a model's spans. The patterns are in `assets/rules/assertions.toml`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from bingli.annotation.roles import Role
+from bingli.annotation.spans import Span
+from bingli.core.terminology.denials import denial_in_name
+from bingli.core.terminology.patterns import Patterns
+from bingli.core.terminology.rules import GROUPS
+
+_patterns = Patterns("assertions")
+
+
+def without_denial(text: str, span: Span) -> Span:
+    """A finding without the list number and the denial at its start: 2.无心包积液 gives 心包积液.
+
+    This holds for any model, since a table would otherwise gain a column 无心包积液.
+    """
+    if span.role not in GROUPS["condition"]:
+        return span
+    start = span.start
+    if number := _patterns.leading_number.match(text, start, span.end - 1):
+        start = number.end()
+    denial = denial_in_name(text[start : span.end], span.role)
+    if denial and denial.start() == 0:
+        start += denial.end()
+    return span if start == span.start else replace(span, start=start)
+
+
+def mended_findings(text: str, spans: list[Span], terms: list[Span]) -> list[Span]:
+    """The starter's spans, each the name of one finding. Part of a known term becomes all of it."""
+    findings = [term for term in terms if term.role in GROUPS["condition"]]
+    by_end = {term.end: term for term in findings}
+    term_at = {offset: term for term in findings for offset in range(term.start, term.end)}
+    spans_in_term = Counter(
+        term for span in spans for term in {term_at.get(span.start), term_at.get(span.end - 1)}
+    )
+    mended = []
+    for span in spans:
+        term = term_at.get(span.start)
+        if span.role not in GROUPS["condition"]:
+            mended.append(span)
+        elif term and span.end <= term.end and spans_in_term[term] == 1:
+            mended.append(replace(span, start=term.start, end=term.end))
+        else:
+            mended += [_bare(text, part, by_end) for part in _parts(text, span, by_end)]
+    return mended
+
+
+def _parts(text: str, span: Span, terms_by_end: dict[int, Span]) -> Iterator[Span]:
+    """腹痛伴恶心 is two symptoms. 胃溃疡伴穿孔 is one diagnosis, unless both halves are known."""
+    start, last_term = span.start, terms_by_end.get(span.end)
+    for joint in _patterns.joined_by.finditer(text[span.start : span.end]):
+        end, resumed = span.start + joint.start(), span.start + joint.end()
+        has_second_name = last_term is not None and last_term.start >= resumed
+        if span.role is not Role.DISEASE or joint[0].startswith("不") or has_second_name:
+            if end > start:
+                yield replace(span, start=start, end=end)
+            start = resumed
+    if start > span.start and last_term and last_term.start >= start:
+        yield replace(span, start=start, type=last_term.type)
+    else:
+        yield replace(span, start=start)
+
+
+def _bare(text: str, span: Span, terms_by_end: dict[int, Span]) -> Span:
+    """The span without the words around the name, such as 出现 and 待查."""
+    span = without_denial(text, span)
+    start, end = span.start, span.end
+    if leading := _patterns.leading_words.match(text[start:end]):
+        start += leading.end()
+    if trailing := _patterns.trailing_words.search(text[start:end]):
+        end = start + trailing.start()
+    elif course := _patterns.trailing_course.search(text[start:end]):
+        term = terms_by_end.get(start + course.start())
+        if term and term.start >= start and term.role is Role.SYMPTOM:
+            end = term.end
+    return replace(span, start=start, end=end)
