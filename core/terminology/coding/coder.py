@@ -1,0 +1,133 @@
+"""Coding a wording against the user's list."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from bingli.core.runtime.progress import SILENT, Progress
+from bingli.core.terminology.coding import plain_rules
+from bingli.core.terminology.coding.code_list import CodeList
+from bingli.core.terminology.coding.comparison import Comparison
+from bingli.core.terminology.coding.experience import Example, Experience
+from bingli.core.terminology.coding.ranker import LEAST_EXAMPLES, Ranker
+from bingli.core.terminology.coding.shortlist import Shortlist
+from bingli.core.terminology.coding.units import Flags, Floats, Integers, folded, pattern
+from bingli.core.terminology.coding.values import Coding, Confirmed, Match, wording_key
+from bingli.core.terminology.coding.wording import Wording, pieces
+from bingli.core.terminology.names import Term
+
+CANDIDATES = 9
+"""One for each digit key. A wording with many answers gets more."""
+RETRAIN_SHARE = 0.2
+"""The networks are trained again once the number of codings has changed by this share."""
+ANSWER_CHANCE = 0.35
+LEAST_CHANCE = 0.05
+"""Below this, even the best candidate is no answer."""
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    """For each of some rows of the list: its score, and whether it is an answer and a sure one."""
+
+    rows: Integers
+    scores: Floats
+    answers: Flags
+    sure: Flags
+
+
+class Coder:
+    """Matches wordings to a code list, and learns from the codings that people have confirmed.
+
+    `Coder(codes).code("卵巢Ca；高血压")` answers 卵巢恶性肿瘤 as a proposal and 高血压 as sure.
+    A wording that was confirmed gets exactly its confirmed answer. docs/coding.md has the method.
+    """
+
+    def __init__(
+        self,
+        codes: CodeList,
+        confirmed: Iterable[Confirmed] = (),
+        progress: Progress = SILENT,
+        earlier: "Coder | None" = None,
+    ) -> None:
+        """Training takes a while, so an `earlier` coder's networks are kept while they fit."""
+        self.codes = codes
+        self._confirmed = {wording_key(each.text): each for each in confirmed}
+        # Of several codes with one name, the hospital's own choice is the one to give.
+        self._terms: dict[int, Term] = {}
+        examples = []
+        for each in self._confirmed.values():
+            terms = {codes.row_of[t.name]: t for t in each.terms if t.name in codes.row_of}
+            self._terms |= terms
+            if len(texts := list(pieces(each.text))) == 1:
+                examples.append(Example(texts[0], np.array(list(terms), np.int64)))
+        self._experience = Experience(codes, examples) if examples else None
+        coded = sum(1 for example in examples if len(example.rows))
+        self._ranker: Ranker | None = None
+        if coded >= LEAST_EXAMPLES:
+            kept = earlier._ranker if earlier and earlier.codes is codes else None
+            if kept and abs(len(examples) - kept.examples) <= RETRAIN_SHARE * kept.examples:
+                self._ranker = kept
+            else:
+                self._ranker = Ranker(codes, examples, progress)
+        self.code = lru_cache(20_000)(self._code)
+
+    def _code(self, text: str) -> Coding:
+        found: dict[int, tuple[bool, Match]] = {}
+        for piece in pieces(text):
+            verdict = self._judge(Wording(piece, self.codes), text)
+            order = np.lexsort((-verdict.scores, ~verdict.answers))
+            for line in order[: 2 * CANDIDATES + verdict.answers.sum()]:
+                row = int(self.codes.name_rows[verdict.rows[line]])
+                answer = bool(verdict.answers[line])
+                if row not in found or (answer and not found[row][1].sure):
+                    term = self._terms.get(row, self.codes.row_terms[row])
+                    score = round(float(verdict.scores[line]), 3)
+                    found[row] = answer, Match(term, score, bool(verdict.sure[line]))
+        answers = [match for answer, match in found.values() if answer]
+        others = [match for answer, match in found.values() if not answer]
+        if confirmed := self._confirmed.get(wording_key(text)):
+            others = [match for match in answers + others if match.term not in confirmed.terms]
+            answers = [Match(term, 1.0, not confirmed.disputed) for term in confirmed.terms]
+        answers.sort(key=lambda match: -match.score)
+        others.sort(key=lambda match: -match.score)
+        # The candidates are in order of score, so no other may score more than an answer.
+        lowest = min((match.score for match in answers), default=1.0)
+        others = [Match(match.term, min(match.score, lowest)) for match in others]
+        count = max(CANDIDATES - len(answers), 5)
+        return Coding(tuple(answers), (*answers, *others[:count]))
+
+    def _judge(self, wording: Wording, text: str) -> _Verdict:
+        if self._experience:
+            comparison = self._experience.compare(wording)
+        else:
+            comparison = Comparison(wording, self.codes)
+        features = comparison.features
+        scores = plain_rules.scores(comparison)
+        answers = plain_rules.answers(comparison, scores)
+        sure = answers & plain_rules.sure(comparison, scores)
+        whole = features["is_whole"] > 0
+        is_a_name = (sure & whole & (features["exact"] > 0)).any()
+        if pattern("brackets").search(folded(text)):
+            sure &= whole
+        shares = (scores / plain_rules.FULL_SCORE).clip(0, 1)
+        verdict = _Verdict(comparison.rows, shares, answers, sure)
+        # A name may have a word of doubt, as 发热待查 does, but never a question mark.
+        if is_a_name and "?" not in folded(text):
+            return verdict
+        if self._experience and self._ranker:
+            shortlist = Shortlist.of(comparison, self._experience)
+            verdict = self._learned(shortlist, self._ranker, verdict.rows[sure])
+        if pattern("doubt").search(folded(text)):
+            return replace(verdict, sure=np.zeros_like(verdict.sure))
+        return verdict
+
+    def _learned(self, shortlist: Shortlist, ranker: Ranker, plainly_sure: Integers) -> _Verdict:
+        lines, chances = ranker.chances(shortlist)
+        rows = shortlist.rows[lines]
+        possible = shortlist.possible[lines]
+        best = chances[possible].max(initial=0)
+        answers = possible & (chances >= np.clip(best, LEAST_CHANCE, ANSWER_CHANCE))
+        sure = (chances >= ranker.sure_chance) | (np.isin(rows, plainly_sure) & (chances > 0.5))
+        return _Verdict(rows, chances, answers, answers & sure & ~self.codes.ambiguous[rows])
