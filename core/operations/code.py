@@ -1,0 +1,74 @@
+"""Coding records from files, for `bingli code`."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from bingli.annotation.formats.inputs import Inputs
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
+from bingli.annotation.records import Record
+from bingli.core.operations import export as exporting
+from bingli.core.operations.importing import read_inputs
+from bingli.core.privacy.gate import unchanged
+from bingli.core.runtime.files import claiming, replacing
+from bingli.core.runtime.progress import Progress
+from bingli.core.terminology.coding.code_list import CodeList
+from bingli.core.terminology.coding.coder import Coder
+from bingli.core.terminology.coding.earlier import read_earlier
+from bingli.core.terminology.coding.lists import read_code_list
+from bingli.core.terminology.coding.values import Match
+
+
+def code_files(
+    inputs: Inputs, output: Path, code_list: Path, earlier: Path | None, progress: Progress
+) -> None:
+    """Code each record's whole text, and write a workbook or JSON Lines."""
+    kind = exporting.format_of(output)
+    if kind not in ("xlsx", "jsonl"):
+        raise Problem(_("Cannot write {path}: codes go into .xlsx or .jsonl.", path=output))
+    with claiming(output), read_inputs(inputs, progress) as records:
+        sources = [Path(report.path) for report in inputs.reports if report.read]
+        exporting.refuse_overwriting(output, filter(None, (code_list, earlier, *sources)))
+        progress.step(_("Reading the list"))
+        codes = CodeList(read_code_list(code_list, progress.note))
+        confirmed = read_earlier(earlier, codes, progress.note) if earlier else ()
+        coder = Coder(codes, confirmed, progress)
+        coded = _with_codes(coder, progress.each(_("Coding"), records, len(records)), progress)
+        if kind == "jsonl":
+            exporting.export(unchanged(coded), output, progress=progress)
+        else:
+            from bingli.core.reports.codes import write_codes
+
+            with replacing(output) as file:
+                write_codes(file, unchanged(coded))
+
+
+def _as_json(match: Match) -> dict[str, object]:
+    return {"code": match.term.code, "name": match.term.name, "score": match.score}
+
+
+def _with_codes(coder: Coder, records: Iterable[Record], progress: Progress) -> Iterator[Record]:
+    """Each record with the "codes" and "candidates" of its whole text. Then it says how it went."""
+    sure = proposed = unmatched = 0
+    for record in records:
+        coding = coder.code(record.text)
+        if coding.is_sure:
+            sure += 1
+        elif coding.answers:
+            proposed += 1
+        else:
+            unmatched += 1
+        added = {
+            "codes": [_as_json(match) | {"sure": match.sure} for match in coding.answers],
+            "candidates": list(map(_as_json, coding.candidates)),
+        }
+        yield replace(record, extra={**record.extra, **added})
+    progress.note(
+        _(
+            "Sure: {sure}. With proposals to review: {proposed}. With no match: {unmatched}.",
+            sure=sure,
+            proposed=proposed,
+            unmatched=unmatched,
+        )
+    )
