@@ -1,6 +1,7 @@
 """Which of a patient's several stages, grades, node counts or operations a study reports."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from bingli.annotation.observations import Observation
 from bingli.annotation.spans import Span
@@ -8,8 +9,11 @@ from bingli.core.terminology.sites import side_of
 
 STAGE_PARTS = ("T分期", "N分期", "M分期")
 NODE_COUNTS = ("阳性淋巴结数", "送检淋巴结数")
-_NEAR = 30
-"""How many characters may part a stage group from the TNM that it sums up."""
+_NEAR = 16
+"""How many characters may stand between the parts of one staging."""
+
+_Staging = dict[str, Observation]
+"""T, N, M and the stage group as they are written together, by their names."""
 
 
 def pick(name: str, notes: Iterable[Sequence[Observation]]) -> Observation | None:
@@ -17,14 +21,14 @@ def pick(name: str, notes: Iterable[Sequence[Observation]]) -> Observation | Non
 
     A stage is the first pathological one, or else the first of any kind. A grade or a marker is
     the resection's, or else the first. Node counts are those of the first report. For 分期类型 it
-    is the T分期, whose attribute `prefix` is the value.
+    is a part of the stage, whose attribute `prefix` is the value.
     """
     own = [
         [each for each in note if each.kind == "tumour" and each.assertion != "family"]
         for note in notes
     ]
     if name in (*STAGE_PARTS, "分期类型", "分期"):
-        return _of_the_stage(name, own)
+        return _of_the_stage(name, [staging for note in own for staging in _stagings(note)])
     if name in NODE_COUNTS:
         return _of_the_first_report(name, own)
     found = [each for note in own for each in note if each.name == name]
@@ -35,60 +39,64 @@ def _specimen_rank(each: Observation) -> tuple[bool, bool]:
     return "extent" in each.attributes, each.attributes.get("specimen") != "resection"
 
 
-def _of_the_stage(name: str, notes: Sequence[Sequence[Observation]]) -> Observation | None:
-    """T, N and M come from one staging, so that a pathological T never meets a clinical N."""
-    parts = [(note, each) for note in notes for each in note if each.name in STAGE_PARTS]
-    named = [each for note in notes for each in note if each.name == name]
-    if not parts:
-        return named[0] if named else None
-    note, first = min(parts, key=lambda pair: _staging_rank(pair[1]))
-    if name == "分期类型":
-        return first if "prefix" in first.attributes else None
-    for each in note:
-        if (
-            each.name == name
-            and -_NEAR <= each.start - first.start <= first.end - first.start + _NEAR
-        ):
-            if (
-                each.start == first.start
-                or name == "分期"
-                or _staging_rank(each)[:2] == _staging_rank(first)[:2]
-            ):
-                return each
-    if name == "分期":
-        others = [
-            (n, each) for n, each in parts if _staging_rank(each)[:2] != _staging_rank(first)[:2]
-        ]
-        return next((each for each in named if not _follows_any(each, others)), None)
-    # A diagnosis may repeat the pathologist's pT3N1 with an M.
-    given = {each.name: each.value for each in note if each.start == first.start}
-    for other_note, each in parts:
-        repeated = {o.name: o.value for o in other_note if o.start == each.start}
-        if each.name == name and all(
-            repeated.get(part) == given.get(part) for part in STAGE_PARTS[:2]
-        ):
-            return each
+def _stagings(note: Sequence[Observation]) -> list[_Staging]:
+    stagings: list[_Staging] = []
+    reached = -_NEAR - 1
+    parts = sorted((each for each in note if each.name in (*STAGE_PARTS, "分期")), key=_start)
+    for start, together in groupby(parts, key=_start):
+        written = {each.name: each for each in together}
+        if start - reached > _NEAR or written.keys() & stagings[-1].keys():
+            stagings.append({})
+        stagings[-1] |= written
+        reached = max(each.end for each in written.values())
+    return stagings
+
+
+def _start(each: Observation) -> int:
+    return each.start
+
+
+def _first_part(staging: _Staging) -> Observation:
+    return next(staging[name] for name in (*STAGE_PARTS, "分期") if name in staging)
+
+
+def _staging_rank(staging: _Staging) -> tuple[bool, bool, bool]:
+    """The staging of a recurrence comes last, and a clinical one after a pathological one."""
+    attributes = _first_part(staging).attributes
+    is_pathological = attributes.get("basis") == "pathology" or (
+        attributes.get("specimen") == "resection"
+    )
+    return attributes.get("prefix", "").startswith("r"), not is_pathological, "T分期" not in staging
+
+
+def _of_the_stage(name: str, stagings: Sequence[_Staging]) -> Observation | None:
+    """T, N and M come from one staging, so that a pathological T never meets a clinical N.
+
+    A part that it lacks may come from another that agrees with it, as when a diagnosis repeats
+    the pathologist's pT3N1 with an M and a stage group.
+    """
+    ranked = sorted(stagings, key=_staging_rank)
+    chosen = next((each for each in ranked if each.keys() != {"分期"}), {})
+    for staging in (chosen, *ranked):
+        if any(staging[part].value != chosen[part].value for part in staging.keys() & chosen.keys()):
+            continue
+        if name in staging:
+            return staging[name]
+        if name == "分期类型" and staging and "prefix" in _first_part(staging).attributes:
+            is_alike = _staging_rank(staging)[:2] <= _staging_rank(chosen)[:2]
+            return _first_part(staging) if is_alike else None
     return None
-
-
-def _staging_rank(each: Observation) -> tuple[bool, bool, bool]:
-    is_recurrence = each.attributes.get("prefix", "").startswith("r")
-    return is_recurrence, each.attributes.get("basis") != "pathology", each.name != "T分期"
-
-
-def _follows_any(
-    group: Observation, parts: Sequence[tuple[Sequence[Observation], Observation]]
-) -> bool:
-    return any(0 <= group.start - each.end <= _NEAR and group in note for note, each in parts)
 
 
 def _of_the_first_report(name: str, notes: Sequence[Sequence[Observation]]) -> Observation | None:
     """Both counts come from one report, even if it lacks one of them."""
-    counts = [(note, each) for note in notes for each in note if each.name in NODE_COUNTS]
-    if not counts:
-        return None
-    note, first = min(counts, key=lambda pair: pair[1].attributes.get("specimen") == "biopsy")
-    return next((each for each in note if each.name == name and each.start == first.start), None)
+    reports = [
+        {each.name: each for each in report}
+        for note in notes
+        for _offset, report in groupby((e for e in note if e.name in NODE_COUNTS), key=_start)
+    ]
+    reports.sort(key=lambda each: next(iter(each.values())).attributes.get("specimen") == "biopsy")
+    return reports[0].get(name) if reports else None
 
 
 def pick_texts(name: str, observations: Iterable[Observation]) -> list[Observation]:
@@ -96,50 +104,60 @@ def pick_texts(name: str, observations: Iterable[Observation]) -> list[Observati
 
     Of two wordings of one site, such as 右肺 and 右肺上叶, the fuller one is kept.
     """
-    kept: dict[tuple[str, str], Observation] = {}
+    kept: list[Observation] = []
     for each in observations:
-        if each.name != name or each.assertion not in ("present", "past", "possible"):
-            continue
-        value = str(each.value)
-        key = (each.attributes.get("organ", ""), side_of(value) if name == "原发部位" else value)
-        alike = [
-            other
-            for other, old in kept.items()
-            if other[0] == key[0]
-            and (
-                value in str(old.value)
-                or str(old.value) in value
-                or (name == "原发部位" and "" in (key[1], other[1]))
-            )
-        ]
-        key = alike[0] if alike else key
-        if key not in kept or len(value) > len(str(kept[key].value)):
-            kept[key] = each
-    return list(kept.values())
+        if each.name == name and each.assertion in ("present", "past", "possible"):
+            place = next((n for n, other in enumerate(kept) if _is_same(each, other)), None)
+            if place is None:
+                kept.append(each)
+            elif len(str(each.value)) > len(str(kept[place].value)):
+                kept[place] = each
+    return kept
+
+
+def _is_same(one: Observation, other: Observation) -> bool:
+    first, second = str(one.value), str(other.value)
+    if one.attributes.get("organ") != other.attributes.get("organ"):
+        return False
+    if one.name == "原发部位":
+        return len({side_of(first), side_of(second)} - {""}) < 2
+    return first in second or second in first
 
 
 def first_operation(notes: Iterable[Iterable[Span]]) -> Span | None:
     """The first operation that was done, from each note's entities. It may have no `date`.
 
-    Biopsies, endoscopy and interventions do not count. If a note tells of an operation "3 months
-    ago" before any dated one, that was the first, and a later operation's date is not its date.
+    Biopsies, endoscopy and interventions do not count. If a note tells of another operation
+    before any dated one, that was the first, and a later operation's date is not its date.
     """
-    firsts = []
-    for spans in notes:
-        done = [
-            span
-            for span in spans
-            if span.attributes.get("procedure") == "operation"
-            and span.assertion in (None, "present", "past")
-            and ("date" in span.attributes or "ago" in span.attributes)
-        ]
-        dated = [span for span in done if "date" in span.attributes]
-        if done:
-            firsts.append(min(dated, key=_by_date) if "date" in done[0].attributes else done[0])
-    dated = [span for span in firsts if "date" in span.attributes]
-    return min(dated, key=_by_date) if dated else next(iter(firsts), None)
+    firsts = [first for spans in notes if (first := _first_in_note(spans))]
+    return _earliest(firsts) if firsts else None
 
 
-def _by_date(span: Span) -> str:
-    """A day sorts before its month, so that the more exact of two mentions is taken."""
-    return span.attributes["date"] + "~"
+def _first_in_note(spans: Iterable[Span]) -> Span | None:
+    done = [
+        span
+        for span in spans
+        if span.attributes.get("procedure") == "operation"
+        and span.assertion in (None, "present", "past")
+    ]
+    dated = [span for span in done if "date" in span.attributes]
+    if not dated:
+        return next((span for span in done if "ago" in span.attributes), next(iter(done), None))
+    first = _earliest(dated)
+    undated = done[: done.index(dated[0])]
+    return next((span for span in undated if _is_another(span, first)), first)
+
+
+def _is_another(undated: Span, dated: Span) -> bool:
+    """A note often names an operation before it gives the date, so one at the same site is not."""
+    sites = [set(span.attributes.get("site", "")) for span in (undated, dated)]
+    return "ago" in undated.attributes or (all(sites) and sites[0].isdisjoint(sites[1]))
+
+
+def _earliest(operations: Sequence[Span]) -> Span:
+    """A day comes before its month, so that the more exact of two mentions is taken.
+
+    "~" sorts after every digit and dash.
+    """
+    return min(operations, key=lambda span: span.attributes.get("date", "") + "~")

@@ -102,7 +102,7 @@ def _site_inside(note: Note, entity: Entity) -> tuple[int, int] | None:
         outer := _site_before(note, entity)
     ):
         return outer
-    if entity.role is not Role.SYMPTOM or first.start < entity.start:
+    if entity.role is not Role.SYMPTOM or first.end - first.start > 1:
         first = list_ending_at(note, first)[0]
     return first.start, last.end
 
@@ -115,26 +115,29 @@ def _site_after(note: Note, entity: Entity) -> tuple[int, int] | None:
 
 
 def _site_before(note: Note, entity: Entity) -> tuple[int, int] | None:
-    """The nearest site in the clause, or in an earlier clause that this one goes on about."""
-    text, name = note.folded, note.folded[entity.start : entity.end]
-    sentence = start_after(PATTERNS.sentence_end, text, entity.start, _REACH)
+    """The nearest site in the sentence, if the words between them allow it."""
+    sentence = start_after(PATTERNS.sentence_end, note.folded, entity.start, _REACH)
     before = note.sites.within(sentence, entity.start)
-    if not before:
-        return None
-    site = before[-1]
-    gap = text[site.end : entity.start]
-    if gap and (PATTERNS.general.search(name) or PATTERNS.not_between.search(gap)):
-        return None
-    if entity.role is Role.SYMPTOM and len(gap) > 1 and not PATTERNS.local.search(name):
-        return None
-    if entity.role is Role.DISEASE and len(gap) > 2 and not PATTERNS.local_disease.search(name):
-        return None
-    if "," in gap and not PATTERNS.goes_on.match(text, text.rindex(",", 0, entity.start) + 1):
-        return None
-    # In 腹痛、水肿 the 腹 is part of another complaint's name, and is not shared.
-    if PATTERNS.in_a_name.match(text, site.start) and site.end - site.start == 1 and gap:
-        return None
-    return list_ending_at(note, site)[0].start, site.end
+    if before and _is_said_of(note.folded, entity, before[-1]):
+        return list_ending_at(note, before[-1])[0].start, before[-1].end
+    return None
+
+
+def _is_said_of(text: str, entity: Entity, site: Site) -> bool:
+    name, gap = text[entity.start : entity.end], text[site.end : entity.start]
+    if not gap or PATTERNS.limb_weakness.match(text, site.end - 1, entity.end):
+        return True
+    if PATTERNS.general.search(name) or PATTERNS.not_between.search(gap):
+        return False
+    is_local = PATTERNS.local_disease if entity.role is Role.DISEASE else PATTERNS.local
+    if entity.role is not Role.SIGN and len(gap) > 1 and not is_local.search(name):
+        return False
+    # In 腹痛、水肿 the 腹 is part of another complaint's name. In 腹痛，疼痛加重 it is shared.
+    if PATTERNS.in_a_name.fullmatch(text, site.start, site.end + 1):
+        return gap[0] in name and not PATTERNS.general.search(gap)
+    if entity.role is Role.SYMPTOM:
+        return len(gap) < _REACH // 2 and not PATTERNS.general.search(gap)
+    return "," not in gap or bool(PATTERNS.goes_on.match(text, site.end + gap.rindex(",") + 1))
 
 
 def _add_sizes(note: Note) -> None:

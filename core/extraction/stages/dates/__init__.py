@@ -109,9 +109,12 @@ def _happened_then(note: Note, entity: Entity, scope: _Scope) -> bool:
     is_earlier = PATTERNS.earlier.match(text, entity.end) or entity.text.endswith(("术后", "疗后"))
     if entity.role not in (Role.TREATMENT, Role.DRUG):
         return not is_earlier or (clause == when.end and entity.role is not Role.DISEASE)
-    if is_earlier and not (
-        entity.start - when.end < 3 or PATTERNS.performed.search(text, clause, entity.start)
-    ):
+    # A list of diagnoses names old operations too, so the note must say that this one was done.
+    is_done = entity.start - when.end < 3 or PATTERNS.performed.search(
+        text, max(when.end, entity.start - 80), entity.start
+    )
+    is_far = "procedure" in entity.attributes and entity.start - when.end > 20
+    if (is_earlier or is_far) and not is_done:
         return False
     if when.ago or PATTERNS.same_day.search(text, clause, entity.start):
         return True

@@ -46,9 +46,20 @@ class Drugs(Stage):
 
 def _is_drug(entity: Entity) -> bool:
     """Models take some drugs for treatments."""
-    return entity.role is Role.DRUG or (
-        entity.role is Role.TREATMENT and bool(generic_name(entity.text))
-    )
+    if entity.role is Role.DRUG:
+        return not PATTERNS.only_details.fullmatch(entity.text.lower())
+    return entity.role is Role.TREATMENT and bool(generic_name(entity.text))
+
+
+def _name_end(text: str, drug: Entity) -> int:
+    """Where the name ends, in an entity that may hold some of the details too."""
+    if generic_name(drug.text):
+        return drug.end
+    name = PATTERNS.chinese_name.match(text, drug.start, drug.end)
+    if name and generic_name(name[0]):
+        return name.end()
+    dose = PATTERNS.dose.search(text, drug.start + 2, drug.end + 8)
+    return min(dose.start(), drug.end) if dose else drug.end
 
 
 def _add_dosing(text: str, drugs: Sequence[Entity]) -> dict[Entity, int]:
@@ -62,9 +73,7 @@ def _add_dosing(text: str, drugs: Sequence[Entity]) -> dict[Entity, int]:
             _copy(following, drug, ("dose", "frequency", "route"))
             ends[drug] = ends[following]
         else:
-            inside = PATTERNS.dose.search(text, drug.start + 2, drug.end + 8)
-            start = inside.start() if inside and inside.start() < drug.end else drug.end
-            reached = read_dosing(text, drug, start, min(limit, drug.end + _REACH))
+            reached = read_dosing(text, drug, _name_end(text, drug), min(limit, drug.end + _REACH))
             ends[drug] = max(reached, drug.end)
         following, limit = drug, drug.start
     for previous, current in pairwise([None, *drugs]):

@@ -18,7 +18,7 @@ class Tumours(Stage):
     data_files = ("rules/tumours.toml", "rules/assertions.toml", *sites.DATA_FILES)
 
     def read(self, note: Note) -> None:
-        metastases = list(spread.metastases(note))
+        metastases = [*spread.metastases(note), *spread.clear_nodes(note)]
         note.observations += [
             *staging.stages(note),
             *nodes.counts(note, metastases),

@@ -29,7 +29,7 @@ class _Count:
 
 def counts(note: Note, spread: Sequence[Observation]) -> Iterator[Observation]:
     text = note.folded
-    if not PATTERNS.node_word.search(text):
+    if not (PATTERNS.node_word.search(text) or PATTERNS.pathology.search(text)):
         return
     reports = _reports(text, _stations(text))
     verdicts = [each for each in spread if each.name == "淋巴结转移" and each.attributes]
@@ -49,7 +49,9 @@ def counts(note: Note, spread: Sequence[Observation]) -> Iterator[Observation]:
                 "阳性淋巴结数", start, end, float(positive), doubt=doubt, attributes=attributes
             )
         examined = sum(each.examined or 0 for each in report)
-        if examined and all(each.examined is not None for each in report):
+        # 淋巴结1枚见癌转移 does not say that only one was examined.
+        is_only_positive = examined == positive == 1 and "/" not in text[start:end]
+        if examined and not is_only_positive and all(each.examined is not None for each in report):
             yield observed("送检淋巴结数", start, end, float(examined), attributes=attributes)
         if positive or not doubt:
             yield observed("淋巴结转移", start, end, assertion="present" if positive else "absent")
@@ -76,7 +78,7 @@ def _stations(text: str) -> list[_Count]:
                 if count.positive != 0:
                     last.positive = int(number)
                 last.end = end
-            else:
+            elif count.positive is not None or not text.endswith("其中", 0, start):
                 stations.append(count)
     return [each for each in stations if _is_from_pathology(text, each)]
 
@@ -93,6 +95,10 @@ def _counts_nodes(text: str, found: re.Match[str], last: _Count | None) -> bool:
         and not (found["examined"] and last and start - last.end < 14)
     ):
         return False
+    if found["examined"] and (PATTERNS.lone_fraction.match(text, start) or is_station):
+        summary = text[start_after(_FULL_STOP, text, start, 80) : start]
+        if PATTERNS.cancer.search(summary) and PATTERNS.pathology.search(summary):
+            return True
     first = start_after(_STOP, text, start, _REACH)
     clause_start = max(first, text.rfind(",", first, start))
     if PATTERNS.node_word.search(text, clause_start, end_before(_CLAUSE_END, text, end, _REACH)):
@@ -114,7 +120,7 @@ _CLAUSE_END = re.compile("[,。;\n\r]")
 
 def _counted(text: str, start: int, end: int, number: int) -> _Count:
     """What a plain number of nodes means, by the verdict that stands before or after it."""
-    clause = text[start_after(_CLAUSE_END, text, start, 16) : start]
+    clause = text[start_after(_CLAUSE_END, text, start, 16) : start].rpartition("共")[2]
     before = last_match(PATTERNS.verdict, clause, 0, len(clause))
     if (
         before
@@ -129,10 +135,10 @@ def _counted(text: str, start: int, end: int, number: int) -> _Count:
         return _Count(start, end, None, number)
     if after["clear"]:
         return _Count(start, end, 0, number)
-    if "均" in after[0] or after["all"] or number == 1:
+    if number == 1 or PATTERNS.all_of_them.search(text, end, after.start()):
         is_own = not PATTERNS.count.search(text, end, after.start())
         return _Count(start, end, number if is_own else None, number)
-    if after.start() - end < 2 and not _CLAUSE_END.match(text, end):
+    if PATTERNS.to_verdict.fullmatch(text, end, after.start()):
         return _Count(start, end, number, None)
     return _Count(start, end, None, number)
 
@@ -219,9 +225,9 @@ def _parts_of(text: str, total: _Count, later: list[_Count], earliest: int) -> l
     if total.examined is None or not later:
         return []
     label = _label(text, total, earliest)
-    opener = PATTERNS.opens_parts.search(text, total.end, later[0].start)
-    is_introduced = bool(opener) and (
-        opener is not None and (opener.start() == total.end or opener[0][-1] not in ":([【")
+    is_introduced = bool(
+        PATTERNS.opens_parts.match(text, total.end, later[0].start)
+        or PATTERNS.total_word.search(label)
     )
     is_unnamed = not PATTERNS.station.search(label) and bool(PATTERNS.node_word.search(label))
     if not (is_introduced or is_unnamed):

@@ -17,32 +17,34 @@ from bingli.core.extraction.stages.tumours.common import (
 from bingli.core.terminology.rules import rules
 
 _LEVELS = str.maketrans("差好", "低高")
+_NUMBERED = {
+    numeral: level
+    for level, numerals in {"高": "i 1", "中": "ii Ⅱ 2", "低": "iii Ⅲ 3"}.items()
+    for numeral in numerals.split()
+}
 
 
 def grades(note: Note) -> Iterator[Observation]:
-    text = note.folded
-    if "分化" not in text:
-        return
+    for start, end, levels in _graded(note.folded):
+        attributes = specimen_at(note, start)
+        if PATTERNS.only_a_part.search(note.folded, max(start - 8, 0), start):
+            attributes["extent"] = "part"
+        value = "-".join(level for level in "高中低未" if level in levels) + "分化"
+        yield observed(
+            "分化程度", start, end, value, assertion=whose(note, start, end), attributes=attributes
+        )
+
+
+def _graded(text: str) -> Iterator[tuple[int, int, str]]:
+    """The range of each grade, with words that hold its levels."""
     for found in PATTERNS.grade.finditer(text):
         start, end = found.span()
         near = text[max(start - 30, 0) : end + 30]
-        if PATTERNS.not_a_grade.match(text, end) or not (
-            PATTERNS.cancer.search(near) or "病理" in near
-        ):
-            continue
-        written = (found["levels"] or found["after"]).translate(_LEVELS)
-        levels = [level for level in "高中低未" if level in written]
-        attributes = specimen_at(note, start)
-        if PATTERNS.only_a_part.search(text, max(start - 6, 0), start):
-            attributes["extent"] = "part"
-        yield observed(
-            "分化程度",
-            start,
-            end,
-            "-".join(levels) + "分化",
-            assertion=whose(note, start, end),
-            attributes=attributes,
-        )
+        is_of_cancer = PATTERNS.cancer.search(near) or "病理" in near
+        if is_of_cancer and not PATTERNS.not_a_grade.match(text, end):
+            yield start, end, (found["levels"] or found["after"]).translate(_LEVELS)
+    for found in PATTERNS.numbered_grade.finditer(text):
+        yield *found.span(), "".join(_NUMBERED[each] for each in found.groups() if each)
 
 
 @cache
@@ -61,7 +63,7 @@ def markers(note: Note) -> Iterator[Observation]:
         if not result or PATTERNS.gene_test.search(text, max(start - 12, 0), start):
             continue
         marker = observed(name, start, result.end(), attributes=specimen_at(note, start))
-        written = (result["bracket"] or result["bare"]).strip()
+        written = (result["bracket"] or result["bare"]).strip() + (result["share"] or "")
         read = {"HER2": _with_score, "Ki-67": _with_percentage}.get(name, _with_sign)
         if complete := read(marker, written):
             yield complete

@@ -41,9 +41,16 @@ def metastases(note: Note) -> Iterator[Observation]:
             )
             if site.organ == NODES:
                 attributes = specimen_at(note, start)
-                if not PATTERNS.pathology.search(note.folded, max(start - 100, 0), start):
+                is_pathology = PATTERNS.pathology.search(note.folded, max(start - 100, 0), start)
+                if not is_pathology or "术中" in note.folded[max(start - 8, 0) : start]:
                     attributes = {}
                 yield observed("淋巴结转移", start, end, attributes=attributes, **status)
+
+
+def clear_nodes(note: Note) -> Iterator[Observation]:
+    for found in PATTERNS.clear_nodes.finditer(note.folded):
+        attributes = specimen_at(note, found.start())
+        yield observed("淋巴结转移", *found.span(), assertion="absent", attributes=attributes)
 
 
 def _places(note: Note, start: int, end: int) -> list[Site]:

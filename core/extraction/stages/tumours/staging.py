@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bingli.annotation.observations import Observation
 from bingli.core.extraction.note import Note
-from bingli.core.extraction.stages.tumours.common import PATTERNS, observed, whose
+from bingli.core.extraction.stages.tumours.common import PATTERNS, observed, specimen_at, whose
 
 _ROMAN = {
     spelling: roman
@@ -78,7 +78,8 @@ def _groups(note: Note, tnm_ends: list[int]) -> Iterator[Observation]:
             continue
         if start in after_tnm or _is_a_group(text, found):
             value = _ROMAN[found["number"]] + (found["letter"] or "").upper()
-            yield observed("分期", start, end, value, assertion=whose(note, start, end))
+            assertion, attributes = whose(note, start, end), specimen_at(note, start)
+            yield observed("分期", start, end, value, assertion=assertion, attributes=attributes)
 
 
 def _is_a_group(text: str, found: re.Match[str]) -> bool:
