@@ -1,9 +1,11 @@
 """Opening a project that has a password, or is damaged."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QDialog, QListWidget, QWidget
 
 from bingli.annotation.language import _
@@ -15,9 +17,11 @@ from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import button, column, label, row
 from bingli.gui.widgets.password import ask_password
 
+CHECKED_AT_ONCE = 100 * 2**20
+
 
 def open_asking(parent: QWidget, path: Path, password: str = "") -> Project | None:
-    """None if the user gives up."""
+    """Open the project, asking for its password or a backup if need be. None means cancelled."""
     while True:
         try:
             return _readable(Project(path, password=password))
@@ -33,9 +37,14 @@ def open_asking(parent: QWidget, path: Path, password: str = "") -> Project | No
 
 
 def _readable(project: Project) -> Project:
-    """What the first page will read. Damage elsewhere shows when the backup is checked."""
+    """Check the whole project. Of a large one, check only what the first page will read.
+
+    Damage in the rest is found when it is backed up or read, and `DamageWatcher` then takes over.
+    """
     with ExitStack() as failure:
         failure.enter_context(project)
+        if project.path.stat().st_size < CHECKED_AT_ONCE:
+            project.verify()
         gold, ids = project.gold, project.find(project.gold)
         project.schema()
         project.members(gold, [Status.DONE])
@@ -45,7 +54,31 @@ def _readable(project: Project) -> Project:
     return project
 
 
+class DamageWatcher(QObject):
+    """Reports, once and on the window's thread, that an open project has proved to be damaged."""
+
+    found = Signal(str)
+
+    def __init__(self, parent: QObject, project: Project, report: Callable[[str], None]) -> None:
+        super().__init__(parent)
+        self._project, self._report = project, report
+        # Queued, since the damage is met in the middle of a transaction.
+        self.found.connect(self._pass_on, Qt.ConnectionType.QueuedConnection)
+        project.damage_listeners.append(self.found.emit)
+
+    def stop(self) -> None:
+        self._project.damage_listeners.clear()
+
+    def _pass_on(self, message: str) -> None:
+        if self._project.damage_listeners:
+            self.stop()
+            if backups.listed(self._project.path):
+                self._report(message)
+
+
 class BackupsDialog(QDialog):
+    """Lists a project's backups, and lets the user choose one to restore."""
+
     def __init__(self, parent: QWidget, paths: list[Path], why: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Restore a backup…"))

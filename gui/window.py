@@ -17,7 +17,7 @@ from bingli.core.runtime.scratch import home
 from bingli.core.store import protection
 from bingli.core.store.project import SUFFIX, Project
 from bingli.gui import preferences
-from bingli.gui.opening import choose_backup, open_asking
+from bingli.gui.opening import DamageWatcher, choose_backup, open_asking
 from bingli.gui.start import SchemaDialog, start_page
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import Command
@@ -42,6 +42,8 @@ class Window(QMainWindow):
         """Build everything anew, in the current language."""
         if self.workspace:
             self.workspace.stop()
+            for watcher in self.workspace.findChildren(DamageWatcher):
+                watcher.stop()
         QCoreApplication.removeTranslator(self._qt_words)
         translations = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
         if language() is Language.ZH and self._qt_words.load("qtbase_zh_CN", translations):
@@ -73,6 +75,7 @@ class Window(QMainWindow):
         self.setCentralWidget(self.workspace or start_page(choices, self.open_project))
         self.setWindowTitle(f"{project.path.stem} – {_('Bingli')}" if project else _("Bingli"))
         if self.workspace:
+            DamageWatcher(self.workspace, self.workspace.project, self.restore)
             self.workspace.go_to(self.workspace.annotate)
 
     def _fill_menus(self, commands: list[Command], project: Project | None) -> None:
@@ -160,11 +163,11 @@ class Window(QMainWindow):
         if self.close_project():
             self._open(old.path, reopen)
 
-    def restore(self) -> None:
+    def restore(self, why: str = "") -> None:
         if not self.workspace:
             return
         old = self.workspace.project
-        if (backup := choose_backup(self, old.path)) and self.close_project():
+        if (backup := choose_backup(self, old.path, why)) and self.close_project():
             try:
                 protection.restore(old.path, backup)
             except Problem as problem:

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from getpass import getpass
 from pathlib import Path
@@ -26,18 +28,33 @@ LayerOption = Annotated[str, Option(help="gold, an annotator's name or a run's."
 PASSWORD = "BINGLI_PASSWORD"
 
 
-def _opened(path: Path, *, read_only: bool) -> "Project":
-    """The password is never an argument, which other users and the shell's history could see."""
-    from bingli.core.store.database import is_encrypted
+@contextmanager
+def opened(path: Path, *, read_only: bool) -> Iterator["Project"]:
+    """Open a project for a command. If it turns out to be damaged, point to its backup.
+
+    The password is never an argument, which other users and the shell's history could see.
+    """
+    from bingli.core.store import backups
+    from bingli.core.store.database import Damaged, is_encrypted
     from bingli.core.store.project import Project
 
     password = os.environ.get(PASSWORD, "")
     if not password and is_encrypted(path) and sys.stdin.isatty():
         password = getpass(_("Password") + ": ")
-    return Project(path, read_only=read_only, password=password)
+    try:
+        with Project(path, read_only=read_only, password=password) as project:
+            project.verify()
+            yield project
+    except Damaged as damaged:
+        if not (backup := backups.latest(path)):
+            raise
+        advice = _("To restore its backup {backup}, open the project in the window.", backup=backup)
+        raise Damaged(f"{damaged} {advice}") from damaged
 
 
 class BuiltIn(StrEnum):
+    """The built-in schemas that a new project can start with."""
+
     CEMR = "cemr"
     CCKS = "ccks"
     CMEEE = "cmeee"
@@ -66,7 +83,7 @@ def import_(
         Project.create(
             path, built_in(schema) if schema else schema_for(types), os.environ.get(PASSWORD, "")
         ).close()
-    with _opened(path, read_only=False) as project:
+    with opened(path, read_only=False) as project:
         if deidentify:
             remember(project, project_choices(project))
         result = import_inputs(project, source, session.progress, layer)
@@ -92,7 +109,7 @@ def export(
     """Write the finished records of a project's layer."""
     from bingli.core.operations.export import export_layer, layer_privacy
 
-    with _opened(path, read_only=True) as project:
+    with opened(path, read_only=True) as project:
         chosen = project.layer(layer)
         count = export_layer(
             project,

@@ -1,6 +1,6 @@
 """Importing files into a project."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -9,7 +9,12 @@ from bingli.annotation.formats.read_report import report_lines
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.text import is_blank
-from bingli.core.privacy.choices import is_deidentified, project_deidentifier
+from bingli.core.privacy.choices import (
+    erased_strings,
+    is_deidentified,
+    project_deidentifier,
+    stored_names,
+)
 from bingli.core.runtime.progress import Progress
 from bingli.core.runtime.spool import Spool
 from bingli.core.store.identity import arrivals
@@ -61,16 +66,31 @@ def import_inputs(
 
     with Spool[Record]() as records:
         records.extend(with_text())
-        incoming, name = progress.each(_("Reading records"), records, len(records)), inputs.name
-        fingerprints = None
-        if is_deidentified(project):
-            deidentifier = project_deidentifier(project)
-            deidentifier.learn_all(records, progress)
-            incoming, name = map(deidentifier.record, incoming), deidentifier.file_name(name)
-            # The masks depend on the other notes, so a row is recognised by what it was.
-            fingerprints = (deidentifier.digest(each.fingerprint) for each in arrivals(records))
+        incoming, fingerprints = _as_stored(project, records, progress)
+        name, _reports = stored_names(project, inputs.name, inputs.reports[:1])
         result = project.import_records(
             incoming, name, layer, for_extraction=for_extraction, fingerprints=fingerprints
         )
     new = {row for row, id_ in zip(rows, result.record_ids, strict=True) if id_ in result.new_ids}
     return replace(result, reports=inputs.reports, old_rows=len(set(rows) - new))
+
+
+def _as_stored(
+    project: Project, records: Spool[Record], progress: Progress
+) -> tuple[Iterable[Record], Iterable[str] | None]:
+    """The records as the project may hold them, and if they are masked, their fingerprints.
+
+    Masks depend on the other notes and on the user's later choices. So a row that comes again is
+    recognised by what it was before masking.
+    """
+    incoming: Iterable[Record] = progress.each(_("Reading records"), records, len(records))
+    fingerprints: Iterable[str] | None = None
+    originals = (each.fingerprint for each in arrivals(records))
+    if is_deidentified(project):
+        deidentifier = project_deidentifier(project)
+        deidentifier.learn_all(records, progress)
+        incoming = map(deidentifier.record, incoming)
+        fingerprints = map(deidentifier.digest, originals)
+    if erased := erased_strings(project):
+        incoming, fingerprints = map(erased.record, incoming), fingerprints or originals
+    return incoming, fingerprints

@@ -13,14 +13,21 @@ from bingli.core.privacy.detection import by_form, detect, is_innocent, joined, 
 from bingli.core.terminology.dictionary import Dictionary, built_in_dictionary
 from bingli.core.terminology.rules import rules
 
-_GAP = re.compile(r"[ \t·•-]")
+GAPS = " \t·•-"
 """What may be typed inside a name or a number without changing it."""
-SHORTEST_CODE, SHORTEST_COMMON_NUMBER, SHORTEST_COMMON_ADDRESS = 4, 6, 5
+_GAP = re.compile(f"[{GAPS}]")
+SHORTEST_CODE = 4
+SHORTEST_COMMON_NUMBER, SHORTEST_COMMON_ADDRESS = 6, 5
+"""A shorter cell is looked for only in its own row's notes."""
 
 
 def squeezed(text: str) -> str:
     """One spelling for 韩 立 冬 and 韩立冬, or for 139-0000-1234 and 13900001234."""
     return _GAP.sub("", fold(text)).strip()
+
+
+def offsets_without_gaps(folded: str) -> list[int]:
+    return [at for at, character in enumerate(folded) if character not in GAPS]
 
 
 class Strings:
@@ -36,15 +43,15 @@ class Strings:
         hits = self._automaton.find_matches_as_indexes(_GAP.sub("", folded), overlapping=True)
         if not hits:
             return []
-        offsets = [at for at, character in enumerate(folded) if not _GAP.match(character)]
+        offsets = offsets_without_gaps(folded)
         spans = (
             Span(offsets[start], offsets[end - 1] + 1, self._kinds[number])
             for number, start, end in hits
         )
-        return [span for span in spans if _stands_alone(span, folded)]
+        return [span for span in spans if stands_alone(span, folded)]
 
 
-def _stands_alone(span: Span, folded: str) -> bool:
+def stands_alone(span: Span, folded: str) -> bool:
     """0012 is not in 1.0012, and lina is not in linagliptin."""
     before = folded[max(0, span.start - 2) : span.start + 1]
     after = folded[span.end - 1 : span.end + 2]
@@ -117,8 +124,7 @@ class Finder:
 
 def _outside_words(hits: list[Span], folded: str, suspected: set[int]) -> Iterator[Span]:
     """Leave out the hits that are only part of a medical term, an ordinary word or a quantity."""
-    words = [*built_in_dictionary().find(folded), *_ordinary_words().find(folded)]
-    word_at = {at: word for word in words for at in range(word.start, word.end)}
+    word_at = words_at(folded)
     for hit in hits:
         touched = [word_at.get(at) for at in range(hit.start, hit.end)]
         # Two characters often meet by chance, as 高 and 明 do in 升高明显.
@@ -129,6 +135,13 @@ def _outside_words(hits: list[Span], folded: str, suspected: set[int]) -> Iterat
             continue
         if not is_innocent(hit, folded):
             yield hit
+
+
+def words_at(folded: str) -> dict[int, Span]:
+    """For each offset, the longest medical term or ordinary word that covers it."""
+    words = [*built_in_dictionary().find(folded), *_ordinary_words().find(folded)]
+    words.sort(key=lambda word: word.length)
+    return {at: word for word in words for at in range(word.start, word.end)}
 
 
 @cache

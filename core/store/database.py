@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from json import dumps
+from json import JSONDecodeError, dumps, loads
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,6 +17,7 @@ from sqlcipher3 import dbapi2
 from bingli.annotation.language import N_, _
 from bingli.annotation.problems import Problem, reading
 from bingli.core.store.changes import Changes
+from bingli.core.store.tables import checksum
 
 APPLICATION_ID = int.from_bytes(b"BnLi")
 REVISION = "0002"
@@ -32,12 +33,17 @@ _ENVIRONMENT = {
     "disk I/O error": N_("the disk or the network drive failed"),
     "unable to open": N_("it cannot be opened"),
     "malformed": _DAMAGED,
+    "Could not decode": _DAMAGED,
     "not a database": _NO_PROJECT,
 }
 
 
 class Damaged(Problem):
-    """A backup may help."""
+    """The project's file is damaged. A backup may help."""
+
+
+class WrongChecksum(Exception):
+    """A note is not the one that was stored. The transaction turns this into `Damaged`."""
 
 
 class Locked(Problem):
@@ -45,15 +51,48 @@ class Locked(Problem):
 
 
 def is_encrypted(path: Path) -> bool:
-    """Such a file has no header, only whole pages of noise."""
+    """An encrypted file has no header, only whole pages of noise."""
     with reading(path), path.open("rb") as file:
         head = file.read(PAGE)
         return path.stat().st_size % PAGE == 0 and len(zlib.compress(head)) > len(head) == PAGE
 
 
+def _checksum_in_sql(text: str | bytes) -> int:
+    """Damaged text is no UTF-8, so a check passes it as bytes."""
+    return checksum(text) if isinstance(text, str) else zlib.crc32(text)
+
+
 def _quoted(password: str) -> str:
-    """With a mark in front, since SQLCipher takes x'…' for a raw key."""
+    """The password as an SQL string, after a letter, since SQLCipher takes x'…' for a raw key."""
     return "'p" + unicodedata.normalize("NFC", password).replace("'", "''") + "'"
+
+
+def text_columns(connection: Connection) -> list[tuple[str, str, bool]]:
+    """Each table and column of the file that can hold text, and whether it holds JSON."""
+    rows = connection.exec_driver_sql(
+        "SELECT tables.name, columns.name, columns.type = 'JSON' "
+        "FROM sqlite_master AS tables, pragma_table_info(tables.name) AS columns "
+        "WHERE tables.type = 'table' AND tables.name NOT LIKE 'sqlite%' "
+        "AND columns.type NOT IN ('INTEGER', 'BOOLEAN', 'FLOAT')"
+    )
+    return [(table, column, bool(is_json)) for table, column, is_json in rows]
+
+
+def has_checksums(connection: Connection) -> bool:
+    """A backup in the first format has none."""
+    query = "SELECT 1 FROM pragma_table_info('records') WHERE name = 'checksum'"
+    return connection.exec_driver_sql(query).first() is not None
+
+
+def _read_column(connection: Connection, table: str, column: str, *, is_json: bool) -> None:
+    """Reading raises an error for text that is not UTF-8, and for JSON that is not JSON."""
+    values = f'SELECT CAST("{column}" AS TEXT) FROM "{table}" WHERE "{column}" != \'\''
+    for _some in connection.exec_driver_sql(values).partitions(1000):
+        pass
+    if is_json:
+        # Python has the last word, since it writes and reads NaN, and SQLite refuses it.
+        for (value,) in connection.exec_driver_sql(f'{values} AND NOT json_valid("{column}")'):
+            loads(value)
 
 
 class Database:
@@ -66,6 +105,10 @@ class Database:
         self._changes = 0
         self._queue = threading.Lock()
         self.listeners: list[Callable[[Changes], None]] = []
+        self.damage_listeners: list[Callable[[str], None]] = []
+        """Each is called with the message, on the thread that met the damage."""
+        self.backup_lock = threading.Lock()
+        """Held while a backup is made or cleaned, so that erased text cannot slip into one."""
         self._engine = create_engine(
             "sqlite://",
             module=dbapi2,
@@ -91,6 +134,7 @@ class Database:
             "temp_store=MEMORY",
         ):
             connection.execute(f"PRAGMA {setting}")
+        connection.create_function("checksum", 1, _checksum_in_sql)
         return connection
 
     @contextmanager
@@ -107,6 +151,8 @@ class Database:
                 if words in str(error.orig):
                     raise self._unusable(cause) from error
             raise
+        except (JSONDecodeError, UnicodeDecodeError, WrongChecksum) as error:
+            raise self._unusable(_DAMAGED) from error
         finally:
             self._turn.release()
 
@@ -122,7 +168,11 @@ class Database:
                 return Locked(_("That is not the password of {path}.", path=self._shown))
             return Locked(_("{path} is protected by a password.", path=self._shown))
         message = _("Cannot use the project {path}: {cause}.", path=self._shown, cause=_(cause))
-        return Damaged(message) if cause in (_DAMAGED, _NO_PROJECT) else Problem(message)
+        if cause not in (_DAMAGED, _NO_PROJECT):
+            return Problem(message)
+        for listener in list(self.damage_listeners):
+            listener(message)
+        return Damaged(message)
 
     def revision(self) -> str:
         with self.transaction() as connection:
@@ -134,7 +184,7 @@ class Database:
         return str(found)
 
     def migrate(self) -> None:
-        """With foreign keys off, or rebuilding a table would cascade and delete the spans."""
+        """Upgrade the tables. Foreign keys are off, or rebuilding a table would delete spans."""
         from alembic import command
         from alembic.config import Config
 
@@ -153,13 +203,28 @@ class Database:
             driver.execute("PRAGMA foreign_keys=ON")
 
     def verify(self) -> None:
-        """Read every page."""
+        """Read every page, every text and every JSON value."""
         with self.transaction() as connection:
             if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
                 raise self._unusable(_DAMAGED)
+            for table, column, is_json in text_columns(connection):
+                _read_column(connection, table, column, is_json=is_json)
+            changed = "SELECT 1 FROM records WHERE checksum != checksum(CAST(text AS BLOB))"
+            if has_checksums(connection) and connection.exec_driver_sql(changed).first():
+                raise WrongChecksum
+
+    def compact(self) -> None:
+        """Rewrite the file. SQLite overwrites deleted rows, but not old copies of moved ones."""
+        # SQLCipher does not promise to encrypt temporary files.
+        store = "MEMORY" if self.password else "FILE"
+        with self.transaction() as connection:
+            # VACUUM cannot run inside a transaction.
+            steps = ("COMMIT", f"PRAGMA temp_store={store}", "VACUUM", "PRAGMA temp_store=MEMORY")
+            for statement in steps:
+                connection.exec_driver_sql(statement)
 
     def copy_to(self, target: BinaryIO) -> bool:
-        """The file's bytes, while others go on writing. False if one did, which spoils the copy."""
+        """Copy the file's bytes while others go on. Give False if one of them wrote meanwhile."""
         # Closing any handle drops the process's POSIX locks, so that waits for its turn too.
         with self._turn:
             source = self.path.open("rb")
@@ -173,7 +238,7 @@ class Database:
         return unchanged
 
     def export_to(self, target: Path, password: str) -> None:
-        """The same content under another password, or with "" none."""
+        """Write the same content under another password, or under none if it is ""."""
         with self.transaction() as connection:
             key = _quoted(password) if password else "''"
             connection.exec_driver_sql(f"ATTACH ? AS copy KEY {key}", (str(target),))

@@ -16,8 +16,9 @@ from bingli.annotation.roles import Role
 from bingli.annotation.spans import Origin, Span, span_order
 from bingli.core.runtime.batches import batched
 from bingli.core.store import schemas
+from bingli.core.store.database import WrongChecksum
 from bingli.core.store.layers import with_layer
-from bingli.core.store.tables import annotations, entity_types, layers, records, spans
+from bingli.core.store.tables import annotations, checksum, entity_types, layers, records, spans
 from bingli.core.store.values import Entry, Remarks, Status
 
 # An archive has millions of spans, so their rows go to and from the driver as plain tuples.
@@ -78,6 +79,8 @@ def _read_spans(
 
 
 def _entry(row: Row[Any], found: list[Span], model: str | None) -> Entry:
+    if row.checksum not in (None, checksum(row.text)):
+        raise WrongChecksum
     status = Status(row.status or Status.NEW)
     seen = status != Status.NEW
     reading = row.reading or {"meta": row.meta, "source": row.source}

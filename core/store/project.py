@@ -17,12 +17,22 @@ from bingli.annotation.schema import Schema, SchemaEdit
 from bingli.core.extraction.runner import Item
 from bingli.core.runtime.batches import batched
 from bingli.core.runtime.files import building
-from bingli.core.store import backups, history, identity, layers, schemas, settings, sweeping
+from bingli.core.store import (
+    backups,
+    erasing,
+    history,
+    identity,
+    layers,
+    schemas,
+    settings,
+    sweeping,
+)
 from bingli.core.store import entries as stored
 from bingli.core.store.changes import Changes
 from bingli.core.store.database import REVISION, Database, is_encrypted
 from bingli.core.store.importing import Import
 from bingli.core.store.parts import Parts
+from bingli.core.store.rewriting import Rewrite
 from bingli.core.store.studies import Studies
 from bingli.core.store.team import Team
 from bingli.core.store.values import GOLD, Entry, Imported, Layer, LayerKind, Query, Status
@@ -44,6 +54,7 @@ class Project:
         self.parts = Parts(self._database)
         self.listeners = self._database.listeners
         """Each is called with the `Changes` of every write, on the thread that wrote."""
+        self.damage_listeners = self._database.damage_listeners
         self.study, self.team = Studies(self._database), Team(self._database)
         with ExitStack() as held:
             held.callback(self._database.close)
@@ -78,6 +89,10 @@ class Project:
     def back_up(self) -> Path | None:
         """Back up the project if it has changed since the last backup."""
         return backups.make(self._database) if backups.is_due(self.path) else None
+
+    def verify(self) -> None:
+        """Read the whole file, and raise `Damaged` if any of it is."""
+        self._database.verify()
 
     def __enter__(self) -> Self:
         return self
@@ -259,15 +274,27 @@ class Project:
         with self._database.transaction() as connection:
             stored.write(connection, run.id, changes, {item.id: item.versions for item in items})
 
-    def delete_run(self, run: Layer) -> None:
+    # Erasing. Each reaches the history and the backups, and gives those that had to be removed.
+
+    def delete_run(self, run: Layer) -> list[Path]:
         """Records that were added only for it go too, unless someone has labelled them."""
+        return self._erase(erasing.delete_run, run.id)
+
+    def delete_record(self, record_id: int) -> list[Path]:
+        return self._erase(erasing.delete_record, record_id)
+
+    def mask_everywhere(self, rewrite: Rewrite, hint: str) -> list[Path]:
+        return self._erase(erasing.mask, rewrite, hint)
+
+    def _erase(self, erase: Callable[..., list[Path]], *what: object) -> list[Path]:
         with self._bulk:
-            with self._database.transaction() as connection:
-                layers.publish(connection, run.id, None)
-                history.audit(connection, "delete run", name=run.name)
-            sweeping.sweep(self._database)
-            sweeping.forget_extracted(self._database)
+            removed = erase(self._database, *what)
         self._database.announce(Changes(records=True, layers=True))
+        return removed
+
+    def has_had_records(self) -> bool:
+        """Whether the project or any of its backups holds a record."""
+        return bool(self.find(self.gold)) or backups.hold_records(self._database)
 
 
 def _changes(

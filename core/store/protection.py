@@ -13,7 +13,7 @@ from bingli.core.store.project import sole_writer
 
 
 def change_password(project: Path, old: str, new: str) -> list[Path]:
-    """Of the backups too. Gives those that could not be read, which stay as they were."""
+    """Change the password of the backups too. Give those that could not be read and stay."""
     with sole_writer(project):
         _rewrite(project, old, new)
         left = []

@@ -18,7 +18,7 @@ BATCH = 500
 
 
 def sweep(database: Database) -> None:
-    """Hidden layers and unpublished imports, as a failed import or a crash leaves them."""
+    """Remove hidden layers and unpublished imports, as a failed import or a crash leaves them."""
     hidden = layers.c.name.is_(None)
     _delete(database, annotations, annotations.c.layer_id.in_(select(layers.c.id).where(hidden)))
     removed = _delete(database, layers, hidden)
@@ -29,18 +29,12 @@ def sweep(database: Database) -> None:
         _delete(database, entity_types, unoffered & _unused(spans.c.type_id, entity_types))
 
 
-def forget_extracted(database: Database) -> None:
-    """Records that came only to be extracted from, and that no layer has any more."""
-    unused = _unused(annotations.c.record_id, records)
-    _delete(database, records, records.c.for_extraction & unused)
-
-
 def _unused(reference: ColumnElement[Any], table: Table) -> ColumnElement[bool]:
     return ~select(reference).where(reference == table.c.id).exists()
 
 
 def _delete(database: Database, table: Table, condition: ColumnElement[bool]) -> bool:
-    """Whether there was anything. Nothing is written if not."""
+    """Delete the rows, and say whether there were any. If there were none, nothing is written."""
     found = False
     while True:
         with database.transaction() as connection:

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 from uuid import uuid4
+from zlib import crc32
 
 from sqlalchemy import (
     JSON,
@@ -34,6 +35,10 @@ def new_uuid() -> str:
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def checksum(text: str) -> int:
+    return crc32(text.encode())
 
 
 def _identity() -> tuple[Column[Any], ...]:
@@ -99,6 +104,8 @@ records = Table(
     Column("text", Text, nullable=False),
     # "train", "dev" or "test", once its patient has been given a part of the corpus.
     Column("part", Text),
+    # Of the text, since SQLite does not notice when a disk changes a few of its bytes.
+    Column("checksum", Integer, default=lambda row: checksum(row.current_parameters["text"])),
 )
 
 layers = Table(

@@ -11,9 +11,10 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.core.runtime.batches import batched
 from bingli.core.store import entries as stored
-from bingli.core.store import history, layers, schemas
+from bingli.core.store import history, layers, schemas, settings
 from bingli.core.store.changes import Changes
 from bingli.core.store.database import Database
+from bingli.core.store.erasing import DELETED_RECORDS
 from bingli.core.store.tables import annotations, checks, project, records
 from bingli.core.store.values import UNFINISHED, Entry, Layer, LayerKind, Status
 
@@ -81,6 +82,8 @@ class Team:
                 ids = dict(connection.execute(known).all())
                 for entry in some:
                     if entry.uuid not in ids:
+                        if entry.uuid in settings.read(connection, DELETED_RECORDS, []):
+                            continue
                         raise Problem(_("The task has records that this project lacks."))
                     spans = editing.retype(entry.record.spans or (), today)
                     theirs = replace(

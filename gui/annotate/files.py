@@ -5,10 +5,16 @@ from pathlib import Path
 from bingli.annotation.formats.inputs import SUFFIXES
 from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
 from bingli.core.operations.deidentify import review
 from bingli.core.operations.export import export_layer
 from bingli.core.operations.importing import import_inputs, import_lines
-from bingli.core.privacy.choices import is_deidentified, project_choices, remember
+from bingli.core.privacy.choices import (
+    is_deidentified,
+    project_choices,
+    refuse_raw_records,
+    remember,
+)
 from bingli.core.privacy.review import Found
 from bingli.core.store.values import Imported
 from bingli.gui.annotate.identifiers_dialog import IdentifiersDialog
@@ -26,6 +32,12 @@ def take(page: Page, paths: list[Path], *, hide: bool = False) -> None:
     if page.project.task:
         dialogs.tell(page, _("Records cannot be added to a task."))
         return
+    if hide:
+        try:
+            refuse_raw_records(page.project)
+        except Problem as problem:
+            dialogs.tell(page, str(problem))
+            return
     go_on = _review if hide or is_deidentified(page.project) else _import
     page.preview(paths, _("Import"), lambda reader: go_on(page, reader))
 

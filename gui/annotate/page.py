@@ -39,6 +39,7 @@ from bingli.gui.widgets.basics import (
 )
 from bingli.gui.widgets.editor import Editor
 from bingli.gui.widgets.entity_table import EntityTable
+from bingli.gui.widgets.erasing import ErasingCommands
 from bingli.gui.widgets.page import Page
 from bingli.gui.widgets.record_list import STATUS_NAMES, details_of, title_of
 from bingli.gui.widgets.tables import LazyRows, StyledCell, TableView
@@ -159,6 +160,8 @@ class AnnotatePage(Page):
             Command(_("Undo"), ("Ctrl+Z",), partial(self._step, "undo")),
             Command(_("Redo"), ("Ctrl+Y", "Ctrl+Shift+Z"), partial(self._step, "redo")),
         )
+        self.erasing = ErasingCommands(self, view, records, self._open_anew)
+        self._record_actions += self.erasing.actions
         self._size_actions = on_page(
             Command(_("Larger text"), ("Ctrl+=", "Ctrl++"), partial(self._resize, 0.15, 0)),
             Command(_("Smaller text"), ("Ctrl+-",), partial(self._resize, -0.15, 0)),

@@ -31,6 +31,7 @@ def upgrade() -> None:
     _give_roles(connection)
     _move_span_keys(connection)
     _update_history(connection)
+    _add_checksums(connection)
     connection.exec_driver_sql(
         "UPDATE annotations SET versions = coalesce((SELECT 'entities=' || "
         "json_extract(details, '$.version') FROM layers WHERE layers.id = layer_id), '') "
@@ -56,6 +57,12 @@ def _change_tables() -> None:
     for name in ("cue", "name", "code"):
         op.add_column("spans", _text_column(name))
     op.add_column("spans", Column("details", JSON))
+
+
+def _add_checksums(connection: Connection) -> None:
+    """The SQL function `checksum` is the CRC-32 of a text in UTF-8."""
+    op.add_column("records", Column("checksum", Integer))
+    connection.exec_driver_sql("UPDATE records SET checksum = checksum(text)")
 
 
 def _role(row: dict[str, Any]) -> str:

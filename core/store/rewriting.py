@@ -1,0 +1,86 @@
+"""Rewriting text wherever a project file holds it.
+
+The tables and columns are read from the file itself. So a new table is covered without a change
+here, and so is a backup in an earlier format.
+"""
+
+import json
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+from sqlalchemy import Connection
+
+from bingli.annotation.text import fold_character
+from bingli.core.store.database import has_checksums, text_columns
+
+Rewrite = Callable[[str, bool], str]
+"""Gives a string's new value. The flag says that it is a cell of the source's columns, or an id."""
+
+# These tables, and the columns and JSON keys with these names, hold only Bingli's own words,
+# hashes and times. Changing one would break the project.
+OWN_TABLES = {"alembic_version", "entity_types"}
+OWN_NAMES = {
+    *("uuid", "fingerprint", "lineage", "versions", "version", "created", "at"),
+    *("action", "assertion", "doubt", "kind", "origin", "part", "stack", "status", "type", "types"),
+    *("id_column", "patient_column", "date_column", "date_order", "column", "schema", "model"),
+    *("layers.name", "settings.name", "verdicts.notes"),
+}
+CELLS = {"meta", "extra", "key"}
+"""Under these names lie the user's own columns, which may have any names."""
+HINT_LENGTH = 4
+
+
+def rewrite_all(
+    connection: Connection, rewrite: Rewrite, hint: str = "", tables: Collection[str] = ()
+) -> None:
+    """Rewrite every string of these tables, or of all. `hint` is in each that can change."""
+    for table, column, is_json in text_columns(connection):
+        is_own = table in OWN_TABLES or not OWN_NAMES.isdisjoint((column, f"{table}.{column}"))
+        if is_own or (tables and table not in tables):
+            continue
+        changes = list(_changes(connection, table, column, rewrite, hint, is_json=is_json))
+        if changes:
+            statement = f'UPDATE "{table}" SET "{column}" = ? WHERE rowid = ?'
+            if (table, column) == ("records", "text") and has_checksums(connection):
+                statement = "UPDATE records SET text = ?1, checksum = checksum(?1) WHERE rowid = ?2"
+            connection.exec_driver_sql(statement, changes)
+
+
+def _changes(
+    connection: Connection, table: str, column: str, rewrite: Rewrite, hint: str, *, is_json: bool
+) -> Iterator[tuple[str, int]]:
+    query = f'SELECT rowid, CAST("{column}" AS TEXT) FROM "{table}" WHERE "{column}" GLOB ?'
+    for row, stored in connection.exec_driver_sql(query, (_glob(hint),)):
+        before = json.loads(stored) if is_json else stored
+        after = rewritten(before, rewrite, is_cell=column in CELLS)
+        if after != before:
+            yield json.dumps(after, ensure_ascii=False) if is_json else after, row
+
+
+def _glob(hint: str) -> str:
+    """A pattern that lets SQLite skip most rows. It allows gaps, and any case or width."""
+    classes = []
+    for character in [each for each in hint if each.isalnum()][:HINT_LENGTH]:
+        folded = fold_character(character)
+        variants = {character, folded, folded.upper()[0]}
+        variants |= {chr(ord(each) + 0xFEE0) for each in variants if each.isascii()}
+        classes.append(f"[{''.join(variants)}]" if len(variants) > 1 else character)
+    return "*".join(["", *classes, ""])
+
+
+def rewritten(value: Any, rewrite: Rewrite, *, is_cell: bool = False) -> Any:
+    """The JSON value with its strings rewritten, and also any number that is a cell."""
+    if isinstance(value, str):
+        return rewrite(value, is_cell)
+    if isinstance(value, list):
+        return [rewritten(each, rewrite, is_cell=is_cell) for each in value]
+    if isinstance(value, dict):
+        return {
+            key: each
+            if key in OWN_NAMES and not is_cell
+            else rewritten(each, rewrite, is_cell=is_cell or key in CELLS)
+            for key, each in value.items()
+        }
+    if is_cell and isinstance(value, int) and (text := rewrite(str(value), True)) != str(value):
+        return text
+    return value
