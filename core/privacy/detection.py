@@ -15,7 +15,7 @@ from bingli.core.models.bert.folder import open_tagger
 from bingli.core.models.bert.tagger import Tagger
 from bingli.core.models.extractor import Device
 from bingli.core.models.folders.card import read_card
-from bingli.core.terminology.dictionary import ScannedText
+from bingli.core.terminology.dictionary import Dictionary, built_in_dictionary
 from bingli.core.terminology.rules import rules
 
 KINDS = {
@@ -81,14 +81,27 @@ def detect(text: str) -> Detected:
 
 
 def _detect(text: str) -> Detected:
-    scanned = ScannedText(text)
-    found = by_form(scanned.folded)
-    if not pattern("{has_words}").search(scanned.folded):
+    folded = fold(text)
+    found = by_form(folded)
+    if not pattern("{has_words}").search(folded):
         return Detected(tuple(joined(found)), ())
-    in_terms = positions(scanned.terms)
+    in_terms = positions(medical_words(folded))
     guesses = list(_pieces(_model().covering(text, LEAST_PROBABILITY), text))
-    found += [span for span in guesses if _is_believed(span, scanned.folded, in_terms)]
+    found += [span for span in guesses if _is_believed(span, folded, in_terms)]
     return Detected(tuple(joined(found)), tuple(guesses))
+
+
+@cache
+def word_list(name: str) -> Dictionary:
+    return Dictionary(dict.fromkeys(rules("identifiers")["words"][name].split(), name))
+
+
+def medical_words(folded: str) -> list[Span]:
+    """The medical terms in the text, and whatever its place shows to be medical."""
+    words = [*built_in_dictionary().find(folded), *word_list("medical").find(folded)]
+    for source in rules("identifiers")["clinical"]["places"]:
+        words += [Span(*hit.span(1), "medical") for hit in pattern(source).finditer(folded)]
+    return words
 
 
 def _pieces(guesses: list[Span], text: str) -> Iterator[Span]:

@@ -2,16 +2,23 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from functools import cache, cached_property
+from functools import cached_property
 
 from ahocorasick_rs import AhoCorasick
 
 from bingli.annotation.patients import parse_number
 from bingli.annotation.spans import Span
 from bingli.annotation.text import fold
-from bingli.core.privacy.detection import by_form, detect, is_innocent, joined, pattern, positions
-from bingli.core.terminology.dictionary import Dictionary, built_in_dictionary
-from bingli.core.terminology.rules import rules
+from bingli.core.privacy.detection import (
+    by_form,
+    detect,
+    is_innocent,
+    joined,
+    medical_words,
+    pattern,
+    positions,
+    word_list,
+)
 
 GAPS = " \t·•-"
 """What may be typed inside a name or a number without changing it."""
@@ -113,13 +120,22 @@ class Finder:
         """The identifiers in order. `own` has the strings of the record's own columns."""
         folded = fold(text)
         found, suspected = detect(text) if with_model else ((), ())
-        spans = [*found, *(own.find(folded) if own else ())]
+        spans = list(found)
+        if own and (hits := own.find(folded)):
+            word_at = words_at(folded)
+            spans += [hit for hit in hits if not _is_made_of_other_words(hit, word_at)]
         if elsewhere := self._learned.find(folded):
             spans += _outside_words(elsewhere, folded, positions(suspected))
         if self._keep:
             spans = [s for s in spans if squeezed(text[s.start : s.end]) not in self._keep]
             spans = [s for s in joined(spans) if squeezed(text[s.start : s.end]) not in self._keep]
         return joined([*spans, *self._also.find(folded)])
+
+
+def _is_made_of_other_words(hit: Span, word_at: Mapping[int, Span]) -> bool:
+    """Whether each character belongs to a word that reaches outside, as in 肌张力 or 升高明显."""
+    words = (word_at.get(at) for at in range(hit.start, hit.end))
+    return hit.type == "name" and all(word and word.overlap(hit) < word.length for word in words)
 
 
 def _outside_words(hits: list[Span], folded: str, suspected: set[int]) -> Iterator[Span]:
@@ -130,8 +146,7 @@ def _outside_words(hits: list[Span], folded: str, suspected: set[int]) -> Iterat
         # Two characters often meet by chance, as 高 and 明 do in 升高明显.
         is_in_word = any(touched) if hit.length <= 2 else all(touched)
         is_suspected = suspected.issuperset(range(hit.start, hit.end))
-        is_in_longer_word = any(w and w.overlap(hit) == hit.length < w.length for w in touched)
-        if is_in_longer_word or (is_in_word and not is_suspected):
+        if _is_made_of_other_words(hit, word_at) or (is_in_word and not is_suspected):
             continue
         if not is_innocent(hit, folded):
             yield hit
@@ -139,11 +154,6 @@ def _outside_words(hits: list[Span], folded: str, suspected: set[int]) -> Iterat
 
 def words_at(folded: str) -> dict[int, Span]:
     """For each offset, the longest medical term or ordinary word that covers it."""
-    words = [*built_in_dictionary().find(folded), *_ordinary_words().find(folded)]
+    words = [*medical_words(folded), *word_list("ordinary").find(folded)]
     words.sort(key=lambda word: word.length)
     return {at: word for word in words for at in range(word.start, word.end)}
-
-
-@cache
-def _ordinary_words() -> Dictionary:
-    return Dictionary(dict.fromkeys(rules("identifiers")["words"]["ordinary"].split(), "word"))
