@@ -14,6 +14,6 @@ def number_of(numeral: str) -> float | None:
     from cn2an import cn2an
 
     try:
-        return float(cn2an(numeral, "strict"))
+        return float(cn2an(numeral.replace("两", "二").replace("双", "二"), "strict"))
     except (ValueError, KeyError):
         return None

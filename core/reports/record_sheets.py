@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator
 
+from bingli.annotation.details import detail_title, detail_value, in_order
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
@@ -61,6 +62,8 @@ class EntitiesSheet(RecordSheet):
             self.columns.append(Column(_("Code")))
         if "assertion" in self._present:
             self.columns += [Column(_("Assertion")), Column(_("Cue"))]
+        self._details = in_order(counts.attributes)
+        self.columns += [Column(detail_title(key)) for key in self._details]
         self.columns += [Column(_("Start")), Column(_("End")), sentence_column()]
         if "confidence" in self._present:
             self.columns.append(Column(_("Confidence")))
@@ -75,6 +78,7 @@ class EntitiesSheet(RecordSheet):
                 cells.append(span.code)
             if "assertion" in self._present:
                 cells += [self._assertions.get(span.assertion or ""), span.cue]
+            cells += [detail_value(key, span.attributes) for key in self._details]
             cells += [span.start, span.end, sentences.around(span.start, span.end)]
             if "confidence" in self._present:
                 cells.append(None if span.confidence is None else Styled(span.confidence, "0.00"))

@@ -9,6 +9,7 @@ from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.annotation.text import Sentences, is_blank
 from bingli.core.privacy.gate import Outgoing
+from bingli.core.reports.detail_sheets import MedicationsSheet, write_timeline
 from bingli.core.reports.findings import write_findings
 from bingli.core.reports.record_sheets import (
     EntitiesSheet,
@@ -51,7 +52,10 @@ def write_results(
         sheets: list[RecordSheet] = []
         if study:
             write_findings(book, FindingsTable(index, study), source, progress)
-            sheets.append(MeasurementsSheet())
+            write_timeline(
+                book, progress.each(_("Writing the workbook"), spooled, len(spooled)), schema
+            )
+            sheets += [MeasurementsSheet(), MedicationsSheet()]
         sheets += [EntitiesSheet(counts, schema, named=study is not None), RecordsSheet(schema)]
         _write_record_sheets(book, sheets, spooled, source, progress)
         write_summary(book, counts, schema, records.gate.reports(reports()))

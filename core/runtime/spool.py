@@ -29,9 +29,14 @@ class Spool(Collection[T]):
             self._count += len(some)
 
     def __iter__(self) -> Iterator[T]:
-        for start, size in self._places:
-            self._file.seek(start)
-            yield from pickle.loads(self._file.read(size))
+        for number in range(len(self._places)):
+            yield from self.batch(number)
+
+    def batch(self, number: int) -> list[T]:
+        """The values of one write. Each call of `extend` with one value makes one."""
+        start, size = self._places[number]
+        self._file.seek(start)
+        return list(pickle.loads(self._file.read(size)))
 
     def __contains__(self, value: object) -> bool:
         return any(value == each for each in self)

@@ -78,7 +78,9 @@ def _of_the_stage(name: str, stagings: Sequence[_Staging]) -> Observation | None
     ranked = sorted(stagings, key=_staging_rank)
     chosen = next((each for each in ranked if each.keys() != {"分期"}), {})
     for staging in (chosen, *ranked):
-        if any(staging[part].value != chosen[part].value for part in staging.keys() & chosen.keys()):
+        if any(
+            staging[part].value != chosen[part].value for part in staging.keys() & chosen.keys()
+        ):
             continue
         if name in staging:
             return staging[name]

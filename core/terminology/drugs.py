@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
+from ahocorasick_rs import AhoCorasick, MatchKind
+
 from bingli.annotation.text import fold
 from bingli.core.terminology.patterns import Patterns
 from bingli.core.terminology.rules import rules, term_table
@@ -42,6 +44,16 @@ def generic_names() -> dict[str, str]:
     names = drug_names()
     others = {fold(word): name for name, words in names.items() for word in words}
     return others | {fold(name): name for name in names}
+
+
+@cache
+def _automaton() -> AhoCorasick:
+    return AhoCorasick(list(generic_names()), MatchKind.LeftmostLongest)
+
+
+def find_drug_names(folded: str) -> list[tuple[int, int]]:
+    """The range of every known name. A short brand may lie inside some other word."""
+    return [(start, end) for _name, start, end in _automaton().find_matches_as_indexes(folded)]
 
 
 @lru_cache(maxsize=2**14)

@@ -13,6 +13,8 @@ def assertion_of(span: Span) -> str:
 
 
 class EntityTable(TableView):
+    """A row for each entity. Picking one in the table or in the text picks it in both."""
+
     def __init__(self, view: TextView) -> None:
         super().__init__(stretch=0)
         self._view = view

@@ -100,9 +100,10 @@ def doses(labels, records, show):
             ]
             # A brand in brackets shares its evidence with the name before it, and counts once.
             spans = {s.evidence[key]: s for s in reversed(record.spans) if key in s.evidence}
-            tally.update(gold=len(wanted), given=len(spans))
-            for span in spans.values():
-                name, value = fold(record.mention(span)), plain(span.attributes[key])
+            unmarked = [o for o in record.observations if o.kind == "drug" and key in o.attributes]
+            tally.update(gold=len(wanted), given=len(spans) + len(unmarked))
+            for span in (*spans.values(), *unmarked):
+                name, value = fold(record.text[span.start : span.end]), plain(span.attributes[key])
                 same = [(d, v) for d, v in wanted if v == value and (d in name or name in d)]
                 if same:
                     wanted.remove(same[0])

@@ -37,10 +37,15 @@ def list_ending_at(note: Note, last: Site) -> list[Site]:
     """The sites of a list such as 肝、脾及双肾, given its last member."""
     members = [last]
     for site in reversed(note.sites.within(last.start - 2 * _REACH, last.start)):
-        if not PATTERNS.joint.fullmatch(note.folded, site.end, members[0].start):
+        if not _are_listed(note, site, members[0]):
             break
         members.insert(0, site)
     return members
+
+
+def _are_listed(note: Note, one: Site, following: Site) -> bool:
+    gap = one.end, following.start
+    return one.end == following.start or bool(PATTERNS.joint.fullmatch(note.folded, *gap))
 
 
 def find_size(folded: str, start: int, end: int) -> re.Match[str] | None:
@@ -93,9 +98,7 @@ def _site_inside(note: Note, entity: Entity) -> tuple[int, int] | None:
         return None
     first = last = inside[0]
     for site in inside[1:]:
-        if site.start != last.end and not PATTERNS.joint.fullmatch(
-            note.folded, last.end, site.start
-        ):
+        if not _are_listed(note, last, site):
             break
         last = site
     if PATTERNS.tissue.fullmatch(note.folded, first.start, last.end) and (

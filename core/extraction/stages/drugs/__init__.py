@@ -1,18 +1,22 @@
 """The stage that reads how each drug was given."""
 
-from bisect import bisect_left
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
 
 from bingli.annotation.observations import Observation
 from bingli.annotation.roles import Role
 from bingli.core.extraction.note import Entity, Note
-from bingli.core.extraction.numerals import number_of
 from bingli.core.extraction.stage import Stage
+from bingli.core.extraction.stages.drugs.courses import (
+    add_cycles,
+    add_stops,
+    copy_details,
+    is_listed,
+    precedes,
+)
 from bingli.core.extraction.stages.drugs.dosing import dose_of, read_dosing, route_of
-from bingli.core.extraction.stages.drugs.regimens import find_regimens
-from bingli.core.terminology.drugs import DATA_FILES, PATTERNS, generic_name
-from bingli.core.terminology.patterns import last_match, start_after
+from bingli.core.extraction.stages.drugs.regimens import find_regimens, unmarked
+from bingli.core.terminology.drugs import DATA_FILES, PATTERNS, find_drug_names, generic_name
+from bingli.core.terminology.patterns import last_match
 
 _REACH = 150
 """How far a detail may be from its drug."""
@@ -21,8 +25,8 @@ _REACH = 150
 class Drugs(Stage):
     """Fills `dose`, `frequency`, `route`, `cycles` and `stopped`, and the `drugs` of a regimen.
 
-    In 口服希罗达1.5g 每日两次 the drug gets the name 卡培他滨, 1.5g, bid and po. A regimen that
-    the model did not mark becomes an observation of the kind "regimen".
+    In 口服希罗达1.5g 每日两次 the drug gets the name 卡培他滨, 1.5g, bid and po. What the model
+    did not mark becomes an observation: of the kind "regimen", or "drug" if it has a dose.
     """
 
     name = "drugs"
@@ -30,18 +34,45 @@ class Drugs(Stage):
 
     def read(self, note: Note) -> None:
         text = note.folded
-        drugs = [entity for entity in note.entities if _is_drug(entity)]
+        missed = _missed_drugs(note)
+        drugs = _in_order([*filter(_is_drug, note.entities), *missed])
         for drug in drugs:
             name = generic_name(drug.text)
             if name != drug.text and not (drug.name or drug.code):
                 drug.name = name
         ends = _add_dosing(text, drugs)
-        found = list(find_regimens(note, drugs))
-        given = {*drugs, *(entity for entity, _is_marked in found)}
+        regimens = list(find_regimens(note, drugs))
+        given = _in_order([*drugs, *(entity for entity, _is_marked in regimens)])
         therapies = [each for each in note.entities if PATTERNS.in_cycles.search(each.text)]
-        _add_cycles(text, sorted({*given, *therapies}, key=lambda e: (e.start, e.end)), ends)
-        _add_stops(text, sorted(given, key=lambda e: (e.start, e.end)), ends)
-        note.observations += [_observation(entity) for entity, is_marked in found if not is_marked]
+        add_cycles(text, _in_order([*given, *therapies]), ends)
+        add_stops(text, given, ends)
+        note.observations += [_observation("drug", drug) for drug in missed]
+        note.observations += [
+            _observation("regimen", each) for each, marked in regimens if not marked
+        ]
+
+
+def _in_order(entities: Iterable[Entity]) -> list[Entity]:
+    return sorted(dict.fromkeys(entities), key=lambda each: (each.start, each.end))
+
+
+def _missed_drugs(note: Note) -> list[Entity]:
+    """Known names that the model did not mark. The dose after each shows that it is a drug."""
+    text = note.folded
+    dosed = [
+        (start, end)
+        for start, end in find_drug_names(text)
+        if PATTERNS.dose_follows.match(text, end) and PATTERNS.starts_word.match(text, start)
+    ]
+    if not dosed:
+        return []
+    taken = {
+        offset
+        for entity in note.entities
+        if entity.role is Role.TEST or _is_drug(entity)
+        for offset in range(entity.start, entity.end)
+    }
+    return [unmarked(note, *each, Role.DRUG) for each in dosed if taken.isdisjoint(range(*each))]
 
 
 def _is_drug(entity: Entity) -> bool:
@@ -70,15 +101,16 @@ def _add_dosing(text: str, drugs: Sequence[Entity]) -> dict[Entity, int]:
     for drug in reversed(drugs):
         if following and _is_other_name(text, drug, following):
             # 奥沙利铂(乐沙定)200mg names one drug twice.
-            _copy(following, drug, ("dose", "frequency", "route"))
+            copy_details(following, drug, ("dose", "frequency", "route"))
             ends[drug] = ends[following]
         else:
             reached = read_dosing(text, drug, _name_end(text, drug), min(limit, drug.end + _REACH))
             ends[drug] = max(reached, drug.end)
         following, limit = drug, drug.start
-    for previous, current in pairwise([None, *drugs]):
-        if current:
-            _add_words_before(text, current, previous, ends[previous] if previous else 0)
+    previous: Entity | None = None
+    for drug in drugs:
+        _add_words_before(text, drug, previous, ends[previous] if previous else 0)
+        previous = drug
     return ends
 
 
@@ -89,88 +121,25 @@ def _is_other_name(text: str, drug: Entity, following: Entity) -> bool:
     )
 
 
-def _copy(source: Entity, target: Entity, keys: Sequence[str]) -> None:
-    for key in keys:
-        if key in source.evidence:
-            target.add_detail(key, source.attributes[key], *source.evidence[key])
-
-
 def _add_words_before(text: str, drug: Entity, previous: Entity | None, earliest: int) -> None:
     """口服 before a list holds for all of it. A dose may come first too: 予20mg呋塞米."""
     start = max(earliest, drug.start - 16)
     if found := PATTERNS.route_before.search(text, start, drug.start):
         drug.add_detail("route", route_of(found["route"]), *found.span("route"))
-    elif previous and PATTERNS.joint.fullmatch(text, earliest, drug.start):
-        if previous.evidence.get("route", (drug.start, 0))[0] < previous.start:
-            _copy(previous, drug, ["route"])
-    if verb := last_match(PATTERNS.before_drug, text, start, drug.start):
-        if found := PATTERNS.dose.fullmatch(text, verb.end(), drug.start):
-            drug.add_detail("dose", dose_of(found), *found.span())
+    elif previous and is_listed(text, earliest, drug) and precedes(previous, "route"):
+        copy_details(previous, drug, ["route"])
+    verb = last_match(PATTERNS.before_drug, text, start, drug.start)
+    if verb and (found := PATTERNS.dose.fullmatch(text, verb.end(), drug.start)):
+        drug.add_detail("dose", dose_of(found), *found.span())
 
 
-def _add_cycles(text: str, given: Sequence[Entity], ends: dict[Entity, int]) -> None:
-    """A number of cycles holds for the drugs of the course before it, or else of that after it."""
-    if not given:
-        return
-    starts = [entity.start for entity in given]
-    reached = 0
-    for found in PATTERNS.cycles.finditer(text):
-        count = number_of((found["count"] or found["starred"]).replace("双", "二"))
-        near = text[max(found.start() - 8, 0) : found.end() + 12]
-        if not count or (found["times"] and not PATTERNS.is_chemotherapy.search(near)):
-            continue
-        first = max(reached, start_after(PATTERNS.course_start, text, found.start(), _REACH))
-        index = bisect_left(starts, found.start())
-        course = list(given[bisect_left(starts, first) : index])
-        if course and not PATTERNS.to_cycles.fullmatch(
-            text, min(ends.get(course[-1], course[-1].end), found.start()), found.start()
-        ):
-            course = []
-        if all(PATTERNS.in_cycles.fullmatch(each.text) for each in course):
-            course += _course_from(text, found.end(), given[index : index + 12], ends)
-        for entity in course:
-            entity.add_detail("cycles", f"{count:g}", *found.span())
-        reached = found.end()
-
-
-def _course_from(
-    text: str, start: int, later: Sequence[Entity], ends: dict[Entity, int]
-) -> list[Entity]:
-    course: list[Entity] = []
-    for entity in later:
-        gap = PATTERNS.within_course if course else PATTERNS.from_cycles
-        if entity.start >= start and not gap.fullmatch(text, start, entity.start):
-            break
-        course.append(entity)
-        start = max(start, ends.get(entity, entity.end))
-    return course
-
-
-def _add_stops(text: str, given: Sequence[Entity], ends: dict[Entity, int]) -> None:
-    for previous, drug in pairwise([None, *given]):
-        if drug is None:
-            continue
-        end = ends.get(drug, drug.end)
-        if (found := PATTERNS.stop_before.search(text, max(drug.start - 10, 0), drug.start)) or (
-            found := PATTERNS.stop_after.match(text, end)
-        ):
-            drug.add_detail("stopped", "yes", *found.span())
-        elif previous and previous.evidence.get("stopped", (end, 0))[0] < previous.start:
-            if PATTERNS.joint.fullmatch(text, ends.get(previous, previous.end), drug.start):
-                _copy(previous, drug, ["stopped"])
-    for drug, following in reversed(list(pairwise(given))):
-        is_listed = PATTERNS.joint.fullmatch(text, ends.get(drug, drug.end), following.start)
-        if is_listed and following.evidence.get("stopped", (0, 0))[0] >= following.end:
-            _copy(following, drug, ["stopped"])
-
-
-def _observation(regimen: Entity) -> Observation:
+def _observation(kind: str, entity: Entity) -> Observation:
     return Observation(
-        "regimen",
-        regimen.name or regimen.text,
-        regimen.start,
-        regimen.end,
-        assertion=regimen.assertion or "present",
-        doubt=regimen.doubt,
-        attributes=regimen.attributes,
+        kind,
+        entity.name or entity.text,
+        entity.start,
+        entity.end,
+        assertion=entity.assertion or "present",
+        doubt=entity.doubt,
+        attributes=entity.attributes,
     )

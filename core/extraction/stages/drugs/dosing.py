@@ -20,7 +20,7 @@ def read_dosing(text: str, drug: Entity, start: int, end: int) -> int:
     So nothing is taken from beyond the drug's own words: in 阿司匹林，血糖 6.1 there is no dose.
     """
     position = reached = start
-    while position < end:
+    while position < end and not PATTERNS.route_of_next.match(text, position):
         has_left_clause = "," in text[start:position] and reached == start
         for key, pattern, value_of in _readers():
             found = pattern.match(text, position)
@@ -86,7 +86,7 @@ def _frequency(found: re.Match[str]) -> str:
         return _LATIN.get(latin, latin)
     if kind in ("qd", "qn", "bid", "tid", "qod", "qw", "prn", "once"):
         return kind
-    count = f"{number_of(words.replace('双', '二')):g}"
+    count = f"{number_of(words):g}"
     if kind.startswith("daily"):
         return str(rules("drugs")["daily"].get(count, f"{count}/d"))
     if kind.startswith("weekly"):

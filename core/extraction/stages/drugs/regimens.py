@@ -19,8 +19,7 @@ def find_regimens(note: Note, drugs: Sequence[Entity]) -> Iterator[tuple[Entity,
         entity = treatments[index - 1] if index else None
         is_marked = entity is not None and entity.end >= end and "drugs" not in entity.attributes
         if entity is None or not is_marked:
-            entity = Entity(Span(start, end, "", type_role=Role.TREATMENT), note.text)
-            entity.assertion, entity.cue, entity.doubt = assertion_at(note, start, end, entity.role)
+            entity = unmarked(note, start, end, Role.TREATMENT)
         # As a drug's name, DOX or CAP has been taken for one drug.
         if not entity.code:
             entity.name = "" if regimen.name == entity.text else regimen.name
@@ -31,20 +30,21 @@ def find_regimens(note: Note, drugs: Sequence[Entity]) -> Iterator[tuple[Entity,
         yield entity, is_marked
 
 
+def unmarked(note: Note, start: int, end: int, role: Role) -> Entity:
+    """An entity for words that the model did not mark. It is not added to the note's."""
+    entity = Entity(Span(start, end, "", type_role=role), note.text)
+    entity.assertion, entity.cue, entity.doubt = assertion_at(note, start, end, role)
+    return entity
+
+
 def _mentions(text: str) -> Iterator[tuple[Regimen, int, int]]:
     for word in PATTERNS.word.finditer(text):
-        start, spelling = word.start(), word[0]
-        # The name may run into what follows it, as in XELOX6周期 and FOLFOX/XELOX.
-        for piece in [spelling] if spelling in regimens() else spelling.split("/"):
-            name = piece if piece in regimens() else piece.rstrip("0123456789-")
-            if name != piece and not text.startswith(
-                ("周期", "程", "疗程", "个", "次"), start + len(piece)
-            ):
-                name = piece
-            elif name[-1:].isdigit() and text.startswith(
-                ("周期", "程", "疗程", "个", "次"), start + len(piece)
-            ):
-                name = name[:-1] if name[:-1] in regimens() else name
+        start = word.start()
+        for piece in [word[0]] if word[0] in regimens() else word[0].split("/"):
+            name = piece
+            if name not in regimens() and PATTERNS.cycle_word.match(text, start + len(piece)):
+                # The name runs into the number of cycles, as in XELOX6周期 and FOLFOX412周期.
+                name = next((piece[:-n] for n in (1, 2) if piece[:-n] in regimens()), name)
             if name in regimens() and _is_regimen(text, name, start, start + len(name)):
                 yield regimens()[name], start, start + len(name)
             start += len(piece) + 1

@@ -174,9 +174,9 @@ def _primary_sites(note: Note) -> Iterator[tuple[Site, int]]:
     for site in note.sites.all:
         if site.organ == NODES or PATTERNS.not_a_primary.fullmatch(site.organ):
             continue
-        if found := PATTERNS.primary.match(text, site.end):
-            if not PATTERNS.secondary.search(text, max(site.start - 3, 0), site.start):
-                yield site, found.end()
+        found = PATTERNS.primary.match(text, site.end)
+        if found and not PATTERNS.secondary.search(text, max(site.start - 3, 0), site.start):
+            yield site, found.end()
     for found in PATTERNS.primary_verdict.finditer(text):
         start = start_after(sites.PATTERNS.sentence_end, text, found.start(), 30)
         for site in _abnormal_sites(note, start, found.start())[:1]:

@@ -1,0 +1,188 @@
+"""Dates, doses and sites. Each note's marks say which attributes its entities must have."""
+
+from dataclasses import replace
+
+import pytest
+
+from bingli.annotation.markup import marked
+from bingli.annotation.records import Source
+from bingli.annotation.roles import Role
+from bingli.core.extraction.pipeline import Pipeline
+from bingli.core.terminology.names import Names
+
+PIPELINE = Pipeline(None)
+
+
+def read(note, date=None):
+    record = marked(note)
+    record = replace(record, spans=tuple(replace(span, attributes={}) for span in record.spans))
+    if date:
+        record = replace(record, meta={"日期": date}, source=Source(date_column="日期"))
+    return PIPELINE.read([record])[0]
+
+
+def check(note, keys, date=None):
+    found = [
+        {key: value for key, value in span.attributes.items() if key in keys.split()}
+        for span in read(note, date).spans
+    ]
+    assert found == [span.attributes for span in marked(note).spans]
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "2011.4.18行[胃镜|Test|date=2011-04-18]示[胃癌|Dis|date=2011-04-18]。予[化疗|Tre]。",
+        "2015-2月出现[腹痛|Sym|date=2015-02]，后出现[黑便|Sym]。",
+        "二〇一九年三月六日行[CT|Test|date=2019-03-06]，19年5月行[MRI|Test|date=2019-05]。",
+        "于2016-11-06，11-28、1-5行[化疗|Tre|date=2016-11-06|dates=2016-11-06；2016-11-28；2017-01-05]。",
+        "2016年5月3日至7月9日行[放疗|Tre|date=2016-05-03|until=2016-07-09]。",
+        "2018-12-20入院。于1月4日行[胆囊切除术|Tre|date=2019-01-04]，术后予[头孢呋辛|Med]。",
+        "行[胃癌根治术|Tre|date=2019-03-06]（2019-3-6），予[化疗|Tre]。",
+        "2019-3-6[CT|Test|date=2019-03-06]较前（2018-1-2）见[结节|Abn|date=2019-03-06]增大。",
+        "2019-3-6复查[CT|Test|date=2019-03-06]示[胃癌根治术|Tre]后改变。",
+        "2019-3-6就诊，完善检查，行[胃癌根治术|Tre]。",
+        "2019-3-6行[CT|Test|date=2019-03-06]，20119-4-2行[胃切除术|Tre]。",
+        "2019-2-30行[胃切除术|Tre]。",
+        "2019年起[血糖升高|Abn|date=2019]。[白细胞|Test]3.5，2.5mg[华法林|Med]，1-2次[腹泻|Sym]。",
+        "出生于1950年3月，有[高血压|Dis]。",
+        "2+月前出现[腹痛|Sym|ago=2m]。",
+    ],
+)
+def test_an_event_takes_the_date_that_is_said_of_it(note):
+    check(note, "date dates until ago")
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "3天前出现[发热|Sym|date=2024-02-28]，昨日查[CT|Test|date=2024-03-01]。",
+        "2+月前出现[腹痛|Sym|date=2024-01]。半年前[消瘦|Sym|date=2023-09]。",
+        "10余年前行[阑尾切除术|Tre|date=2014]。于12月5日查[CT|Test|date=2023-12-05]。",
+        "去年5月确诊[糖尿病|Dis|date=2023-05]。数年前患[肺炎|Dis]。",
+    ],
+)
+def test_a_relative_time_counts_back_from_the_date_of_the_note(note):
+    check(note, "date", "2024-03-02")
+
+
+def test_values_are_dated_too():
+    found = read("2019-3-6查[血红蛋白|Test]96g/L。2019-4-1病理：Ki-67(30%)。").observations
+    assert [each.date for each in found] == ["2019-03-06", "2019-04-01"]
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "[咳嗽|Sym|duration=3d]、[咳痰|Sym|duration=3d]3天，[发热|Sym|duration=2w]两周。",
+        "[高血压|Dis|duration=10y]病史10余年，[糖尿病|Dis|duration=18m]1年半。",
+        "有5年[冠心病|Dis|duration=5y]史，[胸痛|Sym|duration=6m]半年，加重3天。",
+        "[高血压|Dis]，[头晕|Sym|duration=5h]5小时。",
+        "[腹痛|Sym]3天后缓解，[腹泻|Sym]1天3次，[肺炎|Dis]2019年。",
+    ],
+)
+def test_a_complaint_has_its_duration(note):
+    check(note, "duration")
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "口服[希罗达|Med|dose=1.5g|frequency=bid|route=po]1.5g bid。",
+        "[奥沙利铂|Med|dose=85mg/m2|route=iv]85MG/㎡IVGTTD1+[替吉奥|Med|dose=60mg|frequency=bid|route=po]60MGPOBIDD1-14",
+        "[二甲双胍|Med|dose=2片|frequency=tid]（0.25g/片），每次两片，一日三次。",
+        "[泼尼松|Med|dose=20mg/d]20mg/日，[地高辛|Med|dose=0.125mg/d]每日0.125毫克。",
+        "[头孢呋辛|Med|dose=1.5|frequency=q12h|route=iv] 1.5 静滴 每12小时一次。",
+        "予20mg[呋塞米|Med|dose=20mg|route=iv]静推，[胰岛素|Med|dose=8u|frequency=qn|route=sc]8单位睡前皮下注射。",
+        "口服[阿司匹林|Med|route=po]、[氯吡格雷|Med|route=po]，静滴[头孢曲松|Med|route=iv]。",
+        "[奥沙利铂|Med|dose=200mg]（[乐沙定|Med|dose=200mg]）200mg。",
+        "[卡培他滨|Med|dose=2500mg/d]早1000mg晚1500mg。",
+        "予[白蛋白|Med]25g/L时输注，服[阿司匹林|Med|route=po]口服，6.1为血糖，大便每日2次。",
+        "[顺铂|Med]+[卡培他滨|Med|dose=1g]1g。",
+    ],
+)
+def test_a_drug_has_its_dose_frequency_and_route(note):
+    check(note, "dose frequency route")
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "予[紫杉醇|Med|cycles=4]240mg+[顺铂|Med|cycles=4]100mg化疗四周期。",
+        "行6周期[XELOX|Tre|cycles=6]，改为[替吉奥|Med]维持。",
+        "行[FOLFOX|Tre|cycles=8]*8，第3周期[伊立替康|Med]。",
+        "[布洛芬|Med]3次后退热。",
+        "停用[阿司匹林|Med|stopped=yes]及[华法林|Med|stopped=yes]，加用[肝素|Med]。",
+        "曾服[硝苯地平|Med|stopped=yes]、[缬沙坦|Med|stopped=yes]，已自行停药。",
+        "建议暂停[阿司匹林|Med]。服[华法林|Med]，未自行停药。",
+    ],
+)
+def test_a_course_has_its_cycles_and_its_end(note):
+    check(note, "cycles stopped")
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "行[XELOX方案化疗|Tre|drugs=奥沙利铂；卡培他滨]。",
+        "行[TC方案|Tre|drugs=紫杉醇；卡铂]（[泰素|Med]210mg+[卡铂|Med]500mg）。",
+        "行[TC方案|Tre]化疗，予[昂丹司琼|Med]止吐。",
+    ],
+)
+def test_a_regimen_stands_for_its_drugs(note):
+    check(note, "drugs")
+
+
+def test_what_the_model_missed_is_still_listed():
+    found = read("术后SOX6周期，拟行FOLFIRI方案，TXT 75mg。TC 5.2，CAP，SOX-10(+)。").observations
+    assert [
+        (each.kind, each.name, each.assertion, each.attributes.get("cycles"))
+        for each in found
+        if each.kind in ("drug", "regimen")
+    ][:2] == [("regimen", "SOX", "present", "6"), ("regimen", "FOLFIRI", "planned", None)]
+    assert [(o.name, o.attributes) for o in found if o.kind == "drug"] == [
+        ("多西他赛", {"dose": "75mg"})
+    ]
+    assert sum(each.kind == "regimen" for each in found) == 2
+
+
+def test_a_brand_gives_its_generic_name_and_counts_as_a_synonym():
+    spans = read("[泰素帝|Med]、[盐酸伊立替康注射液|Med]、[L-OHP|Med]").spans
+    assert [span.name for span in spans] == ["多西他赛", "伊立替康", "奥沙利铂"]
+    assert Names().standard("泰素帝", Role.DRUG).name == "多西他赛"
+    assert "泰素帝" in Names().spellings("多西他赛", "treatment")
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "右肺上叶见一[结节|Abn|site=右肺上叶|side=right|size=3.5×2.0cm]，大小约3.5×2.0cm。",
+        "左乳外上象限触及2cm质硬[肿块|Abn|site=左乳外上象限|side=left|size=2cm]。",
+        "双下肢[麻木|Sym|site=双下肢|side=both]、[无力|Sym|site=双下肢|side=both]，伴[恶心|Sym]。",
+        "术后[腹痛|Sym|site=腹]、[水肿|Sym]，[发热|Sym]。",
+        "胸部CT示[结节|Abn]。左侧[偏瘫|Sym|side=left]。",
+        "直肠见[肿物|Abn|site=直肠]，距肛缘5cm。",
+        "[肝囊肿|Dis|site=肝]，胆总管直径8mm。",
+        "[肿瘤|Dis|site=胃窦]位于胃窦。行[右半结肠切除术|Tre|site=右半结肠|side=right]。",
+    ],
+)
+def test_a_finding_has_its_site_side_and_size(note):
+    check(note, "site side size")
+
+
+def test_only_real_operations_are_called_so():
+    check(
+        "[腹腔镜胆囊切除术|Tre|procedure=operation]，[肺穿刺活检术|Tre|procedure=biopsy]，"
+        "内镜下[息肉切除术|Tre|procedure=endoscopy]，[TACE术|Tre|procedure=intervention]，[化疗|Tre]",
+        "procedure",
+    )
+
+
+def test_each_detail_keeps_the_words_that_it_was_read_from():
+    record = read("2019.3.6起口服[希罗达|Med]1.5g每日两次")
+    assert {key: record.text[a:b] for key, (a, b) in record.spans[0].evidence.items()} == {
+        "date": "2019.3.6",
+        "route": "口服",
+        "dose": "1.5g",
+        "frequency": "每日两次",
+    }
