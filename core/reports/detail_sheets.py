@@ -163,5 +163,6 @@ def _dated_items(record: Record, labels: Mapping[str, str]) -> Iterator[tuple[_I
         if "date" in span.attributes and span.role in _EVENT_ROLES and span.start not in measured:
             yield _of_span(record, span), labels[span.type], ""
     for each in record.observations:
-        if each.date and each.kind in _KINDS:
+        # The primary site only repeats the name of the disease.
+        if each.date and each.kind in _KINDS and each.name != "原发部位":
             yield _of_observation(each), _(_KINDS[each.kind]), observed_value(each)

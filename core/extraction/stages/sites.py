@@ -1,7 +1,7 @@
 """The stage that says where each finding and operation is, and how large each lesion."""
 
 import re
-from itertools import pairwise
+from itertools import zip_longest
 
 from bingli.annotation.roles import Role
 from bingli.core.extraction.note import Entity, Note
@@ -165,9 +165,7 @@ def _add_sizes(note: Note) -> None:
         ):
             entity.add_detail("size", note.text[size.start() : size.end()], *size.span())
             taken.add(size.start())
-    for entity, following in pairwise([*lesions, None]):
-        if entity is None:
-            continue
+    for entity, following in zip_longest(lesions, lesions[1:]):
         end = end_before(PATTERNS.sentence_end, text, entity.end, _REACH)
         size = find_size(text, entity.end, min(end, following.start) if following else end)
         if size and size.start() not in taken and not _has_own_subject(note, entity, size.start()):

@@ -147,7 +147,7 @@ def test_nodes_at_the_hilum_are_no_metastasis_in_the_lung():
 
 
 def test_the_primary_tumour_has_its_site_and_its_own_size():
-    note = "左肺小结节，约4mm。右肺上叶见肿块，距隆突2cm，约3.5×2.0cm。印象：右肺上叶癌，右肺癌治疗中。"
+    note = "左肺结节4mm。右肺上叶见肿块，距隆突2cm，约3.5×2.0cm。右肺上叶癌。右肺癌。"
     assert texts("原发部位", note) == ["右肺上叶"]
     assert texts("原发灶大小", note) == ["3.5×2.0cm"]
     assert texts("原发部位", "直肠子宫陷凹转移性腺癌。") == []

@@ -7,7 +7,7 @@ from tests.support import sheet, write_csv
 NOTES = [
     ["住院号", "现病史"],
     ["A1", "2019-4-10、5-2予奥沙利铂（乐沙定）200mg静滴，XELOX方案2周期。2019-3-6行胃癌根治术。"],
-    ["B2", "2020-1-5查血红蛋白96g/L，无发热。右肺上叶见结节，约2×1cm。"],
+    ["B2", "2020-1-5查血红蛋白96g/L，无发热。右肺上叶见肿块，约2×1cm。"],
     ["A1", "2019-3-6行胃癌根治术。2018年12月出现腹痛。停用阿司匹林。"],
 ]
 
@@ -43,5 +43,5 @@ def test_the_medications_sheet_says_how_each_drug_was_given(book):
 
 
 def test_the_entities_sheet_has_a_column_for_each_detail(book):
-    row = next(row for row in sheet(book, "Entities") if "结节" in row["Entity"])
+    row = next(row for row in sheet(book, "Entities") if "肿块" in row["Entity"])
     assert (row["Site"], row["Side"], row["Lesion size"]) == ("右肺上叶", "right side", "2×1cm")
