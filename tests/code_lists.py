@@ -1,7 +1,11 @@
 """Small code lists for tests. Their names and codes are model-written."""
 
+from bingli.core.models.loading import model_named
+from bingli.core.operations import extract
+from bingli.core.operations.importing import import_inputs
+from bingli.core.runtime.progress import SILENT
 from bingli.core.terminology.names import Term
-from tests.support import write_csv
+from tests.support import inputs, write_csv
 
 
 def _terms(text):
@@ -27,3 +31,15 @@ OPERATIONS = _terms("""
 
 def write_list(path, terms=DIAGNOSES):
     return write_csv(path, [["编码", "名称"], *([term.code, term.name] for term in terms)])
+
+
+def extracted(project, folder, *cells, column="出院诊断"):
+    """A run of the dictionary over a table with these cells."""
+    rows = [["住院号", column], *([f"A{number}", cell] for number, cell in enumerate(cells))]
+    path = write_csv(folder / "首页.csv", rows)
+    model = model_named("dictionary")
+    extractor = extract.project_extractor(project, model, SILENT)
+    what = import_inputs(project, inputs(path), SILENT, for_extraction=True)
+    run = extract.start_run(project, extractor, model, path.name, what)
+    extract.continue_run(project, run, extractor, SILENT)
+    return run

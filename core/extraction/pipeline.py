@@ -9,6 +9,7 @@ from bingli.annotation.spans import Span
 from bingli.core.extraction.note import Note
 from bingli.core.extraction.stage import Stage
 from bingli.core.extraction.stages.assertions import Assertions
+from bingli.core.extraction.stages.codes import Codes, models_spans
 from bingli.core.extraction.stages.dates import Dates
 from bingli.core.extraction.stages.drugs import Drugs
 from bingli.core.extraction.stages.measurements import Measurements
@@ -17,13 +18,14 @@ from bingli.core.extraction.stages.sites import Places
 from bingli.core.extraction.stages.tumours import Tumours
 from bingli.core.models.common.span_edges import without_denial
 from bingli.core.models.extractor import Extractor
+from bingli.core.terminology.coding.coders import Coders
 from bingli.core.terminology.names import Term
 
 ENTITIES = "entities"
 """The name of the first step, in which a model finds the entities."""
 
 
-def rule_stages(terms: Sequence[Term] = ()) -> list[Stage]:
+def rule_stages(terms: Sequence[Term] = (), coders: Coders | None = None) -> list[Stage]:
     """Every stage after the model. `terms` are the user's own dictionary."""
     return [
         Assertions(),
@@ -32,6 +34,7 @@ def rule_stages(terms: Sequence[Term] = ()) -> list[Stage]:
         Places(),
         Drugs(),
         Tumours(),
+        Codes(coders or Coders(terms)),
         Dates(),
     ]
 
@@ -83,7 +86,7 @@ class Pipeline:
         """Take the spans that this same model gave the record before, without what rules added."""
         spans = (
             Span(s.start, s.end, s.type, confidence=s.confidence, type_role=s.type_role)
-            for s in note.record.spans or ()
+            for s in models_spans(note.record)
         )
         note.set_entities([span if span.type_role else self._with_role(span) for span in spans])
 

@@ -9,10 +9,12 @@ from bingli.annotation.schema import Schema, model_schema
 from bingli.core.extraction import runner
 from bingli.core.extraction.pipeline import Pipeline, join_versions, parse_versions, rule_stages
 from bingli.core.extraction.stages.assertions import Assertions
+from bingli.core.extraction.stages.codes import Codes, models_spans
 from bingli.core.extraction.stages.names import StandardNames
 from bingli.core.models.dictionary.with_dictionary import with_terms
 from bingli.core.models.extractor import Extractor
 from bingli.core.models.loading import Model
+from bingli.core.operations.project_coders import ProjectCoders
 from bingli.core.operations.subprocess_extractor import kept_extractor
 from bingli.core.privacy.choices import stored_names
 from bingli.core.runtime.progress import Progress
@@ -27,9 +29,10 @@ def project_extractor(project: Project, model: Model, progress: Progress) -> Ext
     return with_terms(kept_extractor(model), project.study.read().terms)
 
 
-def project_pipeline(project: Project, extractor: Extractor | None) -> Pipeline:
-    """Every stage, with the project's dictionary and the roles of its types."""
-    return Pipeline(extractor, rule_stages(project.study.read().terms), project.schema().roles)
+def project_pipeline(project: Project, extractor: Extractor | None, progress: Progress) -> Pipeline:
+    """Every stage, with the project's dictionary, its code lists and the roles of its types."""
+    stages = rule_stages(project.study.read().terms, ProjectCoders(project, progress))
+    return Pipeline(extractor, stages, project.schema().roles)
 
 
 def extract_note(
@@ -38,7 +41,7 @@ def extract_note(
     """Read one pasted note, and store it nowhere. The schema has the model's types."""
     extractor = project_extractor(project, model, progress)
     item = runner.Item(0, Record(text, id=text_key(text)))
-    [[found]] = runner.run(project_pipeline(project, extractor), [item], progress, 1)
+    [[found]] = runner.run(project_pipeline(project, extractor, progress), [item], progress, 1)
     return found.record, model_schema(project.schema(), extractor.types)
 
 
@@ -63,7 +66,7 @@ def continue_run(project: Project, run: Layer, extractor: Extractor, progress: P
         raise Problem(
             _("The model has changed since this run began. Extract from the files again.")
         )
-    pipeline = project_pipeline(project, extractor)
+    pipeline = project_pipeline(project, extractor, progress)
     current, stored = join_versions(pipeline.versions), project.versions(run)
     waiting = [record_id for record_id, versions in stored.items() if versions != current]
     items = (runner.Item(e.id, e.record, e.versions) for e in project.entries(run, waiting))
@@ -75,9 +78,9 @@ def complete_run(project: Project, run: Layer, progress: Progress) -> None:
     """Add to a run's stored results whatever they lack, without running the model again.
 
     A run from an earlier Bingli or from an imported file lacks some stages, and the user's
-    dictionary may have changed since. The entities and their assertions stay as they are.
+    dictionary or lists may have changed. The entities and their assertions stay as they are.
     """
-    pipeline = project_pipeline(project, None)
+    pipeline = project_pipeline(project, None, progress)
     pipeline.versions[Assertions.name] = "kept"
     stored = project.versions(run)
     incomplete = {
@@ -96,13 +99,15 @@ def complete_run(project: Project, run: Layer, progress: Progress) -> None:
 
 
 def _is_incomplete(versions: str, pipeline: Pipeline) -> bool:
-    stored, names = parse_versions(versions), StandardNames.name
-    return not set(pipeline.versions) <= set(stored) or stored[names] != pipeline.versions[names]
+    stored = parse_versions(versions)
+    return not set(pipeline.versions) <= set(stored) or any(
+        stored[stage.name] != pipeline.versions[stage.name] for stage in (StandardNames, Codes)
+    )
 
 
 def _without_names(record: Record) -> Record:
     """Names and codes from a dictionary that has since been replaced must not stay."""
-    spans = (replace(s, name="", code="") if s.name or s.code else s for s in record.spans or ())
+    spans = (replace(s, name="", code="") if s.name or s.code else s for s in models_spans(record))
     return replace(record, spans=tuple(spans))
 
 

@@ -14,6 +14,7 @@ from bingli.core.reports.coloured import Coloured
 from bingli.core.reports.sheets import Column
 from bingli.core.reports.summary import RecordCounts, type_cells
 from bingli.core.reports.xlsx import Row, Styled, Value
+from bingli.core.terminology.coding.span_codes import PROPOSED_CODE, PROPOSED_NAME
 
 
 class RecordSheet(ABC):
@@ -60,6 +61,9 @@ class EntitiesSheet(RecordSheet):
             self.columns.append(Column(_("Standard name"), 36, wrap=True))
         if "code" in self._present:
             self.columns.append(Column(_("Code")))
+        self._has_proposals = PROPOSED_CODE in counts.attributes
+        if self._has_proposals:
+            self.columns += [Column(_("Proposed code")), Column(_("Proposed name"), 36, wrap=True)]
         if "assertion" in self._present:
             self.columns += [Column(_("Assertion")), Column(_("Cue"))]
         self._details = in_order(counts.attributes)
@@ -76,6 +80,8 @@ class EntitiesSheet(RecordSheet):
                 cells.append(span.name or mention)
             if "code" in self._present:
                 cells.append(span.code)
+            if self._has_proposals:
+                cells += [span.attributes.get(key) for key in (PROPOSED_CODE, PROPOSED_NAME)]
             if "assertion" in self._present:
                 cells += [self._assertions.get(span.assertion or ""), span.cue]
             cells += [detail_value(key, span.attributes) for key in self._details]

@@ -15,6 +15,8 @@ class Changes:
     schema: bool = False
     layers: bool = False
     """Whether a layer was added, removed or filled."""
+    codes: bool = False
+    """Whether the codes in runs, or the lists and decisions behind them, changed."""
 
     @property
     def only_record(self) -> int | None:

@@ -10,7 +10,7 @@ from ahocorasick_rs import AhoCorasick
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from bingli.core.runtime.batches import batched
-from bingli.core.store import backups, history, settings, sweeping, tables
+from bingli.core.store import backups, history, settings, sweeping, tables, wordings
 from bingli.core.store.database import Database
 from bingli.core.store.rewriting import Rewrite, rewrite_all
 from bingli.core.store.tables import annotations, imports, layers, records
@@ -102,6 +102,7 @@ def _delete(deletion: Deletion, database: Database) -> None:
             connection.execute(delete(records).where(records.c.id.in_(ids)))
     with database.transaction() as connection:
         _forget_imports(connection)
+        wordings.forget_unused(connection)
         _forget_files(connection, files - set(connection.execute(select(_FILE)).scalars()))
 
 

@@ -26,9 +26,11 @@ from bingli.core.store import (
     schemas,
     settings,
     sweeping,
+    wordings,
 )
 from bingli.core.store import entries as stored
 from bingli.core.store.changes import Changes
+from bingli.core.store.codings import Codings
 from bingli.core.store.database import REVISION, Database, is_encrypted
 from bingli.core.store.importing import Import
 from bingli.core.store.parts import Parts
@@ -56,6 +58,7 @@ class Project:
         """Each is called with the `Changes` of every write, on the thread that wrote."""
         self.damage_listeners = self._database.damage_listeners
         self.study, self.team = Studies(self._database), Team(self._database)
+        self.codings = Codings(self._database)
         with ExitStack() as held:
             held.callback(self._database.close)
             outdated = self._database.revision() != REVISION
@@ -273,6 +276,7 @@ class Project:
         changes = [(item.id, Status.DONE, item.record) for item in items]
         with self._database.transaction() as connection:
             stored.write(connection, run.id, changes, {item.id: item.versions for item in items})
+            wordings.link(connection, run.id, items)
 
     # Erasing. Each reaches the history and the backups, and gives those that had to be removed.
 

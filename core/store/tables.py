@@ -195,6 +195,38 @@ verdicts = Table(
     Column("sampled", Boolean, nullable=False),
 )
 
+code_lists = Table(
+    "code_lists",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False, unique=True),
+    Column("name", Text, nullable=False),
+    Column("size", Integer, nullable=False),
+    # Lists of [code, name, synonym, ...].
+    Column("terms", JSON, nullable=False),
+)
+
+wordings = Table(
+    "wordings",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    # The text without case, width or spaces.
+    Column("key", Text, nullable=False, index=True),
+    Column("text", Text, nullable=False),
+    # The terms that a person gave it. Null until it is reviewed.
+    Column("decision", JSON(none_as_null=True)),
+    # What its spans have now, as a `SpanCodes`.
+    Column("codes", JSON, nullable=False),
+)
+
+coded_spans = Table(
+    "coded_spans",
+    metadata,
+    Column("span_id", Integer, ForeignKey("spans.id", ondelete="CASCADE"), primary_key=True),
+    _owner("wording_id", "wordings"),
+)
+
 history = Table(
     "history",
     metadata,

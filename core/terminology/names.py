@@ -6,26 +6,20 @@ from functools import cache
 from pathlib import Path
 
 from bingli.annotation.formats.file import Warn
-from bingli.annotation.formats.lists import read_list, words
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.roles import Role, usual_role
 from bingli.annotation.schema import built_in
 from bingli.annotation.text import fold
 from bingli.core.terminology.drugs import drug_names
+from bingli.core.terminology.list_files import read_rows
 from bingli.core.terminology.rules import GROUPS, group_of, rules
-
-_HEADERS = {
-    "name": r"(?!.*(类|科室|英文|拼音|别名|章|节))"
-    r"(.*名称|.*name|.*术语|标准名|诊断|疾病|term|description)",
-    "code": r"(?!.*(类|附加|拼音|五笔|助记))(.*(编码|代码|code)|icd\d*(cm3?)?码?)",
-    "synonyms": r"同义词|别名|别称|缩写|简称|synonyms?|alias(es)?",
-    "type": r"(实体)?类型|(entity)?type",
-}
 
 
 @dataclass(frozen=True)
 class Term:
+    """A standard name, with its code, its other spellings and its entity type where known."""
+
     name: str
     code: str = ""
     synonyms: Sequence[str] = ()
@@ -49,7 +43,14 @@ def _built_in() -> dict[tuple[str, str], Term]:
     }
 
 
+def usual_term(mention: str, role: Role) -> Term:
+    """The built-in name for this spelling, or else the mention itself."""
+    return _built_in().get((group_of(role), fold(mention))) or Term(mention)
+
+
 class Names:
+    """Looks a whole mention up among the user's own terms and the built-in synonyms."""
+
     def __init__(self, own: Sequence[Term] = ()) -> None:
         # Of two terms with one spelling the first wins, and a name wins over a synonym.
         self._own = {word: term for term in reversed(own) for word in term.spellings}
@@ -58,8 +59,7 @@ class Names:
 
     def _standard(self, mention: str, role: Role) -> Term:
         """The user's term for it, by any known spelling; else the usual name, or itself."""
-        word = fold(mention)
-        usual = _built_in().get((group_of(role), word), Term(mention))
+        word, usual = fold(mention), usual_term(mention, role)
         own = (self._own[each] for each in (word, *usual.spellings) if each in self._own)
         return next(own, usual)
 
@@ -80,16 +80,15 @@ def read_dictionary(path: Path, warn: Warn) -> list[Term]:
         for title in (kind.name, kind.chinese, kind.english)
     }
     terms = []
-    for place, row in read_list(path, _HEADERS, _("Name, Code, Synonyms, Type"), warn):
-        if row["type"] and fold(row["type"]) not in types:
+    for row in read_rows(path, warn):
+        if row.type and fold(row.type) not in types:
             raise Problem(
                 _(
                     "{place}: “{value}” should be empty, or one of: {choices}",
-                    place=place,
-                    value=row["type"],
+                    place=f"{path}, {row.place}",
+                    value=row.type,
                     choices=", ".join(kind.label for kind in built_in("cemr").types),
                 )
             )
-        kind = types.get(fold(row["type"]), "")
-        terms.append(Term(row["name"], row["code"], words(row["synonyms"]), kind))
+        terms.append(Term(row.name, row.code, row.synonyms, types.get(fold(row.type), "")))
     return terms

@@ -2,6 +2,7 @@
 
 from bingli.annotation.language import _
 from bingli.annotation.spans import ASSERTION_NAMES, Span
+from bingli.core.terminology.coding.span_codes import PROPOSED_CODE, SEPARATOR
 from bingli.gui.widgets.tables import StyledCell, TableView
 from bingli.gui.widgets.text_view import TextView
 
@@ -10,6 +11,14 @@ def assertion_of(span: Span) -> str:
     """With the cue that decided it."""
     name = _(ASSERTION_NAMES[span.assertion]) if span.assertion else ""
     return f"{name} ({span.cue})" if name and span.cue else name
+
+
+def code_of(span: Span) -> str:
+    """A proposal is marked as one."""
+    parts = [span.code] if span.code else []
+    if proposed := span.attributes.get(PROPOSED_CODE):
+        parts.append(_("{code} (proposed)", code=proposed))
+    return SEPARATOR.join(parts)
 
 
 class EntityTable(TableView):
@@ -32,6 +41,7 @@ class EntityTable(TableView):
         }
         optional: dict[str, list[str | StyledCell]] = {
             _("Assertion"): [assertion_of(span) for span in spans],
+            _("Code"): [code_of(span) for span in spans],
             _("Confidence"): [
                 f"{span.confidence:.2f}" if span.confidence and not suggested else ""
                 for span in spans

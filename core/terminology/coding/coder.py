@@ -1,6 +1,6 @@
 """Coding a wording against the user's list."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -16,7 +16,7 @@ from bingli.core.terminology.coding.shortlist import Shortlist
 from bingli.core.terminology.coding.units import Flags, Floats, Integers, folded, pattern
 from bingli.core.terminology.coding.values import Coding, Confirmed, Match, wording_key
 from bingli.core.terminology.coding.wording import Wording, pieces
-from bingli.core.terminology.names import Term
+from bingli.core.terminology.names import Term, usual_term
 
 CANDIDATES = 9
 """One for each digit key. A wording with many answers gets more."""
@@ -47,12 +47,12 @@ class Coder:
     def __init__(
         self,
         codes: CodeList,
-        confirmed: Iterable[Confirmed] = (),
+        confirmed: Sequence[Confirmed] = (),
         progress: Progress = SILENT,
         earlier: "Coder | None" = None,
     ) -> None:
         """Training takes a while, so an `earlier` coder's networks are kept while they fit."""
-        self.codes = codes
+        self.codes, self.confirmed = codes, confirmed
         self._confirmed = {wording_key(each.text): each for each in confirmed}
         # Of several codes with one name, the hospital's own choice is the one to give.
         self._terms: dict[int, Term] = {}
@@ -75,7 +75,7 @@ class Coder:
 
     def _code(self, text: str) -> Coding:
         found: dict[int, tuple[bool, Match]] = {}
-        for piece in pieces(text):
+        for piece in pieces(self._listed_synonym(text)):
             verdict = self._judge(Wording(piece, self.codes), text)
             order = np.lexsort((-verdict.scores, ~verdict.answers))
             for line in order[: 2 * CANDIDATES + verdict.answers.sum()]:
@@ -88,8 +88,9 @@ class Coder:
         answers = [match for answer, match in found.values() if answer]
         others = [match for answer, match in found.values() if not answer]
         if confirmed := self._confirmed.get(wording_key(text)):
-            others = [match for match in answers + others if match.term not in confirmed.terms]
-            answers = [Match(term, 1.0, not confirmed.disputed) for term in confirmed.terms]
+            given = {(term.code, term.name) for term in confirmed.terms}
+            others = [m for m in answers + others if (m.term.code, m.term.name) not in given]
+            answers = confirmed.matches
         answers.sort(key=lambda match: -match.score)
         others.sort(key=lambda match: -match.score)
         # The candidates are in order of score, so no other may score more than an answer.
@@ -97,6 +98,12 @@ class Coder:
         others = [Match(match.term, min(match.score, lowest)) for match in others]
         count = max(CANDIDATES - len(answers), 5)
         return Coding(tuple(answers), (*answers, *others[:count]))
+
+    def _listed_synonym(self, text: str) -> str:
+        """The list's name that means exactly the same, as 心肌梗死 does for 心梗, or the text."""
+        usual = usual_term(wording_key(text), self.codes.kind.role)
+        spellings = (text, usual.name, *usual.synonyms)
+        return next((each for each in spellings if each in self.codes.row_of), text)
 
     def _judge(self, wording: Wording, text: str) -> _Verdict:
         if self._experience:

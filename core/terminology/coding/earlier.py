@@ -12,8 +12,8 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.text import is_blank
 from bingli.core.terminology.coding.code_list import CodeList
-from bingli.core.terminology.coding.lists import clean_code, find_header, tables_of
 from bingli.core.terminology.coding.values import Confirmed, wording_key
+from bingli.core.terminology.list_files import clean_code, find_header, tables_of
 from bingli.core.terminology.names import Term
 from bingli.core.terminology.rules import rules
 

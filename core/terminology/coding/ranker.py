@@ -42,57 +42,58 @@ class Ranker:
 
     def __init__(self, codes: CodeList, examples: Sequence[Example], progress: Progress) -> None:
         self.examples = len(examples)
-        self._progress = progress
-        shortlists = self._held_out_shortlists(codes, examples)
-        self._first, scores = self._train(
-            [(each.candidates, right) for each, right in shortlists], ranking_loss
+        shortlists = _held_out_shortlists(codes, examples, progress)
+        self._first, scores = _train(
+            [(each.candidates, right) for each, right in shortlists], ranking_loss, progress
         )
         finals = []
         for (shortlist, right), score in zip(shortlists, scores, strict=True):
             lines, candidates = shortlist.finalists(score)
             finals.append((candidates, right[lines]))
-        self._second, scores = self._train(finals, calibration_loss)
+        self._second, scores = _train(finals, calibration_loss, progress)
         self.sure_chance = _sure_chance(
             sigmoid(np.concatenate(scores)), np.concatenate([right for _each, right in finals])
         )
-
-    def _held_out_shortlists(
-        self, codes: CodeList, examples: Sequence[Example]
-    ) -> list[tuple[Shortlist, Flags]]:
-        order = np.random.default_rng(0).permutation(len(examples))[:MOST_EXAMPLES]
-        shortlists: list[tuple[Shortlist, Flags]] = []
-        for fold in range(FOLDS):
-            held_out = order[fold::FOLDS]
-            others = np.setdiff1d(np.arange(len(examples)), held_out)
-            experience = Experience(codes, [examples[at] for at in others])
-            for at in held_out:
-                self._progress.step(_("Learning from codings"), len(shortlists), len(order))
-                comparison = experience.compare(Wording(examples[at].text, codes))
-                shortlist = Shortlist.of(comparison, experience)
-                shortlists.append((shortlist, np.isin(shortlist.rows, examples[at].rows)))
-        return shortlists
-
-    def _train(
-        self, wordings: Sequence[tuple[Candidates, Flags]], loss: Loss
-    ) -> tuple[list[Network], list[Floats]]:
-        """Several networks, and each wording's scores from the one that did not train on it."""
-        networks = [
-            Network(
-                [each for at, each in enumerate(wordings) if at % NETWORKS != fold],
-                loss,
-                EPOCHS,
-                self._progress.check,
-                seed=fold,
-            )
-            for fold in range(NETWORKS)
-        ]
-        scores = [networks[at % NETWORKS].scores(each[0]) for at, each in enumerate(wordings)]
-        return networks, scores
 
     def chances(self, shortlist: Shortlist) -> tuple[Integers, Floats]:
         """The lines of the best candidates, and the chance that each is right."""
         lines, finalists = shortlist.finalists(_mean(self._first, shortlist.candidates))
         return lines, sigmoid(_mean(self._second, finalists))
+
+
+def _held_out_shortlists(
+    codes: CodeList, examples: Sequence[Example], progress: Progress
+) -> list[tuple[Shortlist, Flags]]:
+    order = np.random.default_rng(0).permutation(len(examples))[:MOST_EXAMPLES]
+    shortlists: list[tuple[Shortlist, Flags]] = []
+    for fold in range(FOLDS):
+        held_out = order[fold::FOLDS]
+        others = np.setdiff1d(np.arange(len(examples)), held_out)
+        experience = Experience(codes, [examples[at] for at in others])
+        for at in held_out:
+            progress.step(_("Learning from codings"), len(shortlists), len(order))
+            comparison = experience.compare(Wording(examples[at].text, codes))
+            shortlist = Shortlist.of(comparison, experience)
+            shortlists.append((shortlist, np.isin(shortlist.rows, examples[at].rows)))
+    return shortlists
+
+
+def _train(
+    wordings: Sequence[tuple[Candidates, Flags]], loss: Loss, progress: Progress
+) -> tuple[list[Network], list[Floats]]:
+    """Several networks, and each wording's scores from the one that did not train on it."""
+    networks = [
+        Network(
+            [each for at, each in enumerate(wordings) if at % NETWORKS != fold],
+            loss,
+            EPOCHS,
+            progress.check,
+            seed=fold,
+        )
+        for fold in range(NETWORKS)
+    ]
+    scores = [networks[at % NETWORKS].scores(each[0]) for at, each in enumerate(wordings)]
+    return networks, scores
 
 
 def _mean(networks: Sequence[Network], candidates: Candidates) -> Floats:

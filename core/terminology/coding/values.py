@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from bingli.annotation.language import _
+from bingli.annotation.roles import Role
 from bingli.core.terminology.names import Term
 
 
@@ -16,6 +18,16 @@ class ListKind(StrEnum):
     DIAGNOSES = "diagnoses"
     OPERATIONS = "operations"
     DRUGS = "drugs"
+
+    @property
+    def role(self) -> Role:
+        """The role of the entities that are coded against it."""
+        return {"diagnoses": Role.DISEASE, "operations": Role.TREATMENT, "drugs": Role.DRUG}[self]
+
+    @property
+    def title_text(self) -> str:
+        titles = {"diagnoses": _("Diagnoses"), "operations": _("Operations"), "drugs": _("Drugs")}
+        return titles[self]
 
     @classmethod
     def of_code(cls, code: str) -> "ListKind":
@@ -68,3 +80,7 @@ class Confirmed:
     terms: Sequence[Term]
     disputed: bool = False
     """Whether the wording was also coded in other ways, too often to trust this one."""
+
+    @property
+    def matches(self) -> list[Match]:
+        return [Match(term, 1.0, sure=not self.disputed) for term in self.terms]

@@ -8,7 +8,7 @@ import json
 from typing import Any
 
 from alembic import op
-from sqlalchemy import JSON, Column, Connection, Integer, Text
+from sqlalchemy import JSON, Column, Connection, ForeignKey, Integer, Text, UniqueConstraint
 
 revision = "0002"
 down_revision = "0001"
@@ -28,6 +28,7 @@ _ROLES = {
 def upgrade() -> None:
     connection = op.get_bind()
     _change_tables()
+    _add_coding_tables()
     _give_roles(connection)
     _move_span_keys(connection)
     _update_history(connection)
@@ -63,6 +64,36 @@ def _add_checksums(connection: Connection) -> None:
     """The SQL function `checksum` is the CRC-32 of a text in UTF-8."""
     op.add_column("records", Column("checksum", Integer))
     connection.exec_driver_sql("UPDATE records SET checksum = checksum(text)")
+
+
+def _add_coding_tables() -> None:
+    op.create_table(
+        "code_lists",
+        Column("id", Integer, primary_key=True),
+        Column("kind", Text, nullable=False),
+        Column("name", Text, nullable=False),
+        Column("size", Integer, nullable=False),
+        Column("terms", JSON, nullable=False),
+        UniqueConstraint("kind", name="uq_code_lists_kind"),
+    )
+    op.create_table(
+        "wordings",
+        Column("id", Integer, primary_key=True),
+        Column("kind", Text, nullable=False),
+        Column("key", Text, nullable=False),
+        Column("text", Text, nullable=False),
+        Column("decision", JSON),
+        Column("codes", JSON, nullable=False),
+    )
+    op.create_index("ix_wordings_key", "wordings", ["key"])
+    op.create_table(
+        "coded_spans",
+        Column("span_id", Integer, ForeignKey("spans.id", ondelete="CASCADE"), primary_key=True),
+        Column(
+            "wording_id", Integer, ForeignKey("wordings.id", ondelete="CASCADE"), nullable=False
+        ),
+    )
+    op.create_index("ix_coded_spans_wording_id", "coded_spans", ["wording_id"])
 
 
 def _role(row: dict[str, Any]) -> str:

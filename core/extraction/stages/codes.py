@@ -1,0 +1,102 @@
+"""The stage that codes diagnoses, operations and drugs against the user's lists."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from bingli.annotation.formats.layout import is_diagnosis
+from bingli.annotation.records import Record
+from bingli.annotation.roles import Role
+from bingli.annotation.spans import Span
+from bingli.core.extraction.note import Entity, Note
+from bingli.core.extraction.stage import Stage
+from bingli.core.extraction.stages.assertions import assertion_at
+from bingli.core.terminology.coding.coders import Coders
+from bingli.core.terminology.coding.span_codes import PROPOSED_CODE, PROPOSED_NAME, wording_of
+from bingli.core.terminology.coding.values import ListKind
+from bingli.core.terminology.rules import rules
+
+WHOLE_ITEM = "whole_item"
+"""The attribute that marks an entity which this stage added."""
+DISEASE_TYPE = "Dis"
+LONGEST_ITEM = 60
+"""Anything longer in a column of diagnoses is prose, and is left to the model."""
+
+
+class Codes(Stage):
+    """Gives each disease, procedure and drug its code if that is sure, and else a proposal.
+
+    With 急性心肌梗死 in the list, 急性心梗 gets its code, and 急性前壁心肌梗死 gets it as the
+    attribute `proposed_code`. A person's decision on a wording comes before both, and a code from
+    the dictionary or from an imported file before the matcher's.
+
+    In a column of diagnoses, each item of a cell is also coded as a whole. It becomes an entity of
+    its own where the model marked only a part of it, or nothing.
+    """
+
+    name = "codes"
+    data_files = ("rules/coding.toml", "terms/coding.toml", "terms/sites.toml")
+
+    def __init__(self, coders: Coders) -> None:
+        self._coders = coders
+
+    @property
+    def version(self) -> str:
+        return f"{super().version}.{self._coders.version}"
+
+    def read(self, note: Note) -> None:
+        if ListKind.DIAGNOSES in self._coders.kinds and is_diagnosis(
+            note.record.source.column or ""
+        ):
+            note.entities += [Entity(span, note.text) for span in self._whole_items(note)]
+            note.entities.sort(key=lambda entity: (entity.start, entity.end, entity.type))
+        for entity in note.entities:
+            # A stored entity may have a proposal from a list that has since been removed.
+            if entity.attributes.pop(PROPOSED_CODE, None):
+                entity.attributes.pop(PROPOSED_NAME, None)
+            if self._coders.kinds and (found := wording_of(note.text, entity.as_span())):
+                self._code(entity, *found)
+
+    def _code(self, entity: Entity, kind: ListKind, wording: str) -> None:
+        if kind not in self._coders.kinds:
+            return
+        if entity.code and wording == entity.text and not self._coders.decision(kind, wording):
+            return
+        codes = self._coders.span_codes(kind, wording)
+        entity.code = codes.code
+        entity.attributes |= codes.attributes
+        # A drug keeps its generic name, since a list names each form and strength.
+        if kind is not ListKind.DRUGS:
+            entity.name = codes.name or (wording if codes.code and wording != entity.text else "")
+
+    def _whole_items(self, note: Note) -> Iterator[Span]:
+        diseases = (entity.as_span() for entity in note.entities if entity.role is Role.DISEASE)
+        like = next(diseases, Span(0, 0, DISEASE_TYPE))
+        for start, end in _items(note.folded):
+            inside = [each for each in note.entities if each.start < end and start < each.end]
+            if any(e.role is Role.DISEASE and e.start <= start and end <= e.end for e in inside):
+                continue
+            assertion, cue, doubt = assertion_at(note, start, end, Role.DISEASE)
+            # 肺炎（结核待排） has two assertions, so no one entity can stand for all of it.
+            if any(each.assertion not in (None, assertion) for each in inside):
+                continue
+            codes = self._coders.span_codes(ListKind.DIAGNOSES, note.text[start:end])
+            if codes.code or codes.proposed_code:
+                span = Span(start, end, like.type, assertion, type_role=like.type_role)
+                yield replace(span, cue=cue, doubt=doubt, attributes={WHOLE_ITEM: "yes"})
+
+
+def models_spans(record: Record) -> list[Span]:
+    """A stored record's spans without those that this stage added, which it will add anew."""
+    return [span for span in record.spans or () if WHOLE_ITEM not in span.attributes]
+
+
+def _items(folded: str) -> Iterator[tuple[int, int]]:
+    """The range of each diagnosis in a cell, without its number or a closing question mark."""
+    patterns = rules("coding")["note"]
+    for item in re.finditer(patterns["item"], folded):
+        number = re.match(patterns["item_number"], item[0])
+        start = item.start() + (number.end() if number else 0)
+        end = item.start() + len(item[0].rstrip("?"))
+        if 1 < end - start <= LONGEST_ITEM and not folded[start:end].isdigit():
+            yield start, end

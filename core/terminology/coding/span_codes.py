@@ -1,0 +1,85 @@
+"""Which entities are coded, and what a coding puts on them.
+
+Only a sure or confirmed code goes into `Span.code`. A proposal goes into the attributes
+`proposed_code` and `proposed_name`, so that nothing can count it by mistake.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bingli.annotation.roles import Role
+from bingli.annotation.spans import Span
+from bingli.annotation.text import fold
+from bingli.core.terminology.coding.values import Confirmed, ListKind, Match
+from bingli.core.terminology.names import usual_term
+from bingli.core.terminology.rules import rules
+
+PROPOSED_CODE, PROPOSED_NAME = "proposed_code", "proposed_name"
+SEPARATOR = "; "
+"""Stands between the codes, or the names, of a wording that has several."""
+APPROACH_REACH = 40
+
+
+def list_kind(role: Role) -> ListKind | None:
+    return next((kind for kind in ListKind if kind.role is role), None)
+
+
+def wording_of(text: str, span: Span) -> tuple[ListKind, str] | None:
+    """The list that an entity is coded against and its wording, or None if it is not coded.
+
+    Treatments that are no procedure, such as 补液, are not coded, and nor are regimens of drugs.
+    """
+    kind, mention = list_kind(span.role), text[span.start : span.end]
+    if kind is None or "drugs" in span.attributes:
+        return None
+    if kind is ListKind.OPERATIONS:
+        if "procedure" not in span.attributes:
+            return None
+        before = fold(text[max(span.start - APPROACH_REACH, 0) : span.start])
+        approach = re.search(rules("coding")["note"]["approach"], before)
+        if approach and "镜" not in mention:
+            return kind, f"{approach[1]}下{mention}"
+    return kind, mention
+
+
+@dataclass(frozen=True)
+class SpanCodes:
+    """What every entity with one wording gets."""
+
+    name: str = ""
+    """The list's name for the sure codes, or else the usual name if it differs from the text."""
+    code: str = ""
+    proposed_name: str = ""
+    proposed_code: str = ""
+
+    @classmethod
+    def of(cls, kind: ListKind, wording: str, answers: Sequence[Match]) -> "SpanCodes":
+        sure = [match.term for match in answers if match.sure]
+        proposed = [match.term for match in answers if not match.sure]
+        name = SEPARATOR.join(term.name for term in sure) or usual_term(wording, kind.role).name
+        return cls(
+            "" if name == wording else name,
+            SEPARATOR.join(term.code for term in sure),
+            SEPARATOR.join(term.name for term in proposed),
+            SEPARATOR.join(term.code for term in proposed),
+        )
+
+    @classmethod
+    def confirmed(cls, kind: ListKind, confirmed: Confirmed) -> "SpanCodes":
+        return cls.of(kind, confirmed.text, confirmed.matches)
+
+    @classmethod
+    def on(cls, span: Span) -> "SpanCodes":
+        proposed = (span.attributes.get(key, "") for key in (PROPOSED_NAME, PROPOSED_CODE))
+        return cls(span.name, span.code, *proposed)
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        if not self.proposed_code:
+            return {}
+        return {PROPOSED_CODE: self.proposed_code, PROPOSED_NAME: self.proposed_name}
+
+    @property
+    def is_sure(self) -> bool:
+        return bool(self.code) and not self.proposed_code
