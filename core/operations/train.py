@@ -1,9 +1,12 @@
 """Training a model. The work can be sent to a child process, which alone imports torch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from bingli.annotation.language import _
+from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.core.models.bert.estimate import Pace
 from bingli.core.models.bert.settings import Settings as BertSettings
@@ -13,6 +16,7 @@ from bingli.core.models.folders.card import Card
 from bingli.core.models.llm.settings import Settings as LlmSettings
 from bingli.core.models.llm.settings import Variant
 from bingli.core.models.training.corpus import Corpus
+from bingli.core.privacy.gate import CORPUS, records_gate
 from bingli.core.runtime.progress import Progress
 
 QUICK_SECONDS = 4e-4
@@ -83,10 +87,16 @@ class Training:
                 device=self.device,
                 bits=self.bits,
                 progress=progress,
+                mask=partial(_masked, progress=progress),
             )
         from bingli.core.models.quick import training as quick
 
         return quick.train(self.corpus, self.output, progress)
+
+
+def _masked(records: Sequence[Record], progress: Progress) -> list[Record]:
+    """A model's folder is copied to other PCs, so what it quotes goes through the gate."""
+    return list(records_gate(records, CORPUS, progress).records(records))
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -31,6 +32,7 @@ from bingli.core.models.training.fitting import Position, trainable
 from bingli.core.runtime.progress import SILENT, Progress
 
 SHOWN_EXAMPLES = 4
+EXAMPLE_RECORDS = 200
 
 
 def train(
@@ -44,8 +46,12 @@ def train(
     device: Device = Device.AUTO,
     bits: int = 0,
     progress: Progress = SILENT,
+    mask: Callable[[Sequence[Record]], Sequence[Record]] = list,
 ) -> Card:
-    """Train a model into `output`. The same call again resumes an interrupted run."""
+    """Train a model into `output`. The same call again resumes an interrupted run.
+
+    The in-context variant stores some sentences, and their records go through `mask` first.
+    """
     where, variant = choose_device(device), Variant(settings.variant)
     with ModelFolderWriter(output) as writer:
         progress.step(_("Loading the base model"))
@@ -54,7 +60,8 @@ def train(
         tokens, model = host.tokens(), host.load(settings, where, bits, training=variant.learns)
         rate = settings.learning_rate or usual_rate(model)
         settings = replace(settings, nested=corpus.nests, learning_rate=rate)
-        examples = _examples(corpus, settings) if variant is Variant.IN_CONTEXT else []
+        quotable = mask(corpus.train[:EXAMPLE_RECORDS]) if variant is Variant.IN_CONTEXT else []
+        examples = _examples(quotable, corpus, settings)
         dialogue = Dialogue(type_words(model_schema(schema, corpus.types)), settings, examples)
         asker = Asker(model, tokens, dialogue)
 
@@ -116,9 +123,9 @@ def train(
         )
 
 
-def _examples(corpus: Corpus, settings: Settings) -> list[Record]:
+def _examples(records: Sequence[Record], corpus: Corpus, settings: Settings) -> list[Record]:
     """A few sentences that show the most types between them."""
-    pool = [s for record in corpus.train[:200] for s in sentences(record, settings.piece_length)]
+    pool = [s for record in records for s in sentences(record, settings.piece_length)]
     chosen: list[Record] = []
     unseen = set(corpus.types)
     while pool and len(chosen) < SHOWN_EXAMPLES:

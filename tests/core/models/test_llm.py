@@ -26,6 +26,7 @@ from bingli.core.models.llm.tree import Tree
 from bingli.core.models.loading import load_extractor
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.models.training.fitting import trainable
+from bingli.core.operations.train import Training
 from bingli.core.runtime.progress import SILENT, Cancelled
 from tests.support import Listener
 from tests.tiny import CHATGLM2_6B, NOTES, TINY_LLM, tiny_llm
@@ -224,6 +225,12 @@ def test_the_in_context_baseline_is_scored_but_never_exported(host, tmp_path):
     assert "氨氯地平" in load_extractor(tmp_path / "m")._dialogue.instruction
     with pytest.raises(Problem, match="quotes records"):
         packing.pack(tmp_path / "m", tmp_path / "m.bingli-model")
+
+
+def test_the_in_context_baseline_quotes_no_identifier(host, tmp_path):
+    corpus = Corpus([marked("电话13700004321诉[胸痛|Sym]")], [])
+    Training(corpus, tmp_path / "m", Settings(Variant.IN_CONTEXT), str(host.folder))(SILENT)
+    assert "电话***********诉胸痛" in load_extractor(tmp_path / "m")._dialogue.instruction
 
 
 @pytest.mark.parametrize(
