@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from bingli.annotation.labelling import Labelling
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Origin, Span
 
@@ -53,13 +54,27 @@ def occurrences(text: str, mention: str, type_name: str) -> Iterator[Span]:
         start = text.find(mention, start + len(mention))
 
 
-def retype(spans: Sequence[Span], into: Mapping[str, str | None]) -> list[Span]:
-    """With some types merged into others, or with None removed."""
-    kept = [span for span in spans if span.type not in into]
-    moved = [
-        replace(span, type=new, type_role=None) for span in spans if (new := into.get(span.type))
+def retype(labelling: Labelling, into: Mapping[str, str | None]) -> Labelling:
+    """With some types merged into others, or with None removed.
+
+    Two spans that become the same are one span, with the attributes and relations of both.
+    """
+    spans: dict[Span, Span] = {}
+    ids = {}
+    for old in sorted(
+        labelling.spans, key=lambda span: into.get(span.type, span.type) != span.type
+    ):
+        if name := into.get(old.type, old.type):
+            span = replace(old, type=name, type_role=None) if old.type in into else old
+            first = spans.setdefault(span, span)
+            spans[span] = replace(first, attributes={**span.attributes, **first.attributes})
+            ids[old.id] = first.id
+    relations = [
+        replace(each, head=ids[each.head], tail=ids[each.tail])
+        for each in labelling.relations
+        if each.head in ids and each.tail in ids
     ]
-    return sorted({*kept, *moved})
+    return Labelling(spans.values(), relations, labelling.labels)
 
 
 def without_assertions(record: Record) -> Record:

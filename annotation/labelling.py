@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from bingli.annotation.spans import Span, span_order
 
@@ -16,6 +16,14 @@ class Relation:
     type: str
     extra: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
     """The keys of an imported relation that Bingli does not know."""
+
+
+class Link(NamedTuple):
+    """A relation given by its spans and not their ids, as it is shown, suggested and compared."""
+
+    head: Span
+    tail: Span
+    type: str
 
 
 class Labelling:
@@ -42,9 +50,15 @@ class Labelling:
         self.relations = tuple(sorted(whole))
         self.labels = dict(labels or {})
 
-    def links(self) -> set[tuple[Span, Span, str]]:
+    def links(self) -> set[Link]:
         """Each relation by its spans, which can be compared between authors as ids cannot."""
-        return {(self.by_id[r.head], self.by_id[r.tail], r.type) for r in self.relations}
+        return {Link(self.by_id[r.head], self.by_id[r.tail], r.type) for r in self.relations}
+
+    @property
+    def detail_count(self) -> int:
+        """How many attributes, relations and record labels it has."""
+        attributes = sum(len(span.attributes) for span in self.spans)
+        return attributes + len(self.relations) + len(self.labels)
 
     def __eq__(self, other: object) -> bool:
         return (

@@ -1,16 +1,18 @@
-"""Entity types, and the built-in sets of them."""
+"""A schema, its entity types, and the built-in schemas."""
 
 import tomllib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from bingli.annotation.definitions import ASSERTION_TYPE, AttributeType, RelationType, free_key
 from bingli.annotation.language import Language, language
 from bingli.annotation.roles import Role, usual_role
 from bingli.assets import ASSETS
 
 BUILT_IN = ("cemr", "ccks", "cmeee")
-KEYS = "1234567890QWERTYUIOP"
+KEYS = "1234567890QWEDTYUIOP"
+RELATE_KEY = "R"
 COLOURS = (
     "#d9485f",
     "#e08a1e",
@@ -46,11 +48,16 @@ class EntityType:
 
 @dataclass(frozen=True)
 class Schema:
-    """The entity types of a project or a model, and the guideline for labelling them."""
+    """What a project or a model labels, and the guideline for labelling it."""
 
     types: tuple[EntityType, ...] = ()
     guideline: str = ""
     title: str = ""
+    attributes: tuple[AttributeType, ...] = (ASSERTION_TYPE,)
+    """The first is always the assertion."""
+    relations: tuple[RelationType, ...] = ()
+    labels: tuple[AttributeType, ...] = ()
+    """The labels of a whole record."""
 
     def __getitem__(self, name: str) -> EntityType:
         return {kind.name: kind for kind in self.types}[name]
@@ -70,6 +77,20 @@ class Schema:
         successors = (kind.name for kind in self.types if name in kind.aliases)
         return name if name in self.names else next(successors, None)
 
+    def attributes_of(self, type_name: str) -> list[AttributeType]:
+        return [kind for kind in self.attributes if kind.applies_to(type_name)]
+
+    def relations_between(self, head_type: str, tail_type: str) -> list[RelationType]:
+        return [kind for kind in self.relations if kind.joins(head_type, tail_type)]
+
+    def with_relate_key_free(self) -> "Schema":
+        """An older project may have R as a type's key. It keeps it until it has relations."""
+        if not self.relations:
+            return self
+        spare = free_key(KEYS, (kind.key for kind in self.types))
+        types = (replace(t, key=spare) if t.key == RELATE_KEY else t for t in self.types)
+        return replace(self, types=tuple(types))
+
     def with_types(self, names: Iterable[str]) -> "Schema":
         """With any of these that it lacks, under their usual labels if they are well known."""
         if not (missing := [name for name in dict.fromkeys(names) if name not in self.names]):
@@ -88,6 +109,17 @@ class SchemaEdit:
     gone: Mapping[str, str | None]
     """By old names: the type that each was merged into, or None if it was removed."""
     guideline: str
+    details: Schema | None = None
+    """Holds the attributes, relation types and record labels as they are to be, if they change.
+
+    They name entity types by their new names. A definition that keeps its `uuid` keeps its labels.
+    """
+
+    @property
+    def new_names(self) -> dict[str, str | None]:
+        """What each entity type is to be called, by its old name. A removed one has None."""
+        names: dict[str, str | None] = {old: kind.name for old, kind in self.types if old}
+        return names | {old: names.get(heir or "") for old, heir in self.gone.items()}
 
 
 def _with_colours_and_keys(
@@ -96,7 +128,7 @@ def _with_colours_and_keys(
     """Each added type gets the next colour and the first free key."""
     result = list(types)
     for kind in added:
-        key = next((key for key in KEYS if key not in {other.key for other in result}), "")
+        key = free_key(KEYS, (other.key for other in result))
         result.append(replace(kind, colour=COLOURS[len(result) % len(COLOURS)], key=key))
     return tuple(result)
 

@@ -52,7 +52,11 @@ def _in_schema(record: Record, schema: Schema) -> Record:
         name: schema.current_name(name) for name in {span.type for span in spans} - {*schema.names}
     }
     successors = {name: new for name, new in gone.items() if new}
-    return replace(record, spans=tuple(editing.retype(spans, successors))) if successors else record
+    return (
+        record.with_labelling(editing.retype(record.labelling, successors))
+        if successors
+        else record
+    )
 
 
 def mend(project: Project, case: Case) -> None:

@@ -35,6 +35,11 @@ def import_lines(result: Imported) -> Iterator[str]:
         )
     if result.new_types:
         yield _("New entity types: {types}", types=", ".join(result.new_types))
+    if result.new_definitions:
+        yield _(
+            "New attributes, relations and record labels: {names}",
+            names=", ".join(result.new_definitions),
+        )
     for name in result.runs:
         yield _("The predictions became the run “{name}”.", name=name)
 

@@ -106,7 +106,8 @@ def merge(project: Project, path: Path, password: str = "") -> Merged:
         if task.task["project"] != project.team.identity()[0]:
             raise Problem(_("{path} was handed out from another project.", path=path))
         entries = list(task.entries(task.gold, task.members(task.gold)))
-    return project.team.merge(task.task["annotator"], entries, task.task["types"])
+        sent = task.schema()
+    return project.team.merge(task.task["annotator"], entries, task.task["types"], sent)
 
 
 def merge_lines(merged: Merged) -> Iterator[str]:
@@ -128,6 +129,12 @@ def merge_lines(merged: Merged) -> Iterator[str]:
             "Records that came back changed after they had become gold: {count}. They are flagged "
             "on the Annotate page. Reopen one to adjudicate it again.",
             count=merged.after_gold,
+        )
+    if merged.removed_details:
+        yield _(
+            "Attributes, relations and record labels that were left out, since they have been "
+            "removed from the schema: {count}.",
+            count=merged.removed_details,
         )
     if merged.of_removed_types:
         yield _(

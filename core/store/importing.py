@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, bindparam, insert, select, update
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Source
+from bingli.annotation.schema_growth import Usage
 from bingli.core.runtime.batches import batched
 from bingli.core.store import entries as stored
 from bingli.core.store import history, identity, layers, schemas, tables
@@ -34,6 +35,7 @@ class Import:
         self._for_extraction = for_extraction
         self._result = Imported()
         self._types: set[str] = set()
+        self._usage = Usage()
         self._corrected: dict[int, Record] = {}
         self._met: set[int] = set()
         # Hidden layers: one for the labels, under None, and one for each model's predictions.
@@ -138,6 +140,8 @@ class Import:
             )
             placed = [pair for entry, pair in pairs if entry.status == Status.NEW]
         self._types.update(span.type for _id, record in placed for span in record.spans or ())
+        for _id, record in placed:
+            self._usage.add(record)
         self._stage(connection, None, placed)
 
     def _stage_run(self, connection: Connection, model: str, placed: Placed) -> None:
@@ -189,6 +193,7 @@ class Import:
     def _publish_labels(self, connection: Connection, staged: int) -> None:
         result = self._result
         result.new_types = schemas.offer(connection, self._types)
+        result.new_definitions = schemas.define(connection, self._usage)
         result.labelled = layers.size(connection, staged, Status.DONE)
         if not self._target:
             layers.publish(connection, staged, layers.free_name(connection, self._layer))

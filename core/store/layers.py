@@ -14,9 +14,12 @@ from sqlalchemy import (
     insert,
     or_,
     select,
+    true,
     update,
 )
 
+from bingli.annotation.definitions import ASSERTION
+from bingli.annotation.schema_changes import LabelCounts
 from bingli.core.store.tables import annotations, entity_types, imports, layers, records, spans
 from bingli.core.store.values import Layer, LayerKind, Query, Status
 
@@ -63,12 +66,39 @@ def find(connection: Connection, layer_id: int, wanted: Query) -> list[int]:
         query = query.where(status.in_(wanted.statuses))
     if wanted.flagged:
         query = query.where(annotations.c.flagged)
-    if wanted.type:
-        typed = select(spans.c.id).join(entity_types).where(entity_types.c.name == wanted.type)
-        query = query.where(typed.where(spans.c.annotation_id == annotations.c.id).exists())
+    if wanted.type or wanted.attribute:
+        query = query.where(_has_span(wanted))
+    if wanted.relation:
+        relation = _members(annotations.c.relations)
+        is_wanted = func.json_extract(relation.c.value, "$[2]") == wanted.relation
+        query = query.where(select(relation.c.key).where(is_wanted).exists())
+    if wanted.label:
+        query = query.where(_has_pair(_members(annotations.c.labels), *wanted.label))
     if wanted.search:
         query = query.where(_holding(wanted.search))
     return sorted(connection.execute(query).scalars())
+
+
+def _members(*json_and_path: Any) -> Any:
+    return func.json_each(*json_and_path).table_valued("key", "value")
+
+
+def _has_pair(members: Any, name: str, value: str) -> ColumnElement[bool]:
+    found = select(members.c.key).where(members.c.key == name)
+    return (found.where(members.c.value == value) if value else found).exists()
+
+
+def _has_span(wanted: Query) -> ColumnElement[bool]:
+    found = select(spans.c.id).where(spans.c.annotation_id == annotations.c.id)
+    if wanted.type:
+        found = found.join(entity_types).where(entity_types.c.name == wanted.type)
+    match wanted.attribute:
+        case name, value if name == ASSERTION:
+            assertion = spans.c.assertion
+            found = found.where(assertion == value if value else assertion.is_not(None))
+        case name, value:
+            found = found.where(_has_pair(_members(spans.c.details, "$.attributes"), name, value))
+    return found.exists()
 
 
 def _holding(search: str) -> ColumnElement[bool]:
@@ -77,26 +107,51 @@ def _holding(search: str) -> ColumnElement[bool]:
         folded = func.lower(value) if re.search("[A-Za-z]", part) else value
         return func.instr(folded, func.lower(part)) > 0
 
-    meta = func.json_each(records.c.meta).table_valued("key", "value")
-    in_meta = holds(meta.c.value)
-    if named := re.fullmatch(r"(.+?)\s*[:：]\s*(.+)", search):
-        in_meta |= (meta.c.key == named[1]) & holds(meta.c.value, named[2])
+    def among(members: Any) -> ColumnElement[bool]:
+        fits = holds(members.c.value)
+        if named:
+            fits |= (members.c.key == named[1]) & holds(members.c.value, named[2])
+        return select(members.c.value).where(fits).exists()
+
+    named = re.fullmatch(r"(.+?)\s*[:：]\s*(.+)", search)
+    detailed = (spans.c.annotation_id == annotations.c.id) & spans.c.details.is_not(None)
+    in_attributes = among(_members(spans.c.details, "$.attributes"))
     return or_(
         holds(records.c.text),
-        select(meta.c.value).where(in_meta).exists(),
+        among(_members(records.c.meta)),
+        among(_members(annotations.c.labels)),
+        select(spans.c.id).where(detailed, in_attributes).exists(),
         holds(func.json_extract(records.c.source, "$.file")),
         holds(annotations.c.comment),
     )
 
 
-def type_counts(connection: Connection) -> dict[str, int]:
-    """How many labels each type has, in all people's layers."""
-    query = (
-        select(entity_types.c.name, func.count())
-        .select_from(layers.join(annotations).join(spans).join(entity_types))
-        .where(layers.c.kind != LayerKind.RUN, layers.c.name.is_not(None))
-    )
-    return dict(connection.execute(query.group_by(entity_types.c.name)).all())
+def label_counts(connection: Connection) -> LabelCounts:
+    """How many labels there are of each kind, in all people's layers."""
+
+    def tally(source: Any, *columns: Any) -> list[Any]:
+        people = (layers.c.kind != LayerKind.RUN) & layers.c.name.is_not(None)
+        query = select(*columns, func.count()).select_from(source).where(people)
+        return list(connection.execute(query.group_by(*columns)))
+
+    counts, of_records = LabelCounts(), layers.join(annotations)
+    of_spans = of_records.join(spans)
+    for name, assertion, n in tally(
+        of_spans.join(entity_types), entity_types.c.name, spans.c.assertion
+    ):
+        counts.types[name] += n
+        if assertion:
+            counts.attributes[ASSERTION, assertion] += n
+    each = _members(spans.c.details, "$.attributes")
+    for name, value, n in tally(of_spans.join(each, true()), each.c.key, each.c.value):
+        counts.attributes[name, value] += n
+    each = _members(annotations.c.labels)
+    for name, value, n in tally(of_records.join(each, true()), each.c.key, each.c.value):
+        counts.labels[name, value] = n
+    each = _members(annotations.c.relations)
+    for name, n in tally(of_records.join(each, true()), func.json_extract(each.c.value, "$[2]")):
+        counts.relations[name] = n
+    return counts
 
 
 def members(connection: Connection, layer_id: int, statuses: Sequence[Status]) -> list[int]:

@@ -14,6 +14,7 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, writing
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, SchemaEdit
+from bingli.annotation.schema_changes import LabelCounts, Renaming
 from bingli.core.extraction.runner import Item
 from bingli.core.runtime.batches import batched
 from bingli.core.runtime.files import building
@@ -177,9 +178,9 @@ class Project:
         with self._database.transaction() as connection:
             return history.record_of(connection, history.top(connection, layer.id, stack))
 
-    def label_counts(self) -> dict[str, int]:
+    def label_counts(self) -> LabelCounts:
         with self._database.transaction() as connection:
-            return layers.type_counts(connection)
+            return layers.label_counts(connection)
 
     def setting(self, name: str, default: Any = None) -> Any:
         with self._database.transaction() as connection:
@@ -205,13 +206,18 @@ class Project:
         """Labels follow in every person's layer. It is undone from the gold layer."""
 
         def follow(entry: Entry) -> Entry:
-            return entry.with_spans(editing.retype(entry.record.spans or (), edit.gone))
+            labelling = editing.retype(entry.record.labelling, edit.gone)
+            return entry.with_labelling(renaming.apply(labelling))
 
         people = [layer.id for layer in self.layers() if layer.kind != LayerKind.RUN]
         with self._database.transaction() as connection:
+            before = schemas.read(connection)
+            renaming = Renaming(before, schemas.edited_details(before, edit))
+            searches = [Query(type=name) for name in edit.gone]
+            searches += _touched_by(renaming, layers.label_counts(connection))
             changes = []
             for layer in people:
-                found = (layers.find(connection, layer, Query(type=name)) for name in edit.gone)
+                found = (layers.find(connection, layer, search) for search in searches)
                 changes += _changes(connection, layer, set().union(*found), follow)
             history.edit(
                 connection, self.gold.id, "schema", changes, schemas.planned(connection, edit)
@@ -249,7 +255,8 @@ class Project:
                 # What cannot be swept now stays hidden until the project is next opened.
                 with suppress(Problem):
                     sweeping.sweep(self._database)
-        self._database.announce(Changes(records=True, schema=bool(result.new_types), layers=True))
+        has_grown = bool(result.new_types or result.new_definitions)
+        self._database.announce(Changes(records=True, schema=has_grown, layers=True))
         return result
 
     def start_run(self, model: str, what: Imported, details: Mapping[str, Any]) -> Layer:
@@ -299,6 +306,15 @@ class Project:
     def has_had_records(self) -> bool:
         """Whether the project or any of its backups holds a record."""
         return bool(self.find(self.gold)) or backups.hold_records(self._database)
+
+
+def _touched_by(renaming: Renaming, counts: LabelCounts) -> set[Query]:
+    """Searches that find the records whose attributes, relations or record labels would change."""
+    return {
+        *(Query(attribute=(p[0], "")) for p in counts.attributes if renaming.attribute(p) != p),
+        *(Query(label=(p[0], "")) for p in counts.labels if renaming.label(p) != p),
+        *(Query(relation=name) for name in counts.relations if renaming.relation(name) != name),
+    }
 
 
 def _changes(

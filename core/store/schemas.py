@@ -1,4 +1,4 @@
-"""Entity types in the store."""
+"""The schema in the store."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
@@ -8,6 +8,9 @@ from sqlalchemy import Connection, func, insert, select, update
 
 from bingli.annotation.roles import Role
 from bingli.annotation.schema import EntityType, Schema, SchemaEdit
+from bingli.annotation.schema_changes import with_former_names, with_types_renamed
+from bingli.annotation.schema_growth import Usage, additions
+from bingli.core.store import definitions
 from bingli.core.store.tables import entity_types, new_uuid, project
 
 
@@ -27,11 +30,13 @@ def read(connection: Connection, *, offered: bool = True) -> Schema:
         for row in connection.execute(query)
         if row.position is not None or not offered
     )
-    return Schema(types, connection.execute(select(project.c.guideline)).scalar_one())
+    schema = Schema(types, connection.execute(select(project.c.guideline)).scalar_one())
+    return definitions.read(connection, schema).with_relate_key_free()
 
 
 def create(connection: Connection, schema: Schema) -> None:
     connection.execute(insert(project).values(guideline=schema.guideline))
+    definitions.write(connection, definitions.items(schema))
     for position, kind in enumerate(schema.types):
         connection.execute(insert(entity_types).values(**asdict(kind), position=position))
 
@@ -60,8 +65,27 @@ def offer(connection: Connection, names: Iterable[str]) -> list[str]:
     return [kind.name for kind in added]
 
 
+def define(connection: Connection, usage: Usage) -> list[str]:
+    """Define the attributes, relations and record labels that are in use, and name the new ones."""
+    before = read(connection)
+    after = usage.grown(before)
+    definitions.write(connection, definitions.difference(before, after)[1])
+    return additions(before, after)
+
+
+def edited_details(before: Schema, edit: SchemaEdit) -> Schema:
+    """The attributes, relation types and record labels as the edit leaves them."""
+    after = edit.details or with_types_renamed(before, edit.new_names)
+    return replace(
+        before,
+        attributes=with_former_names(before.attributes, after.attributes),
+        relations=with_former_names(before.relations, after.relations),
+        labels=with_former_names(before.labels, after.labels),
+    )
+
+
 Snapshot = dict[str, Any]
-"""The guideline, and some types' rows by their UUIDs."""
+"""The guideline, and some types' rows and some definitions by their UUIDs."""
 
 
 def uuids(connection: Connection) -> dict[str, str]:
@@ -98,11 +122,11 @@ def planned(connection: Connection, edit: SchemaEdit) -> tuple[Snapshot, Snapsho
             name = _aside(row["name"], uuid) if row["name"] in taken else row["name"]
             after[uuid] = row | {"name": name, "position": None, "key": ""}
     changed = [uuid for uuid in before if before[uuid] != after[uuid]]
-    guideline = connection.execute(select(project.c.guideline)).scalar_one()
-    return (
-        {"guideline": guideline, "types": {uuid: before[uuid] for uuid in changed}},
-        {"guideline": edit.guideline, "types": {uuid: after[uuid] for uuid in changed}},
-    )
+    schema = read(connection)
+    old, new = definitions.difference(schema, edited_details(schema, edit))
+    undo = {"guideline": schema.guideline, "types": {uuid: before[uuid] for uuid in changed}}
+    redo = {"guideline": edit.guideline, "types": {uuid: after[uuid] for uuid in changed}}
+    return undo | {"definitions": old}, redo | {"definitions": new}
 
 
 def _aside(name: str, uuid: str) -> str:
@@ -114,6 +138,7 @@ def restore(connection: Connection, snapshot: Snapshot) -> None:
         connection.execute(update(entity_types).where(entity_types.c.uuid == uuid).values(values))
 
     connection.execute(update(project).values(guideline=snapshot["guideline"]))
+    definitions.write(connection, snapshot.get("definitions", {}))
     wanted = {row["name"] for row in snapshot["types"].values()}
     for name, uuid in uuids(connection).items():
         if name in wanted:

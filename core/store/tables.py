@@ -60,6 +60,8 @@ project = Table(
     *_identity(),
     Column("created", Text, nullable=False, default=now),
     Column("guideline", Text, nullable=False),
+    # The attributes, relation types and record labels. See definitions.py.
+    Column("definitions", JSON(none_as_null=True)),
 )
 
 entity_types = Table(

@@ -9,6 +9,8 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from bingli.annotation import editing
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
+from bingli.annotation.schema import Schema
+from bingli.annotation.schema_changes import Renaming
 from bingli.core.runtime.batches import batched
 from bingli.core.store import entries as stored
 from bingli.core.store import history, layers, schemas, settings
@@ -28,6 +30,8 @@ class Merged:
     conflicts: Counter[str] = field(default_factory=Counter)
     """By the layer that holds the other version."""
     of_removed_types: int = 0
+    removed_details: int = 0
+    """Attributes, relations and record labels that the schema no longer has."""
     after_gold: int = 0
     """Records that changed after they had become gold."""
 
@@ -67,14 +71,17 @@ class Team:
         with self._database.transaction() as connection:
             stored.save(connection, layer.id, entries, stamped=False)
 
-    def merge(self, annotator: str, entries: Iterable[Entry], types: Mapping[str, str]) -> Merged:
-        """All or nothing. `types` gives the UUID of each type by its name in the task."""
+    def merge(
+        self, annotator: str, entries: Iterable[Entry], types: Mapping[str, str], sent: Schema
+    ) -> Merged:
+        """All or nothing. `sent` is the task's schema, and `types` has its types' UUIDs by name."""
         result = Merged(annotator)
         with self._database.transaction() as connection:
             schema = schemas.read(connection)
             names = {uuid: name for name, uuid in schemas.uuids(connection).items()}
             rows = {name: names.get(uuid, name) for name, uuid in types.items()}
             today = {name: schema.current_name(row) or row for name, row in rows.items()}
+            renaming = Renaming(sent, schema)
             family = _family(connection, annotator)
             for some in batched(entries, 500):
                 known = select(records.c.uuid, records.c.id)
@@ -85,12 +92,15 @@ class Team:
                         if entry.uuid in settings.read(connection, DELETED_RECORDS, []):
                             continue
                         raise Problem(_("The task has records that this project lacks."))
-                    spans = editing.retype(entry.record.spans or (), today)
+                    given = editing.retype(entry.record.labelling, today)
+                    kept = renaming.apply(given)
                     theirs = replace(
-                        entry.with_spans(spans), id=ids[entry.uuid], status=entry.status
+                        entry.with_labelling(kept), id=ids[entry.uuid], status=entry.status
                     )
                     if _take(connection, family, theirs, result):
-                        result.of_removed_types += sum(s.type not in schema.names for s in spans)
+                        offered = schema.names
+                        result.of_removed_types += sum(s.type not in offered for s in kept.spans)
+                        result.removed_details += given.detail_count - kept.detail_count
                         result.after_gold += _flag_gold(connection, theirs)
             history.audit(connection, "merge", name=annotator, records=result.taken)
         self._database.announce(Changes(layers=True))

@@ -47,21 +47,32 @@ class Layer:
         return [ReadReport(**report) for report in self.details.get("accounts", ())]
 
 
+DetailKey = tuple[str | int, ...]
+"""The UUID of an attribute or a relation type, and the offsets of its span or its two spans."""
+
+
 @dataclass(frozen=True)
 class Remarks:
+    """What a person noted about a record, beside its labels."""
+
     flagged: bool = False
     comment: str = ""
     rejected: tuple[Span, ...] = ()
     """Suggestions that were turned down."""
+    rejected_details: tuple[DetailKey, ...] = ()
+    """Suggested attributes and relations that were turned down."""
 
     def as_json(self) -> dict[str, Any]:
-        rejected = [[span.start, span.end, span.type] for span in self.rejected]
+        spans = [[span.start, span.end, span.type] for span in self.rejected]
+        rejected = [*spans, *map(list, self.rejected_details)]
         return {"flagged": self.flagged, "comment": self.comment, "rejected": rejected}
 
     @classmethod
     def of(cls, given: Mapping[Any, Any]) -> "Remarks":
-        rejected = tuple(Span(*span) for span in given["rejected"] or ())
-        return cls(bool(given["flagged"]), given["comment"] or "", rejected)
+        listed = given["rejected"] or ()
+        spans = tuple(Span(*each) for each in listed if isinstance(each[0], int))
+        details = tuple(tuple(each) for each in listed if isinstance(each[0], str))
+        return cls(bool(given["flagged"]), given["comment"] or "", spans, details)
 
 
 @dataclass(frozen=True)
@@ -71,6 +82,11 @@ class Query:
     statuses: Sequence[Status] = ()
     type: str = ""
     flagged: bool = False
+    relation: str = ""
+    attribute: tuple[str, str] | None = None
+    """The name of an attribute, and a value or "" for any. With `type`, one span must have both."""
+    label: tuple[str, str] | None = None
+    """The name of a record label, and a value or "" for any."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +124,10 @@ class Entry:
         rejected = tuple(sorted({*self.remarks.rejected, *spans}))
         return replace(self, remarks=replace(self.remarks, rejected=rejected))
 
+    def rejecting_details(self, *keys: DetailKey) -> "Entry":
+        rejected = tuple(sorted({*self.remarks.rejected_details, *keys}))
+        return replace(self, remarks=replace(self.remarks, rejected_details=rejected))
+
 
 @dataclass
 class Imported:
@@ -125,4 +145,5 @@ class Imported:
     conflicts: int = 0
     """Records that had other labels in the layer, which were kept."""
     new_types: list[str] = field(default_factory=list)
+    new_definitions: list[str] = field(default_factory=list)
     runs: list[str] = field(default_factory=list)

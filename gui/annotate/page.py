@@ -388,7 +388,7 @@ class AnnotatePage(Page):
         self.jobs.start(partial(find_matches, self.project, mention, span.type), offer)
 
     def _edit_schema(self) -> None:
-        dialog = SchemaEditor(self, self._schema, self.project.label_counts())
+        dialog = SchemaEditor(self, self._schema, self.project.label_counts().types)
         if dialogs.ask(dialog):
             self.project.edit_schema(dialog.edit)
 

@@ -6,6 +6,7 @@ format. It imports nothing from the rest of Bingli, which will go on changing.
 
 import json
 from typing import Any
+from uuid import uuid4
 
 from alembic import op
 from sqlalchemy import JSON, Column, Connection, ForeignKey, Integer, Text, UniqueConstraint
@@ -31,6 +32,7 @@ def upgrade() -> None:
     _add_coding_tables()
     _give_roles(connection)
     _move_span_keys(connection)
+    _define_attributes(connection)
     _update_history(connection)
     _add_checksums(connection)
     connection.exec_driver_sql(
@@ -50,6 +52,7 @@ def _change_tables() -> None:
         records.drop_column("patient_id")
         records.add_column(Column("part", Text))
     op.drop_table("patients")
+    op.add_column("project", Column("definitions", JSON))
     op.add_column("entity_types", _text_column("role", "none"))
     for name in ("relations", "labels", "observations"):
         op.add_column("annotations", Column(name, JSON))
@@ -142,6 +145,21 @@ def _move_span_keys(connection: Connection) -> None:
         connection.exec_driver_sql(
             "UPDATE spans SET cue = ?, details = ?, extra = ? WHERE id = ?", changes
         )
+
+
+def _define_attributes(connection: Connection) -> None:
+    """The attributes that people's labels were imported with become free text in the schema."""
+    names = connection.exec_driver_sql(
+        "SELECT DISTINCT attribute.key FROM layers "
+        "JOIN annotations ON layer_id = layers.id JOIN spans ON annotation_id = annotations.id "
+        "JOIN json_each(spans.details, '$.attributes') AS attribute "
+        "WHERE layers.kind != 'run' AND attribute.key != 'assertion' ORDER BY 1"
+    )
+    items = {}
+    for position, name in enumerate(names.scalars(), 1):
+        definition = {"name": name, "uuid": (uuid := uuid4().hex)}
+        items[uuid] = {"group": "attributes", "position": position, "definition": definition}
+    connection.exec_driver_sql("UPDATE project SET definitions = ?", (_as_json(items),))
 
 
 def _update_history(connection: Connection) -> None:
