@@ -142,9 +142,9 @@ def _outside_words(hits: list[Span], folded: str, suspected: set[int]) -> Iterat
     """Leave out the hits that are only part of a medical term, an ordinary word or a quantity."""
     word_at = words_at(folded)
     for hit in hits:
-        touched = [word_at.get(at) for at in range(hit.start, hit.end)]
+        touched = [at in word_at for at in range(hit.start, hit.end) if folded[at] not in GAPS]
         # Two characters often meet by chance, as 高 and 明 do in 升高明显.
-        is_in_word = any(touched) if hit.length <= 2 else all(touched)
+        is_in_word = any(touched) if len(touched) <= 2 else all(touched)
         is_suspected = suspected.issuperset(range(hit.start, hit.end))
         if _is_made_of_other_words(hit, word_at) or (is_in_word and not is_suspected):
             continue

@@ -5,6 +5,7 @@ here, and so is a backup in an earlier format.
 """
 
 import json
+import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
@@ -25,9 +26,10 @@ OWN_NAMES = {
     *("id_column", "patient_column", "date_column", "date_order", "column", "schema", "model"),
     *("layers.name", "settings.name", "verdicts.notes"),
 }
-CELLS = {"meta", "extra", "key"}
+CELLS = {"meta", "extra"}
 """Under these names lie the user's own columns, which may have any names."""
 HINT_LENGTH = 4
+_HASH = re.compile("(?=.*[a-f])[0-9a-f]{16,}")
 
 
 def rewrite_all(
@@ -52,7 +54,8 @@ def _changes(
     query = f'SELECT rowid, CAST("{column}" AS TEXT) FROM "{table}" WHERE "{column}" GLOB ?'
     for row, stored in connection.exec_driver_sql(query, (_glob(hint),)):
         before = json.loads(stored) if is_json else stored
-        after = rewritten(before, rewrite, is_cell=column in CELLS)
+        is_cell = column in CELLS or (table, column) == ("records", "key")
+        after = rewritten(before, rewrite, is_cell=is_cell)
         if after != before:
             yield json.dumps(after, ensure_ascii=False) if is_json else after, row
 
@@ -71,7 +74,7 @@ def _glob(hint: str) -> str:
 def rewritten(value: Any, rewrite: Rewrite, *, is_cell: bool = False) -> Any:
     """The JSON value with its strings rewritten, and also any number that is a cell."""
     if isinstance(value, str):
-        return rewrite(value, is_cell)
+        return value if not is_cell and _HASH.fullmatch(value) else rewrite(value, is_cell)
     if isinstance(value, list):
         return [rewritten(each, rewrite, is_cell=is_cell) for each in value]
     if isinstance(value, dict):
