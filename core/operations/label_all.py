@@ -36,7 +36,8 @@ class Match:
 
 
 def find_matches(project: Project, mention: str, type_name: str, progress: Progress) -> list[Match]:
-    ids, schema, matches = project.find(project.gold, Query(mention)), project.schema(), []
+    ids, schema = project.find(project.gold, Query(mention)), project.schema()
+    matches: list[Match] = []
     pipeline = Pipeline(None, [Assertions()])
     for entry in progress.each(_("Searching"), project.entries(project.gold, ids), len(ids)):
         matches += _matches_in(entry, mention, type_name, schema, pipeline)
