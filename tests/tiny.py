@@ -1,5 +1,6 @@
 """Model-written notes, and an encoder small enough to learn them in a second."""
 
+from bingli.annotation.labelling import Labelling, Relation
 from bingli.annotation.markup import marked
 from bingli.core.models.bert.settings import Settings
 from bingli.core.models.llm.settings import Settings as LlmSettings
@@ -13,6 +14,21 @@ NOTES = [
         "无[胸痛|Sym]，有[糖尿病|Dis]。",
         "一般情况可。",
     )
+]
+
+
+def related(markup, *pairs):
+    """With a relation "treats" for each pair of span numbers, which count from 1."""
+    record = marked(markup)
+    return record.with_labelling(Labelling(record.spans, [Relation(*p, "treats") for p in pairs]))
+
+
+# The assertions differ on purpose from those that the rules would give.
+RELATED = [
+    related("有[高血压|Dis|past]，口服[氨氯地平|Med|present]。", (2, 1)),
+    related("有[糖尿病|Dis|past]，[肺炎|Dis|possible]予[头孢|Med|present]。", (3, 2)),
+    related("[咳嗽|Sym|present|程度=重]3天，伴[发热|Sym|present]。"),
+    related("无[胸痛|Sym|absent]，[咳嗽|Sym|present|程度=重]。"),
 ]
 TINY = Settings(
     epochs=60,

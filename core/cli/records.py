@@ -75,7 +75,7 @@ def extract(
         loaded = load_extractor(model_named(model), device, int8=int8, bits=int(bits or 0))
         extractor = with_terms(loaded, study.terms)
         pipeline = Pipeline(extractor, rule_stages(study.terms))
-        journal = Journal(output, extractor.version, progress)
+        journal = Journal(output, extractor, progress)
 
         def found() -> Iterator[Record]:
             for batch in runner.run(pipeline, journal.items(spooled), progress, len(spooled)):

@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
+from bingli.annotation.labelling import Relation
 from bingli.annotation.language import _
 from bingli.annotation.problems import writing
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
-from bingli.core.extraction.pipeline import ENTITIES, join_versions
+from bingli.core.extraction.pipeline import ENTITIES, as_the_model_gave, join_versions
 from bingli.core.extraction.runner import Item
+from bingli.core.models.extractor import Extractor
 from bingli.core.runtime.progress import Progress
 
 KEY_LENGTH = 16
@@ -20,13 +23,14 @@ KEY_LENGTH = 16
 class Journal:
     """A file beside the output with a line for each note: its hash and offsets, never its words."""
 
-    def __init__(self, output: Path, model_version: str, progress: Progress) -> None:
-        self._output, self._version, self._progress = output, model_version, progress
+    def __init__(self, output: Path, model: Extractor, progress: Progress) -> None:
+        self._output, self._version, self._progress = output, model.version, progress
+        self._attributes = model.attributes
         self._path = output.with_name(f".{output.name}.journal")
         self._restored = 0
 
     def _key(self, text: str) -> bytes:
-        return sha256((self._version + text).encode()).hexdigest()[:KEY_LENGTH].encode()
+        return sha256(f"{self._version} {text}".encode()).hexdigest()[:KEY_LENGTH].encode()
 
     def items(self, records: Iterable[Record]) -> Iterator[Item]:
         """The records, of which the first have the spans that an interrupted run saved."""
@@ -40,10 +44,8 @@ class Journal:
                     first_new.append(Item(number, record))
                     break
                 self._restored, kept_bytes = number + 1, kept_bytes + len(line)
-                spans = tuple(Span(*span) for span in json.loads(line[KEY_LENGTH:]))
-                yield Item(
-                    number, replace(record, spans=spans), join_versions({ENTITIES: self._version})
-                )
+                restored = _with_saved(record, json.loads(line[KEY_LENGTH:]))
+                yield Item(number, restored, join_versions({ENTITIES: self._version}))
             file.truncate(kept_bytes)
         if self._restored:
             self._progress.note(
@@ -56,12 +58,26 @@ class Journal:
         with writing(self._output), self._path.open("ab") as file:
             for item in batch:
                 if item.id >= self._restored:
-                    spans = [
-                        [s.start, s.end, s.type, None, s.confidence]
-                        for s in item.record.spans or ()
-                    ]
-                    file.write(self._key(item.record.text) + json.dumps(spans).encode() + b"\n")
+                    saved = json.dumps(self._saved(item.record)).encode()
+                    file.write(self._key(item.record.text) + saved + b"\n")
+
+    def _saved(self, record: Record) -> list[Any]:
+        spans = (as_the_model_gave(span, self._attributes) for span in record.spans or ())
+        return [
+            [
+                [s.start, s.end, s.type, s.assertion, s.confidence, s.id, s.attributes]
+                for s in spans
+            ],
+            [[each.head, each.tail, each.type] for each in record.relations],
+        ]
 
     def discard(self) -> None:
         with writing(self._output):
             self._path.unlink(missing_ok=True)
+
+
+def _with_saved(record: Record, saved: list[Any]) -> Record:
+    spans = tuple(
+        Span(*place, id=id_, attributes=attributes) for *place, id_, attributes in saved[0]
+    )
+    return replace(record, spans=spans, relations=tuple(Relation(*each) for each in saved[1]))

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from functools import cached_property
 
+from bingli.annotation.labelling import Relation
 from bingli.annotation.observations import Observation
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span, span_order
@@ -79,6 +80,7 @@ class Note(ScannedText):
         self.record = record
         self.entities: list[Entity] = []
         """In the order of the text."""
+        self.relations: tuple[Relation, ...] = ()
         self.observations: list[Observation] = []
 
     def set_entities(self, spans: list[Span]) -> None:

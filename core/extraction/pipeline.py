@@ -1,6 +1,6 @@
 """The stages that read a note, in their order."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from bingli.annotation.records import Record
@@ -48,6 +48,24 @@ def join_versions(versions: Mapping[str, str]) -> str:
     return " ".join(f"{name}={version}" for name, version in versions.items())
 
 
+def as_the_model_gave(span: Span, attributes: Collection[str]) -> Span:
+    """The span without what rules added. `attributes` are those that the model gives."""
+    return Span(
+        span.start,
+        span.end,
+        span.type,
+        span.assertion if "assertion" in attributes and not span.cue else None,
+        span.confidence,
+        id=span.id,
+        attributes={
+            name: value
+            for name, value in span.attributes.items()
+            if name in attributes and name not in span.evidence
+        },
+        type_role=span.type_role,
+    )
+
+
 class Pipeline:
     """A model that finds the entities of a note, and the stages that then read about them.
 
@@ -79,16 +97,16 @@ class Pipeline:
             for note in notes:
                 note.set_entities(list(note.record.spans or ()))
         elif notes:
-            for note, spans in zip(notes, self.extractor.extract_scanned(notes), strict=True):
+            for note, (spans, relations) in zip(notes, self.extractor.find(notes), strict=True):
+                note.relations = relations
                 note.set_entities([without_denial(note.text, self._with_role(s)) for s in spans])
 
     def reuse_entities(self, note: Note) -> None:
-        """Take the spans that this same model gave the record before, without what rules added."""
-        spans = (
-            Span(s.start, s.end, s.type, confidence=s.confidence, type_role=s.type_role)
-            for s in models_spans(note.record)
-        )
+        """Take what this same model gave the record before, without what rules added."""
+        given = self.extractor.attributes if self.extractor else ()
+        spans = (as_the_model_gave(span, given) for span in models_spans(note.record))
         note.set_entities([span if span.type_role else self._with_role(span) for span in spans])
+        note.relations = note.record.relations
 
     def read_details(self, notes: Sequence[Note]) -> list[Record]:
         for stage in self.stages:
@@ -107,7 +125,7 @@ class Pipeline:
             return replace(
                 record,
                 spans=spans,
-                relations=(),
+                relations=note.relations,
                 observations=observations,
                 model=self.extractor.name,
                 learned=self.extractor.knows(record.text),

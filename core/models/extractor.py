@@ -4,7 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from types import MappingProxyType
+from typing import NamedTuple
 
+from bingli.annotation.labelling import Relation
 from bingli.annotation.roles import Role
 from bingli.annotation.spans import Span
 from bingli.core.terminology.dictionary import ScannedText
@@ -18,6 +20,13 @@ class Device(StrEnum):
     CUDA = "cuda"
 
 
+class Found(NamedTuple):
+    """What a model finds in one text. Where there are relations, the spans have their ids."""
+
+    spans: list[Span]
+    relations: tuple[Relation, ...] = ()
+
+
 class Extractor(ABC):
     """Finds the entities in texts."""
 
@@ -25,6 +34,8 @@ class Extractor(ABC):
     version: str
     """Changes whenever its results might."""
     types: Sequence[str]
+    attributes: Sequence[str] = ()
+    """The attributes that it gives its spans, which rules do not overwrite."""
     notes_at_once = 1
     """The fewest notes that it reads efficiently in one call."""
     roles: Mapping[str, Role] = MappingProxyType({})
@@ -45,3 +56,7 @@ class Extractor(ABC):
     def extract_scanned(self, texts: Sequence[ScannedText]) -> list[list[Span]]:
         """The same as `extract`. An extractor that uses the built-in terms takes them from here."""
         return list(self.extract(each.text for each in texts))
+
+    def find(self, texts: Sequence[ScannedText]) -> list[Found]:
+        """The spans, with their attributes and relations if the model has learned any."""
+        return [Found(spans) for spans in self.extract_scanned(texts)]

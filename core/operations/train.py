@@ -5,9 +5,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from bingli.annotation.detail_scoring import score_details
+from bingli.annotation.editing import without_assertions
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
+from bingli.core.extraction.pipeline import Pipeline
+from bingli.core.extraction.stages.assertions import Assertions
 from bingli.core.models.bert.estimate import Pace
 from bingli.core.models.bert.settings import Settings as BertSettings
 from bingli.core.models.extractor import Device
@@ -72,6 +76,7 @@ class Training:
                 mirror=self.mirror,
                 teacher=self.teacher,
                 device=self.device,
+                rules_f1=_rules_f1(self.corpus.dev or self.corpus.train),
                 progress=progress,
             )
         if self.settings:
@@ -97,6 +102,15 @@ class Training:
 def _masked(records: Sequence[Record], progress: Progress) -> list[Record]:
     """A model's folder is copied to other PCs, so what it quotes goes through the gate."""
     return list(records_gate(records, CORPUS, progress).records(records))
+
+
+def _rules_f1(records: Sequence[Record]) -> float:
+    """The rules' score for these records' assertions. A model must equal it to replace them."""
+    if not any(span.assertion for record in records for span in record.spans or ()):
+        return 0
+    ruled = Pipeline(None, [Assertions()]).read(map(without_assertions, records))
+    pairs = [(gold.labelling, read.labelling) for gold, read in zip(records, ruled, strict=True)]
+    return float(score_details(pairs, ["assertion"])["attributes"]["f1"])
 
 
 @dataclass(frozen=True)

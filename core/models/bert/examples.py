@@ -1,19 +1,21 @@
 """An epoch's batches, made from labelled records."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from random import Random
 
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span, outermost
 from bingli.core.models.bert.settings import Settings
 from bingli.core.models.bert.vocabulary import Vocabulary
-from bingli.core.models.common.pieces import cut
+from bingli.core.models.common.pieces import Piece, cut
 
 
 @dataclass(frozen=True)
 class Example:
+    """One piece of a note as token ids, with its spans."""
+
     ids: list[int]
     spans: list[Span]
     """Counted from the piece's start. One that the piece cuts through reaches outside it."""
@@ -28,21 +30,11 @@ def epoch_batches(
 ) -> list[list[Example]]:
     """The same for the same seed and epoch, which lets a run resume in the middle of one."""
     random = Random(f"{settings.seed}/{epoch}")
-    mentions = _mentions(records)
-    examples = []
-    for original in records:
-        record = swap_mentions(original, mentions, settings.swap_mentions, random)
-        for piece in cut(record.text, settings.piece_length):
-            ids = vocabulary.encode(record.text[piece.start : piece.end])
-            for position in range(1, len(ids) - 1):
-                if random.random() < settings.mask_characters:
-                    ids[position] = vocabulary.mask
-            spans = [
-                Span(span.start - piece.start, span.end - piece.start, span.type)
-                for span in record.spans or ()
-                if span.start < piece.end and span.end > piece.start
-            ]
-            examples.append(Example(ids, spans))
+    examples = [
+        example_of(record, piece, vocabulary, settings, random)
+        for record in augmented(records, settings, random)
+        for piece in cut(record.text, settings.piece_length)
+    ]
     # Pieces of like length go together, so little is spent on padding.
     examples.sort(key=lambda example: example.length + random.uniform(-2, 2))
     batches: list[list[Example]] = [[]]
@@ -53,6 +45,27 @@ def epoch_batches(
         batches[-1].append(example)
     random.shuffle(batches)
     return batches
+
+
+def augmented(records: Sequence[Record], settings: Settings, random: Random) -> Iterator[Record]:
+    mentions = _mentions(records)
+    return (swap_mentions(each, mentions, settings.swap_mentions, random) for each in records)
+
+
+def example_of(
+    record: Record, piece: Piece, vocabulary: Vocabulary, settings: Settings, random: Random
+) -> Example:
+    """One piece of a record, with some of its characters hidden."""
+    ids = vocabulary.encode(record.text[piece.start : piece.end])
+    for position in range(1, len(ids) - 1):
+        if random.random() < settings.mask_characters:
+            ids[position] = vocabulary.mask
+    spans = [
+        Span(span.start - piece.start, span.end - piece.start, span.type)
+        for span in record.spans or ()
+        if span.start < piece.end and span.end > piece.start
+    ]
+    return Example(ids, spans)
 
 
 def _groups(record: Record) -> list[tuple[Span, list[Span]]]:
@@ -82,19 +95,29 @@ def swap_mentions(
 ) -> Record:
     """The record with some mentions replaced by others of their type (Dai and Adel, 2020)."""
     text, spans = record.text, list(record.spans or ())
+    related = {end for relation in record.relations for end in (relation.head, relation.tail)}
     for outer, group in reversed(_groups(record)):
         if random.random() >= chance or not _is_closed(outer, group):
             continue
+        # An attribute, such as a side, may depend on the mention's own words.
+        if any(span.attributes or (span.id in related and span != outer) for span in group):
+            continue
         other = random.choice(mentions[outer.type])
         growth = len(other.text) - outer.length
+        whole = Span(0, len(other.text), outer.type)
         text = text[: outer.start] + other.text + text[outer.end :]
         spans = [
             *(span for span in spans if span.end <= outer.start),
-            *(Span(s.start + outer.start, s.end + outer.start, s.type) for s in other.spans or ()),
             *(
-                Span(s.start + growth, s.end + growth, s.type)
+                replace(outer, end=outer.end + growth)
+                if s == whole
+                else Span(s.start + outer.start, s.end + outer.start, s.type)
+                for s in other.spans or ()
+            ),
+            *(
+                replace(s, start=s.start + growth, end=s.end + growth)
                 for s in spans
                 if s.start >= outer.end
             ),
         ]
-    return Record(text, tuple(sorted(spans)))
+    return Record(text, tuple(sorted(spans)), relations=record.relations)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
+from bingli.core.models.bert.details.plan import DetailPlan
 from bingli.core.models.bert.settings import Settings
 from bingli.core.models.bert.tagger import Runtime, Tagger
 from bingli.core.models.bert.vocabulary import Vocabulary
@@ -17,6 +18,7 @@ ENCODER = "encoder.json"
 VOCABULARY = "vocabulary.json"
 WEIGHTS = "model.safetensors"
 INT8 = "model.onnx"
+HEADS = "details.onnx"
 
 
 def settings_of(card: Card) -> Settings:
@@ -25,6 +27,7 @@ def settings_of(card: Card) -> Settings:
 
 def open_tagger(folder: Path, card: Card, device: Device, *, int8: bool = True) -> Tagger:
     vocabulary = Vocabulary.read(card.checked(folder, VOCABULARY))
+    plan = DetailPlan(**card.details)
     runtime: Runtime
     if WEIGHTS not in card.files:
         if device == Device.CUDA or not int8:
@@ -35,13 +38,15 @@ def open_tagger(folder: Path, card: Card, device: Device, *, int8: bool = True) 
     if int8 and INT8 in card.files and not _on_gpu(device):
         from bingli.core.models.bert.onnx_runtime import OnnxRuntime
 
-        runtime = OnnxRuntime(card.checked(folder, INT8))
+        runtime = OnnxRuntime(
+            card.checked(folder, INT8), card.checked(folder, HEADS) if plan else None
+        )
     else:
         from bingli.core.models.bert.torch_runtime import extraction_runtime
         from bingli.core.models.bert.weights import load_network
 
         runtime = extraction_runtime(load_network(folder, card), vocabulary.pad, device)
-    return Tagger(card.name, card.types, settings_of(card), vocabulary, runtime, card)
+    return Tagger(card.name, card.types, settings_of(card), vocabulary, runtime, card, plan)
 
 
 def _on_gpu(device: Device) -> bool:

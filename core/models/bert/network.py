@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
+from bingli.core.models.bert.details.heads import WIDTH, DetailHeads
+from bingli.core.models.bert.details.plan import DetailPlan
 from bingli.core.models.bert.heads import CrfHead, SpanHead, TagHead
 from bingli.core.models.bert.settings import Combine, Head, Settings
 
@@ -54,7 +56,18 @@ def _swapped(tensor: Tensor) -> Tensor:
 
 
 class MultiLevelBert(nn.Module):
-    def __init__(self, encoder: PreTrainedModel, types: Sequence[str], settings: Settings) -> None:
+    """A BERT whose layers are combined for each character, with a head for entities.
+
+    With a `plan` it also has the heads for attributes and relations, over the same vectors.
+    """
+
+    def __init__(
+        self,
+        encoder: PreTrainedModel,
+        types: Sequence[str],
+        settings: Settings,
+        plan: DetailPlan | None = None,
+    ) -> None:
         super().__init__()
         config = encoder.config
         self.encoder = encoder
@@ -65,9 +78,19 @@ class MultiLevelBert(nn.Module):
         self.dropout = nn.Dropout(settings.dropout)
         width = config.hidden_size * (self.layers if self.combine == Combine.CONCAT else 1)
         self.head = _HEADS[settings.head](width, types)
+        self.types, self.plan = types, plan or DetailPlan()
+        if self.plan:
+            self.projection = nn.Sequential(nn.Linear(width, WIDTH), nn.LayerNorm(WIDTH))
+            self.details = DetailHeads(len(types), self.plan)
 
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
-        """Scores for the characters between the first and last token."""
+        return self.read(ids, mask)[0]
+
+    def read(self, ids: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The entity scores of the characters between the first and the last token.
+
+        With them come the vectors for the other heads. Without a plan those have no width.
+        """
         output = self.encoder(input_ids=ids, attention_mask=mask, output_hidden_states=True)
         states = output.hidden_states[-self.layers :]
         match self.combine:
@@ -79,4 +102,6 @@ class MultiLevelBert(nn.Module):
                 vectors = torch.stack(states).mean(dim=0)
             case Combine.LAST:
                 vectors = states[-1]
-        return cast(Tensor, self.head(self.dropout(vectors[:, 1:-1]))).float()
+        vectors = self.dropout(vectors[:, 1:-1])
+        projected = self.projection(vectors) if self.plan else vectors[..., :0]
+        return self.head(vectors).float(), projected.float()

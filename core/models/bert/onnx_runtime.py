@@ -4,35 +4,50 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
 
 from bingli.core.models.bert.decoding import Scores
+from bingli.core.models.bert.details.inputs import DetailInputs
 
 MOST_THREADS = 16
 
 
+def _session(path: Path) -> Any:
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
 class OnnxRuntime:
-    """One piece a call, and one call a core.
+    """Runs the network on one piece at a time in each core.
 
     With no batches there is no padding, a note's result cannot depend on its neighbours, and
     cores never wait for one another.
     """
 
-    def __init__(self, path: Path) -> None:
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    def __init__(self, path: Path, heads: Path | None = None) -> None:
+        """`heads` is the network for attributes and relations, if the model has one."""
+        self._session = _session(path)
+        self._heads = _session(heads) if heads else None
         self._cores = min(os.cpu_count() or 1, MOST_THREADS)
         self.batch_size = 16 * self._cores
 
     def run(self, pieces: Sequence[list[int]]) -> list[Scores]:
-        with ThreadPoolExecutor(self._cores) as pool:
-            return list(pool.map(self._score, pieces))
+        return [scores for scores, _vectors in self.read(pieces)]
 
-    def _score(self, ids: list[int]) -> Scores:
-        scores: Scores = self._session.run(None, {"ids": np.array([ids], dtype=np.int64)})[0][0]
-        return scores
+    def read(self, pieces: Sequence[list[int]]) -> list[tuple[Scores, Scores]]:
+        with ThreadPoolExecutor(self._cores) as pool:
+            return list(pool.map(self._read_piece, pieces))
+
+    def _read_piece(self, ids: list[int]) -> tuple[Scores, Scores]:
+        scores, *vectors = self._session.run(None, {"ids": np.array([ids], dtype=np.int64)})
+        return scores[0], vectors[0][0] if vectors else np.empty((len(ids) - 2, 0), np.float32)
+
+    def run_heads(self, vectors: Scores, inputs: DetailInputs) -> list[Scores]:
+        assert self._heads, "Only a model with a plan is asked for attributes and relations."
+        return list(self._heads.run(None, {"vectors": vectors, **inputs._asdict()}))

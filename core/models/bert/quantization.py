@@ -5,6 +5,7 @@ activations spoil. `MatMulNBits` scales in blocks and loses next to nothing, at 
 speed. The upper half of the network gets it, where errors were found to matter more.
 """
 
+import re
 from collections.abc import Iterator
 from copy import deepcopy
 
@@ -42,8 +43,8 @@ def _rewritten(
     *,
     in_blocks: bool,
 ) -> Iterator[NodeProto]:
-    # The head is small and decides the answer, so it keeps its precision.
-    multiplies = node.op_type == "MatMul" and not node.name.startswith("/head")
+    # The heads are small and decide the answer, so they keep their precision.
+    multiplies = node.op_type == "MatMul" and not re.search("/(head|projection)/", node.name)
     looks_up = node.op_type == "Gather"
     name = node.input[1] if multiplies else node.input[0] if looks_up else ""
     if name not in matrices or matrices[name].data_type != TensorProto.FLOAT:

@@ -8,6 +8,7 @@ from torch import Tensor
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.core.models.bert.decoding import Scores
+from bingli.core.models.bert.details.inputs import DetailInputs
 from bingli.core.models.bert.heads import SpanHead
 from bingli.core.models.bert.network import MultiLevelBert
 from bingli.core.models.common.devices import choose_device, computing_in, fast_precision
@@ -35,6 +36,8 @@ def padded(pieces: Sequence[list[int]], pad: int, device: torch.device) -> tuple
 
 
 class TorchRuntime:
+    """Runs the network in padded batches of like length, and shrinks them if memory runs out."""
+
     def __init__(self, network: MultiLevelBert, pad: int, precision: torch.dtype) -> None:
         self._network = network
         self._pad = pad
@@ -45,27 +48,36 @@ class TorchRuntime:
         self.batch_size = 4096 if on_gpu else 64
 
     def run(self, pieces: Sequence[list[int]]) -> list[Scores]:
+        return [scores for scores, _vectors in self.read(pieces)]
+
+    def run_heads(self, vectors: Scores, inputs: DetailInputs) -> list[Scores]:
+        arrays = [torch.from_numpy(array).to(self._device) for array in (vectors, *inputs)]
+        with torch.no_grad():
+            return [scores.cpu().numpy() for scores in self._network.details(*arrays)]
+
+    def read(self, pieces: Sequence[list[int]]) -> list[tuple[Scores, Scores]]:
         order = sorted(range(len(pieces)), key=lambda index: -len(pieces[index]))
         self._network.eval()
         with torch.no_grad(), computing_in(self._precision, self._device):
             found = dict(zip(order, self._longest_first([pieces[i] for i in order]), strict=True))
         return [found[index] for index in range(len(pieces))]
 
-    def _longest_first(self, pieces: Sequence[list[int]]) -> Iterator[Scores]:
+    def _longest_first(self, pieces: Sequence[list[int]]) -> Iterator[tuple[Scores, Scores]]:
         done = 0
         while done < len(pieces):
             batch = pieces[done : done + max(1, self._batch_tokens // len(pieces[done]))]
             try:
-                scores = self._network(*padded(batch, self._pad, self._device)).cpu().numpy()
+                outputs = self._network.read(*padded(batch, self._pad, self._device))
+                scores, vectors = (each.cpu().numpy() for each in outputs)
             except torch.OutOfMemoryError as error:
                 if len(batch) == 1:
                     raise out_of_memory() from error
                 self._batch_tokens = len(batch) // 2 * len(batch[0])
                 continue
             square = isinstance(self._network.head, SpanHead)
-            for ids, rows in zip(batch, scores, strict=True):
+            for ids, rows, projected in zip(batch, scores, vectors, strict=True):
                 length = len(ids) - 2
-                yield rows[:length, :length] if square else rows[:length]
+                yield rows[:length, :length] if square else rows[:length], projected[:length]
             done += len(batch)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -21,9 +21,16 @@ from bingli.core.runtime.progress import Progress
 
 WARM_UP = 0.06
 TEACHER_SHARE = 0.7
+DETAIL_RATE = 2e-3
+"""The attribute and relation heads start from nothing, so they learn at least this fast."""
 
 
-class Trainer(Fitting[Example]):
+Item = TypeVar("Item")
+
+
+class BertFitting(Fitting[Item]):
+    """What the training of a BERT needs, whether or not it has attributes and relations."""
+
     def __init__(
         self,
         network: MultiLevelBert,
@@ -38,27 +45,36 @@ class Trainer(Fitting[Example]):
         self._network, self._vocabulary = network, vocabulary
         self._settings, self._teacher = settings, teacher
 
-    def _batches(self, records: Sequence[Record], epoch: int) -> list[list[Example]]:
-        return epoch_batches(records, self._vocabulary, self._settings, epoch)
-
     def _rate(self, share: float) -> float:
         return min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
 
     def _out_of_memory(self) -> Problem:
         return out_of_memory()
 
-    def _loss(self, part: list[Example], batch: list[Example]) -> Tensor:
+    def _entity_loss(self, part: list[Example]) -> tuple[Tensor, Tensor]:
+        """The loss summed over these pieces, and their characters' vectors for the other heads."""
         self._network.train()
         self._network.encoder.train(self._settings.encoder_dropout)
         ids, mask = padded([example.ids for example in part], self._vocabulary.pad, self._device)
         lengths, head = [example.length for example in part], self._network.head
         with computing_in(self._precision, self._device):
-            scores = self._network(ids, mask)
+            scores, vectors = self._network.read(ids, mask)
         loss = head.loss(scores, lengths, [example.spans for example in part])
         if self._teacher:
             with torch.no_grad(), computing_in(self._precision, self._device):
-                taught = self._teacher(ids, mask)
+                taught, _vectors = self._teacher.read(ids, mask)
             loss = loss.lerp(head.distance(scores, lengths, taught), TEACHER_SHARE)
+        return loss, vectors
+
+
+class Trainer(BertFitting[Example]):
+    """Trains on a corpus that has only entities."""
+
+    def _batches(self, records: Sequence[Record], epoch: int) -> list[list[Example]]:
+        return epoch_batches(records, self._vocabulary, self._settings, epoch)
+
+    def _loss(self, part: list[Example], batch: list[Example]) -> Tensor:
+        loss, _vectors = self._entity_loss(part)
         return loss / sum(example.length for example in batch)
 
 
@@ -71,10 +87,13 @@ def _parameter_groups(network: MultiLevelBert, settings: Settings) -> list[dict[
     for below_top, layer in enumerate(reversed(layers)):
         peaks |= dict.fromkeys(layer.parameters(), rate * decay**below_top)
     peaks |= dict.fromkeys(network.head.parameters(), settings.head_learning_rate)
+    if network.plan:
+        added = (*network.projection.parameters(), *network.details.parameters())
+        peaks |= dict.fromkeys(added, max(settings.head_learning_rate, DETAIL_RATE))
     groups: dict[tuple[float, bool], list[nn.Parameter]] = {}
     for parameter, peak in peaks.items():
         groups.setdefault((peak, parameter.dim() > 1), []).append(parameter)
     return [
-        {"params": parameters, "peak": peak, "weight_decay": 0.01 * is_matrix}
+        {"params": parameters, "peak": peak, "weight_decay": 0.01 if is_matrix else 0}
         for (peak, is_matrix), parameters in groups.items()
     ]

@@ -1,17 +1,23 @@
 """From a corpus to a model folder."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
 
+from bingli.annotation.detail_scoring import attribute_names, score_details
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
+from bingli.annotation.records import Record
 from bingli.annotation.scoring import score
 from bingli.core.models.bert.base import keep_first_layers, load_base
+from bingli.core.models.bert.details.plan import ASSERTION, DetailPlan, plan_for
+from bingli.core.models.bert.details.trainer import DetailTrainer
 from bingli.core.models.bert.folder import INT8, VOCABULARY, settings_of
 from bingli.core.models.bert.network import MultiLevelBert
 from bingli.core.models.bert.onnx_export import export_int8
@@ -39,11 +45,13 @@ def train(
     mirror: str | None = None,
     teacher: Path | None = None,
     device: Device = Device.AUTO,
+    rules_f1: float = 0,
     progress: Progress = SILENT,
 ) -> Card:
     """Train a model into `output`. The same call again resumes an interrupted run.
 
     With a `teacher`, the model starts from that model's encoder and learns from its scores too.
+    The model gives assertions only if its F1 for them reaches `rules_f1`.
     """
     where = choose_device(device)
     with ModelFolderWriter(output) as writer:
@@ -66,19 +74,47 @@ def train(
         _check_fit(corpus, settings, vocabulary, base, encoder.config.max_position_embeddings)
         _report(corpus, settings, progress)
         keep_first_layers(encoder, settings.depth)
-        network = place(MultiLevelBert(encoder, types, settings), where)
+        plan = plan_for(corpus.train)
+        _report_plan(corpus, plan, progress)
+        network = place(MultiLevelBert(encoder, types, settings, plan), where)
         runtime = TorchRuntime(network, vocabulary.pad, fast_precision(where))
-        tagger = Tagger(output.name, types, settings, vocabulary, runtime)
+        tagger = Tagger(output.name, types, settings, vocabulary, runtime, plan=plan)
 
         def dev_scores() -> dict[str, Any]:
             found = tagger.extract(record.text for record in corpus.dev)
-            return score(zip((record.spans or () for record in corpus.dev), found, strict=True))
+            scores = score(zip((record.spans or () for record in corpus.dev), found, strict=True))
+            if not plan:
+                return scores
+            details = _detail_scores(tagger, corpus.dev)
+            each_f1 = [scores["f1"], *(part["f1"] for part in details.values() if part["gold"])]
+            return scores | details | {"merit": fmean(each_f1)}
 
         run = corpus.digest(settings, base, teacher and taught.files)
-        trainer = Trainer(network, vocabulary, settings, writer.checkpoint(run), progress, mentor)
+        kind = DetailTrainer if plan else Trainer
+        trainer = kind(network, vocabulary, settings, writer.checkpoint(run), progress, mentor)
         keep_freed_memory()
         trainer.fit(corpus.train, dev_scores if corpus.dev else None)
 
+        if ASSERTION in plan.owners:
+            judged = corpus.dev or corpus.train
+            f1 = (
+                _detail_scores(tagger, judged)["attributes"]["types"]
+                .get(ASSERTION, {})
+                .get("f1", 0)
+            )
+            if f1 < rules_f1:
+                plan = replace(
+                    plan, owners={k: v for k, v in plan.owners.items() if k != ASSERTION}
+                )
+                progress.note(
+                    _(
+                        "Assertions are left to the rules, whose F1 is {rules:.1f} on these "
+                        "records. The "
+                        "model's is {model:.1f}.",
+                        rules=rules_f1,
+                        model=f1,
+                    )
+                )
         progress.step(_("Saving the model"))
         with writer.building() as folder:
             vocabulary.write(folder / VOCABULARY)
@@ -108,6 +144,27 @@ def train(
                 scores=at.best_scores,
                 salt=salt,
                 learned=sorted(learned),
+                details=asdict(plan) if plan else {},
+            )
+        )
+
+
+def _detail_scores(tagger: Tagger, records: Sequence[Record]) -> dict[str, Any]:
+    """The scores of the attributes and relations, with the right entities given."""
+    pairs = zip((record.labelling for record in records), tagger.describe(records), strict=True)
+    return score_details(list(pairs), tagger.plan.values)
+
+
+def _report_plan(corpus: Corpus, plan: DetailPlan, progress: Progress) -> None:
+    if plan:
+        names = ", ".join([*plan.values, *plan.joins])
+        progress.note(_("Attributes and relations that the model learns: {names}", names=names))
+    used = attribute_names([record.labelling for record in corpus.train])
+    if left := sorted(used - {ASSERTION, *plan.values}):
+        progress.note(
+            _(
+                "Attributes that are not learned, since their values seldom repeat: {names}",
+                names=", ".join(left),
             )
         )
 

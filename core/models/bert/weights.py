@@ -8,6 +8,7 @@ import torch
 from safetensors.torch import load_model, save_model
 from transformers import AutoConfig, AutoModel
 
+from bingli.core.models.bert.details.plan import DetailPlan
 from bingli.core.models.bert.folder import ENCODER, WEIGHTS, settings_of
 from bingli.core.models.bert.network import MultiLevelBert
 from bingli.core.models.folders.card import Card
@@ -25,6 +26,6 @@ def save_network(network: MultiLevelBert, folder: Path) -> None:
 def load_network(folder: Path, card: Card) -> MultiLevelBert:
     config = AutoConfig.for_model(**json.loads(card.checked(folder, ENCODER).read_bytes()))
     encoder = AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
-    network = MultiLevelBert(encoder, card.types, settings_of(card))
+    network = MultiLevelBert(encoder, card.types, settings_of(card), DetailPlan(**card.details))
     load_model(network, card.checked(folder, WEIGHTS))
     return network.eval()

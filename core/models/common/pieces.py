@@ -19,10 +19,15 @@ class Piece:
     own_start: int
     own_end: int
 
+    @property
+    def owned(self) -> slice:
+        """The owned range, counted from the piece's own start."""
+        return slice(self.own_start - self.start, self.own_end - self.start)
+
 
 def cut(text: str, limit: int, *, at_commas: bool = False) -> list[Piece]:
     """As many whole sentences as fit, and overlapping windows inside a longer sentence."""
-    commas = (comma.end() for comma in re.finditer(r"，|,(?!\d)", text * at_commas))
+    commas = [comma.end() for comma in re.finditer(r"，|,(?!\d)", text)] if at_commas else []
     edges = sorted({*sentence_edges(text), *commas})
     margin = limit // 8
     pieces: list[Piece] = []

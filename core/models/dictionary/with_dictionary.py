@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from bingli.annotation.spans import Span
 from bingli.core.models.dictionary.extractor import DictionaryExtractor
-from bingli.core.models.extractor import Extractor
+from bingli.core.models.extractor import Extractor, Found
 from bingli.core.runtime.batches import batched
 from bingli.core.terminology.dictionary import Dictionary, ScannedText
 from bingli.core.terminology.names import Term
@@ -17,6 +17,7 @@ class WithDictionary(Extractor):
         self._model, self._dictionary = model, dictionary
         self.name = model.name
         self.roles, self.notes_at_once = model.roles, model.notes_at_once
+        self.attributes = model.attributes
         self.version = f"{model.version}+{dictionary.version}"
         self.types = list(dict.fromkeys([*model.types, *dictionary.types]))
 
@@ -31,9 +32,12 @@ class WithDictionary(Extractor):
             yield from self.extract_scanned(some)
 
     def extract_scanned(self, texts: Sequence[ScannedText]) -> list[list[Span]]:
+        return [found.spans for found in self.find(texts)]
+
+    def find(self, texts: Sequence[ScannedText]) -> list[Found]:
         return [
-            self._merged(each.text, spans, self._dictionary.terms_in(each))
-            for each, spans in zip(texts, self._model.extract_scanned(texts), strict=True)
+            Found(self._merged(each.text, spans, self._dictionary.terms_in(each)), relations)
+            for each, (spans, relations) in zip(texts, self._model.find(texts), strict=True)
         ]
 
     def _merged(self, text: str, spans: list[Span], terms: list[Span]) -> list[Span]:

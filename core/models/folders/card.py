@@ -13,7 +13,7 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading
 from bingli.annotation.roles import Role
 
-FORMAT = 1
+FORMAT = 2
 CARD = "card.json"
 EXAMPLES = "examples.json"
 """Sentences from records, which only the in-context baseline keeps."""
@@ -21,6 +21,8 @@ EXAMPLES = "examples.json"
 
 @dataclass(frozen=True)
 class Card:
+    """What a model is, what it learned from, and which files it has."""
+
     kind: str
     name: str
     created: str
@@ -36,6 +38,8 @@ class Card:
     """Salted hashes of the texts it was trained on, which tell a fair test from an unfair one."""
     files: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of every other file in the folder."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """The attributes and relations that a BERT gives, as its `DetailPlan`."""
 
     @cached_property
     def _learned(self) -> frozenset[str]:

@@ -49,7 +49,11 @@ class Corpus:
         """Names a run on this corpus, so that only the same run picks up its checkpoint."""
         sides = [
             [
-                (record.text, [(s.start, s.end, s.type) for s in record.spans or ()])
+                (
+                    record.text,
+                    [(s.start, s.end, s.type, s.all_attributes) for s in record.spans or ()],
+                    record.relations,
+                )
                 for record in side
             ]
             for side in (self.train, self.dev)

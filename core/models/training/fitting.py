@@ -40,6 +40,11 @@ def trainable(network: nn.Module) -> dict[str, Tensor]:
     return {name: each.detach() for name, each in network.named_parameters() if each.requires_grad}
 
 
+def _merit(scores: dict[str, Any]) -> float:
+    """What chooses the epoch: the F1 for entities, or its mean with those of the other heads."""
+    return float(scores.get("merit", scores.get("f1", 0)))
+
+
 def _diverged() -> Problem:
     return Problem(
         _(
@@ -156,7 +161,7 @@ class Fitting(ABC, Generic[Example]):
             at.best_epoch = at.epoch
             return
         f1 = scores["f1"]
-        if f1 >= max(at.dev_f1, default=0):
+        if _merit(scores) >= _merit(at.best_scores):
             at.best_epoch, at.best_scores = at.epoch, scores
             weights = trainable(self._trained).items()
             self._best = {name: value.to("cpu", copy=True) for name, value in weights}

@@ -29,7 +29,7 @@ def run(pipeline, items):
 
 def test_an_interrupted_command_goes_on_where_it_stopped(tmp_path):
     model, listener = Counting(), Listener(cancel_at=3)
-    journal = Journal(tmp_path / "a.xlsx", model.version, listener)
+    journal = Journal(tmp_path / "a.xlsx", model, listener)
     with pytest.raises(Cancelled):
         for batch in runner.run(Pipeline(model), journal.items(RECORDS), listener, 5):
             journal.save(batch)
@@ -38,9 +38,7 @@ def test_an_interrupted_command_goes_on_where_it_stopped(tmp_path):
     file.write_bytes(file.read_bytes()[:-2])
 
     model, listener = Counting(), Listener()
-    found = run(
-        Pipeline(model), Journal(tmp_path / "a.xlsx", model.version, listener).items(RECORDS)
-    )
+    found = run(Pipeline(model), Journal(tmp_path / "a.xlsx", model, listener).items(RECORDS))
     assert model.read == ["咳嗽", "血红蛋白96g/L", "头痛"]
     assert listener.notes == ["Records done by an interrupted run: 2."]
     assert [item.record for item in found] == Pipeline(model).read(RECORDS)

@@ -1,0 +1,1 @@
+"""The heads that give a BERT's spans their attributes and relations."""
