@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import typer
 
-from bingli.core.cli import code, models, projects, records, scores
+from bingli.core.cli import code, models, projects, records, relations, scores
 from bingli.core.cli.options import command
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "extract": command(records.extract),
     "assertions": command(records.assertions),
+    "relations": command(relations.relations),
     "code": command(code.code),
     "train": command(models.train),
     "evaluate": command(scores.evaluate),

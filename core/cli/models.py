@@ -108,6 +108,12 @@ def train(
         progress.note(
             _("Dev precision {precision:.2f}, recall {recall:.2f}, F1 {f1:.2f}.", **card.scores)
         )
+        for key, title in (("relations", _("Relations")), ("attributes", _("Attributes"))):
+            if card.scores.get(key, {}).get("gold"):
+                f1 = card.scores[key]["f1"]
+                progress.note(
+                    _("{title}, with the entities given: dev F1 {f1:.2f}.", title=title, f1=f1)
+                )
     progress.note(_("Wrote {path}", path=output))
 
 
