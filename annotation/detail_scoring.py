@@ -48,10 +48,11 @@ def attribute_details(
     for span in sorted({*ours, *theirs}):
         first, second = ours.get(span, {}), theirs.get(span, {})
         for name in sorted({*first, *second}):
-            # Many corpora mark only the assertions that are not "present".
-            undecided = name == "assertion" and span in ours and name not in first
-            if name in names and not (undecided and second[name] == "present"):
-                yield Detail(name, span, None, first.get(name, ""), second.get(name, ""))
+            values = first.get(name, ""), second.get(name, "")
+            # Many corpora mark only the assertions that are not "present", so a blank is no error.
+            is_blank = name == "assertion" and set(values) == {"", "present"}
+            if name in names and not (is_blank and span in ours and span in theirs):
+                yield Detail(name, span, None, *values)
 
 
 def attribute_names(labellings: Sequence[Labelling]) -> set[str]:

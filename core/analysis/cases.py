@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from bingli.annotation.detail_scoring import Detail
 from bingli.annotation.language import N_
 from bingli.annotation.records import Record
 from bingli.annotation.scoring import pair_up
@@ -17,10 +18,13 @@ KIND_NAMES = {
     "boundary": N_("Wrong boundary"),
     "type": N_("Wrong type"),
 }
+DETAIL_KIND_NAMES = KIND_NAMES | {"value": N_("Wrong value")}
 
 
 @dataclass(frozen=True, eq=False)
 class Pair:
+    """One record as the gold has it and as a model or another person has it."""
+
     id: int
     gold: Record
     predicted: Record
@@ -36,14 +40,28 @@ class Pair:
 
 
 class Case(NamedTuple):
+    """One place where the two sides of a pair agree or differ."""
+
     pair: Pair
     kind: str
     gold: Span | None
     predicted: Span | None
+    detail: Detail | None = None
+    """Set when the case is about a relation or an attribute of its span, not the span itself."""
 
     @property
     def spans(self) -> list[Span]:
-        return [span for span in (self.gold, self.predicted) if span]
+        tail = self.detail.tail if self.detail else None
+        return [span for span in (self.gold, self.predicted, tail) if span]
+
+    def describe(self, *, gold: bool) -> str:
+        """What one side says, such as 发热, 发热 assertion=absent or 希罗达 →dose 1.5g."""
+        span, detail = self.gold if gold else self.predicted, self.detail
+        if not (span and detail):
+            return self.text(span)
+        if detail.tail:
+            return f"{self.text(span)} →{detail.name} {self.text(detail.tail)}"
+        return f"{self.text(span)} {detail.name}={detail.gold if gold else detail.predicted}"
 
     def text(self, span: Span | None) -> str:
         return self.pair.gold.mention(span) if span else ""
@@ -51,6 +69,8 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True)
 class Figure:
+    """One cell of a table, with the cases behind it."""
+
     value: float | str
     """An int is a count, and a float a score."""
     cases: Sequence[Case] = ()
@@ -67,6 +87,8 @@ def counted(cases: Sequence[Case]) -> Figure:
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table of figures, for the window or a workbook."""
+
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Figure]]

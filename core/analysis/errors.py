@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from bingli.annotation.language import _
 from bingli.annotation.schema import Schema
@@ -11,6 +11,7 @@ from bingli.annotation.spans import Span
 from bingli.annotation.text import natural
 from bingli.core.analysis import bootstrap
 from bingli.core.analysis.cases import KIND_NAMES, Case, Figure, Pair, Sheet, counted
+from bingli.core.analysis.details import detail_cases, details_sheet
 from bingli.core.privacy.columns import column_kind
 from bingli.core.study.validation import wilson
 
@@ -121,6 +122,13 @@ class Analysis:
         return Sheet(
             _("Kinds of error"), [_("Entity type"), *map(_, KIND_NAMES.values())], rows, [note]
         )
+
+    @cached_property
+    def detail_cases(self) -> list[Case]:
+        return detail_cases(self.pairs)
+
+    def details(self) -> Sheet:
+        return details_sheet(self.detail_cases)
 
     def confusion(self) -> Sheet:
         def cell_of(case: Case) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from bingli.annotation.detail_scoring import score_details
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
@@ -61,6 +62,7 @@ def evaluate(gold: Iterable[Record], predicted: Iterable[Record]) -> Evaluation:
         t["gold"] and t["predicted"] for t in figures["types"].values()
     ):
         remarks.append(_("The gold records and the predictions have no entity type in common."))
+    figures |= score_details([(pair.gold.labelling, pair.predicted.labelling) for pair in pairs])
     score_on = "training" if compared.is_training_score else "test"
     return Evaluation(pairs, compared.seen, figures | {"score_on": score_on}, remarks)
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bingli.annotation import editing
+from bingli.annotation.detail_scoring import Detail
+from bingli.annotation.labelling import Labelling, Relation
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
@@ -59,10 +61,31 @@ def _in_schema(record: Record, schema: Schema) -> Record:
     )
 
 
+def _with_detail(gold: Labelling, detail: Detail) -> Labelling:
+    """The gold with one relation or attribute as the other side has it."""
+    spans = {span: span for span in gold.spans}
+    if not all(span in spans for span in (detail.span, detail.tail) if span):
+        raise Problem(_("The gold lacks this span. Correct the span first, under “Scores”."))
+    span, relations = spans[detail.span], set(gold.relations)
+    if detail.tail:
+        relation = Relation(span.id, spans[detail.tail].id, detail.name)
+        relations = relations | {relation} if detail.predicted else relations - {relation}
+    elif detail.name == "assertion":
+        spans[span] = replace(span, assertion=detail.predicted or None, cue="", doubt="")
+    else:
+        attributes = {**span.attributes, detail.name: detail.predicted}
+        spans[span] = replace(
+            span, attributes={name: value for name, value in attributes.items() if value}
+        )
+    return Labelling(spans.values(), relations, gold.labels)
+
+
 def mend(project: Project, case: Case) -> None:
     """Make the gold say what the prediction says."""
 
     def change(entry: Entry) -> Entry:
+        if case.detail:
+            return entry.with_labelling(_with_detail(entry.record.labelling, case.detail))
         kept = [span for span in entry.record.spans or () if span != case.gold]
         new = [case.predicted] if case.predicted else []
         if case.gold and case.predicted:

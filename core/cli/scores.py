@@ -53,6 +53,11 @@ def evaluate(
     _print(*evaluation.score_table(result.figures))
     errors = (f"{_(KIND_NAMES[kind])} {count}" for kind, count in result.figures["errors"].items())
     typer.echo("\n" + " · ".join(errors))
+    for key, title in (("relations", _("Relations")), ("attributes", _("Attributes"))):
+        if result.figures[key]["gold"]:
+            titles, rows = evaluation.score_table(result.figures[key])
+            typer.echo()
+            _print([title, *titles[1:]], rows)
 
 
 def agreement(

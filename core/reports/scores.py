@@ -51,6 +51,7 @@ def write_scores(
             analysis.confusion(),
             sliced,
             strings,
+            *([analysis.details()] if analysis.detail_cases else []),
             *more,
         ):
             _write(book, sheet)

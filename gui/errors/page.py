@@ -57,6 +57,7 @@ class ErrorsPage(Page):
             _("Kinds of error"),
             _("Confusion"),
             _("Wrong strings"),
+            _("Relations and attributes"),
         )
         self.sheets = [SheetView() for _title in titles]
         self.sliced, self.two_models = SheetView(), SheetView()
@@ -144,7 +145,13 @@ class ErrorsPage(Page):
             paired = pair_up(progress)
             progress.step(_("Scoring"))
             first, *second = (Analysis(pairs, schema, paired.seen) for pairs in paired.by_layer)
-            sheets = [*first.scores(), first.kinds(), first.confusion(), first.strings()]
+            sheets = [
+                *first.scores(),
+                first.kinds(),
+                first.confusion(),
+                first.strings(),
+                first.details(),
+            ]
             both = side_by_side(first, second[0], names) if second else None
             return Report(paired, first, sheets, first.slicings(), both)
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from bingli.annotation.language import _
 from bingli.annotation.schema import Schema
 from bingli.annotation.text import Sentences
-from bingli.core.analysis.cases import KIND_NAMES, Case, Sheet
+from bingli.core.analysis.cases import DETAIL_KIND_NAMES, Case, Sheet
 from bingli.gui import theme
 from bingli.gui.widgets.basics import Command, button, column, label, panel, row, side_by_side
 from bingli.gui.widgets.record_list import title_of
@@ -101,10 +101,10 @@ class CasesView(QWidget):
             case = cases[number]
             schema = self._schema.with_types(span.type for span in case.spans)
             sides = (
-                StyledCell(case.text(span), schema[span.type].colour) if span else ""
-                for span in (case.gold, case.predicted)
+                StyledCell(case.describe(gold=is_gold), schema[span.type].colour) if span else ""
+                for span, is_gold in ((case.gold, True), (case.predicted, False))
             )
-            return [_(KIND_NAMES[case.kind]), *sides]
+            return [_(DETAIL_KIND_NAMES[case.kind]), *sides]
 
         self._cases = cases
         self._count.setText(

@@ -13,6 +13,8 @@ from bingli.core.analysis import doubts
 from bingli.core.analysis.agreement import agreement
 from bingli.core.analysis.cases import Pair
 from bingli.core.analysis.errors import Analysis, side_by_side
+from bingli.core.analysis.layers import mend
+from tests.tiny import related
 
 
 def pairs_of(*markups):
@@ -127,3 +129,38 @@ def test_a_perfect_score_on_few_patients_is_not_called_certain(patients, expecte
     notes = [marked(f"[发热|Sym]{number}天") for number in range(patients)]
     pairs = [Pair(number, note, note) for number, note in enumerate(notes)]
     assert str(Analysis(pairs, Schema()).scores()[0].rows[-1][6]) == expected
+
+
+def differing_details():
+    ours = related("[高血压|Dis|past]，[肺炎|Dis|present]予[头孢|Med]", (3, 2))
+    theirs = related("[高血压|Dis|absent]，[肺炎|Dis|present]予[头孢|Med|present]", (3, 1), (3, 2))
+    return ours, theirs
+
+
+def test_annotators_who_differ_on_an_assertion_or_a_relation_do_not_agree_perfectly():
+    figures = agreement([Pair(1, *differing_details())])
+    assert (figures["f1"], figures["attributes"]["f1"], figures["relations"]["f1"]) == (
+        100,
+        50,
+        66.67,
+    )
+    assert figures["attributes"]["types"]["assertion"]["kappa"] == pytest.approx(
+        cohen_kappa_score(["past", "present", "present"], ["absent", "present", "present"]),
+        abs=1e-4,
+    )
+
+
+def test_a_wrong_relation_or_attribute_of_the_gold_can_be_corrected_from_its_case(project):
+    ours, theirs = differing_details()
+    project.import_records([ours], "notes")
+    wrong = [
+        c for c in Analysis([Pair(1, ours, theirs)], Schema()).detail_cases if c.kind != "correct"
+    ]
+    assert [case.describe(gold=False) for case in wrong] == [
+        "头孢 →treats 高血压",
+        "高血压 assertion=absent",
+    ]
+    for case in wrong:
+        mend(project, case)
+    gold = project.entry(project.gold, 1).record
+    assert (gold.labelling.links(), gold.spans[0].assertion) == (theirs.labelling.links(), "absent")
