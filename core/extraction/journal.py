@@ -14,6 +14,7 @@ from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
 from bingli.core.extraction.pipeline import ENTITIES, as_the_model_gave, join_versions
 from bingli.core.extraction.runner import Item
+from bingli.core.extraction.stages.codes import models_spans
 from bingli.core.models.extractor import Extractor
 from bingli.core.runtime.progress import Progress
 
@@ -62,7 +63,7 @@ class Journal:
                     file.write(self._key(item.record.text) + saved + b"\n")
 
     def _saved(self, record: Record) -> list[Any]:
-        spans = (as_the_model_gave(span, self._attributes) for span in record.spans or ())
+        spans = (as_the_model_gave(span, self._attributes) for span in models_spans(record))
         return [
             [
                 [s.start, s.end, s.type, s.assertion, s.confidence, s.id, s.attributes]
