@@ -11,6 +11,7 @@ from bingli.core.store.changes import Changes
 from bingli.core.store.project import Project
 from bingli.gui import theme
 from bingli.gui.annotate.page import AnnotatePage
+from bingli.gui.coding.page import CodingPage
 from bingli.gui.errors.page import ErrorsPage
 from bingli.gui.extract.page import ExtractPage
 from bingli.gui.jobs import Background, JobBar
@@ -34,12 +35,14 @@ class Workspace(QWidget):
         self.models = ModelsPage(project)
         self.extract = ExtractPage(project)
         self.review, self.errors = ReviewPage(project), ErrorsPage(project)
+        self.coding = CodingPage(project)
         self.pages: list[Page] = [
             self.annotate,
             self.review,
             self.models,
             self.extract,
             self.errors,
+            self.coding,
         ]
         self.stack = QStackedWidget()
         self._tabs = [self._tab(number, page) for number, page in enumerate(self.pages, 1)]

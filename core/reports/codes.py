@@ -22,7 +22,8 @@ def _joined(matches: Matches, key: str) -> str:
 def _cells(codes: Matches, candidates: Matches) -> Row:
     sure = [match for match in codes if match["sure"]]
     proposed = [match for match in codes if not match["sure"]]
-    others = candidates[len(codes) :][:4]
+    given = {match["code"] for match in codes}
+    others = [match for match in candidates if match["code"] not in given][:4]
     return [
         *(_joined(matches, key) for matches in (sure, proposed) for key in ("code", "name")),
         "\n".join(f"{match['code']} {match['name']}" for match in others),

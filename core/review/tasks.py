@@ -95,6 +95,8 @@ def _write(project: Project, layer: Layer, entries: list[Entry], plan: Handout, 
         ids = task.import_records(map(travelling, entries), "task").record_ids
         begun = [replace(entry, id=id_) for entry, id_ in zip(entries, ids, strict=True)]
         task.team.receive(task.gold, begun)
+        for kind, file in project.codings.lists().items():
+            task.codings.load(kind, file.name, {}, project.codings.terms(kind))
         task.set_setting("blind", not plan.suggestions)
         task.set_setting("task", {"project": uuid, "annotator": layer.name, "types": types})
 

@@ -6,7 +6,7 @@ The links let one decision reach every entity with that wording, without reading
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, delete, func, insert, inspect, select, update
 
@@ -47,6 +47,7 @@ class RunWording:
     """One wording of a run, with how often it occurs and what its entities have."""
 
     id: int
+    key: str
     text: str
     count: int
     codes: SpanCodes
@@ -61,13 +62,13 @@ class RunWording:
         return not self.is_decided and not self.codes.is_sure
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(NamedTuple):
     """A place where a wording occurs."""
 
     text: str
     start: int
     end: int
+    type: str
 
 
 def as_confirmed(text: str, decision: Mapping[str, Any]) -> Confirmed:
@@ -177,6 +178,7 @@ def in_run(connection: Connection, layer_id: int, kind: ListKind) -> list[RunWor
     return [
         RunWording(
             row.id,
+            row.key,
             row.text,
             row.mentions,
             SpanCodes(**row.codes),
@@ -189,7 +191,8 @@ def in_run(connection: Connection, layer_id: int, kind: ListKind) -> list[RunWor
 def mentions(connection: Connection, layer_id: int, wording_id: int, most: int) -> list[Mention]:
     # Left to itself, SQLite would go through all the spans of the run.
     rows = connection.exec_driver_sql(
-        'SELECT text, start, "end" FROM coded_spans CROSS JOIN spans ON spans.id = span_id '
+        'SELECT text, start, "end", entity_types.name FROM coded_spans '
+        "CROSS JOIN spans ON spans.id = span_id JOIN entity_types ON entity_types.id = type_id "
         "CROSS JOIN annotations ON annotations.id = annotation_id "
         "JOIN records ON records.id = record_id WHERE wording_id = ? AND layer_id = ? LIMIT ?",
         (wording_id, layer_id, most),

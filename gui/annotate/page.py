@@ -25,6 +25,7 @@ from bingli.gui.annotate.like_this import LikeThisDialog
 from bingli.gui.annotate.schema_dialog import SchemaEditor
 from bingli.gui.annotate.small_dialogs import CommentDialog, KeysDialog, UndecidedDialog
 from bingli.gui.annotate.suggester import Suggester
+from bingli.gui.coding.span_dialog import code_picked_span
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import (
     Command,
@@ -153,6 +154,7 @@ class AnnotatePage(Page):
         self._record_actions = on_page(
             Command(_("Accept all suggestions"), ("A",), view.accept_all),
             Command(_("Label all like this"), ("L",), self._find_alike),
+            Command(_("Code…"), ("C",), partial(code_picked_span, self, view)),
             Command(_("Done, next"), ("Ctrl+Return", "Ctrl+Enter"), self._finish, repeats=False),
             Command(_("Flag or comment…"), ("F",), partial(self._remark, skip=False)),
             Command(_("Skip…"), ("S",), partial(self._remark, skip=True)),

@@ -22,6 +22,7 @@ CANDIDATES = 9
 """One for each digit key. A wording with many answers gets more."""
 RETRAIN_SHARE = 0.2
 """The networks are trained again once the number of codings has changed by this share."""
+LEAST_OTHERS = 5
 ANSWER_CHANCE = 0.35
 LEAST_CHANCE = 0.05
 """Below this, even the best candidate is no answer."""
@@ -35,6 +36,10 @@ class _Verdict:
     scores: Floats
     answers: Flags
     sure: Flags
+
+
+def _best_first(matches: list[Match]) -> list[Match]:
+    return sorted(matches, key=lambda match: -match.score)
 
 
 class Coder:
@@ -91,13 +96,9 @@ class Coder:
             given = {(term.code, term.name) for term in confirmed.terms}
             others = [m for m in answers + others if (m.term.code, m.term.name) not in given]
             answers = confirmed.matches
-        answers.sort(key=lambda match: -match.score)
-        others.sort(key=lambda match: -match.score)
-        # The candidates are in order of score, so no other may score more than an answer.
-        lowest = min((match.score for match in answers), default=1.0)
-        others = [Match(match.term, min(match.score, lowest)) for match in others]
-        count = max(CANDIDATES - len(answers), 5)
-        return Coding(tuple(answers), (*answers, *others[:count]))
+        answers, others = _best_first(answers), _best_first(others)
+        count = max(CANDIDATES - len(answers), LEAST_OTHERS)
+        return Coding(answers, _best_first([*answers, *others[:count]]))
 
     def _listed_synonym(self, text: str) -> str:
         """The list's name that means exactly the same, as 心肌梗死 does for 心梗, or the text."""

@@ -2,20 +2,17 @@
 
 from collections.abc import Sequence
 
-from bingli.annotation.roles import Role, usual_role
+from bingli.annotation.roles import usual_role
 from bingli.core.terminology.coding.code_list import CodeList
 from bingli.core.terminology.coding.coder import Coder
-from bingli.core.terminology.coding.span_codes import SpanCodes, list_kind
+from bingli.core.terminology.coding.span_codes import SpanCodes, list_for
 from bingli.core.terminology.coding.values import Confirmed, ListKind, wording_key
 from bingli.core.terminology.names import Term
 
 
 def _kind_of(term: Term) -> ListKind | None:
     """By the type that the dictionary gives it, or else by the shape of its code."""
-    if not term.type:
-        return ListKind.of_code(term.code)
-    role = usual_role(term.type)
-    return ListKind.DIAGNOSES if role in (Role.SYMPTOM, Role.SIGN) else list_kind(role)
+    return list_for(usual_role(term.type)) if term.type else ListKind.of_code(term.code)
 
 
 class Coders:

@@ -30,6 +30,7 @@ FURTHER_NAME_SHARE = 0.85
 """A second answer needs this share of its name in the wording."""
 FURTHER_NEW_SHARE = 0.7
 """And this share of what it matches must not be matched by an earlier answer."""
+TISSUE_NAME_SHARE = 0.9
 TWIN_SHARE = 0.85
 """Another name that has this share both ways is a twin, and a person should choose between them."""
 SURE_SHARE = 0.94
@@ -62,12 +63,13 @@ def answers(comparison: Comparison, scores: Floats) -> Flags:
         if (found - explained).clip(min=0).sum() >= FURTHER_NEW_SHARE * found.sum():
             chosen[line] = True
             explained = np.maximum(explained, found)
-    tissues = order[
-        (morphology & (features["name_share"] > 0.9) & (features["cut_sites"] == 0))[order]
-    ]
-    literal = tissues[features["within"][tissues] > 0]
-    if len(tissues) and (len(literal) or comparison.codes.tumour[comparison.rows[chosen]].any()):
-        chosen[literal[0] if len(literal) else tissues[0]] = True
+    named = morphology & (features["name_share"] > TISSUE_NAME_SHARE) & (features["cut_sites"] == 0)
+    for line in order[named[order]][:1]:
+        if features["exact"][line] and features["is_whole"][line]:
+            # 鳞状细胞癌 alone names no site.
+            chosen &= features["name_site_missing"] == 0
+        is_tumour = comparison.codes.tumour[comparison.rows[chosen]].any()
+        chosen[line] = is_tumour or features["within"][line] > 0
     return chosen
 
 

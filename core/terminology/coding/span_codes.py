@@ -6,13 +6,13 @@ Only a sure or confirmed code goes into `Span.code`. A proposal goes into the at
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bingli.annotation.roles import Role
 from bingli.annotation.spans import Span
 from bingli.annotation.text import fold
 from bingli.core.terminology.coding.values import Confirmed, ListKind, Match
-from bingli.core.terminology.names import usual_term
+from bingli.core.terminology.names import Term, usual_term
 from bingli.core.terminology.rules import rules
 
 PROPOSED_CODE, PROPOSED_NAME = "proposed_code", "proposed_name"
@@ -20,9 +20,23 @@ SEPARATOR = "; "
 """Stands between the codes, or the names, of a wording that has several."""
 APPROACH_REACH = 40
 
+_KINDS = {kind.role: kind for kind in ListKind}
 
-def list_kind(role: Role) -> ListKind | None:
-    return next((kind for kind in ListKind if kind.role is role), None)
+
+def list_for(role: Role) -> ListKind | None:
+    """The list that may have codes for this role. ICD-10 has a chapter of symptoms and signs."""
+    return ListKind.DIAGNOSES if role in (Role.SYMPTOM, Role.SIGN) else _KINDS.get(role)
+
+
+def with_terms(span: Span, terms: Sequence[Term]) -> Span:
+    """The span as a person has coded it, with no proposal left."""
+    proposal = (PROPOSED_CODE, PROPOSED_NAME)
+    return replace(
+        span,
+        name=SEPARATOR.join(term.name for term in terms),
+        code=SEPARATOR.join(term.code for term in terms),
+        attributes={key: value for key, value in span.attributes.items() if key not in proposal},
+    )
 
 
 def wording_of(text: str, span: Span) -> tuple[ListKind, str] | None:
@@ -30,7 +44,7 @@ def wording_of(text: str, span: Span) -> tuple[ListKind, str] | None:
 
     Treatments that are no procedure, such as 补液, are not coded, and nor are regimens of drugs.
     """
-    kind, mention = list_kind(span.role), text[span.start : span.end]
+    kind, mention = _KINDS.get(span.role), text[span.start : span.end]
     if kind is None or "drugs" in span.attributes:
         return None
     if kind is ListKind.OPERATIONS:

@@ -62,7 +62,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Coding:
-    """The matcher's answers for one wording, and its best candidates, which begin with them."""
+    """The matcher's answers for one wording, and its best candidates, which include them."""
 
     answers: Sequence[Match] = ()
     candidates: Sequence[Match] = ()

@@ -1,0 +1,1 @@
+"""The Coding page, and the chooser of codes that annotators also use."""
