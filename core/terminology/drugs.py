@@ -24,7 +24,7 @@ class Regimen:
 @cache
 def regimens() -> dict[str, Regimen]:
     """Every regimen, by each of its folded spellings."""
-    found = {}
+    found: dict[str, Regimen] = {}
     for name, entry in term_table("regimens")["regimens"].items():
         regimen = Regimen(name, tuple(map(tuple, entry.get("meanings") or [entry["drugs"]])))
         found |= {fold(word): regimen for word in (name, *entry.get("also", ()))}

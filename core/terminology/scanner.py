@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 
 from bingli.core.terminology.patterns import expanded
 
@@ -19,6 +19,7 @@ class Scanner:
 
     def __init__(self, pattern: str) -> None:
         """The pattern is in verbose syntax, and must not match an empty string."""
+        self._source = pattern
         first, _may_be_empty = _first_characters(iter([*_TOKEN.findall(pattern), ")"]))
         start = "".join(sorted(first))
         self._pattern = re.compile(f"[{start}](?<=(?=({pattern}\n))(?s:.))", re.VERBOSE)
@@ -31,6 +32,15 @@ class Scanner:
                 found.append(match.span(1))
                 reached = match.end(1)
         return found
+
+    def matches(self, text: str) -> Iterator[re.Match[str]]:
+        """What `re.finditer` would give, with the pattern's groups."""
+        found = (self._plain.match(text, start) for start, _end in self.ranges(text))
+        return filter(None, found)
+
+    @cached_property
+    def _plain(self) -> re.Pattern[str]:
+        return re.compile(self._source, re.VERBOSE)
 
     def blank(self, text: str, filler: str) -> str:
         """The text with every character of each match replaced."""

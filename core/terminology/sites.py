@@ -74,7 +74,7 @@ def _organs() -> dict[str, str]:
     """The organ that each site is part of. Of two, the one that is listed first wins."""
     within = term_table("sites")["within"]
     parts = {word: organ for organ in reversed(within) for word in within[organ].split()}
-    return parts | {organ: organ for organ in within} | rules("sites")["organs"]
+    return {**parts, **{organ: organ for organ in within}, **rules("sites")["organs"]}
 
 
 def _find(folded: str) -> Iterator[Site]:
@@ -111,5 +111,8 @@ def _find(folded: str) -> Iterator[Site]:
                 if organ != NODES and (inner in _organs() or organ not in _organs()):
                     organ = inner
             end = next_end
+        if folded[end - 1] == "外" and organ in _organs():
+            # 肝外转移 is anywhere but in the liver.
+            organ += "外"
         reached = end
         yield Site(start, end, organ)

@@ -28,7 +28,8 @@ class Places(Stage):
         for entity in note.entities:
             if entity.role is Role.TREATMENT:
                 _add_procedure(note, entity)
-            if entity.role in _FINDINGS or "procedure" in entity.attributes:
+            is_finding = entity.role in _FINDINGS and not PATTERNS.test_result.search(entity.text)
+            if is_finding or "procedure" in entity.attributes:
                 _add_site(note, entity)
         _add_sizes(note)
 
@@ -155,13 +156,14 @@ def _add_sizes(note: Note) -> None:
         and entity.assertion != "absent"
         and PATTERNS.lesion.search(text, entity.start, entity.end)
     ]
-    taken = set()
+    taken, ends = set(), {entity.end for entity in lesions}
     for entity in lesions:
         clause = start_after(PATTERNS.clause_end, text, entity.start, 30)
         size = find_size(text, clause, entity.end)
-        if size and (
-            size.end() > entity.start
-            or PATTERNS.size_before.fullmatch(text, size.end(), entity.start)
+        if size is None or ends & {size.start(), size.start() - 1}:
+            continue
+        if size.end() > entity.start or PATTERNS.size_before.fullmatch(
+            text, size.end(), entity.start
         ):
             entity.add_detail("size", note.text[size.start() : size.end()], *size.span())
             taken.add(size.start())

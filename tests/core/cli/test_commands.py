@@ -46,6 +46,8 @@ def test_a_hospital_export_becomes_a_workbook(tmp_path):
         "标准名称": "阿莫西林",
         "状态": "现有",
         "线索词": None,
+        "部位": None,
+        "持续时间": None,
         "起点": 9,
         "终点": 13,
         "所在句子": "咬𬌗痛伴发热, 予阿莫西林。",

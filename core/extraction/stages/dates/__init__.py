@@ -33,7 +33,8 @@ class Dates(Stage):
         scopes = _Scopes(note, TimeReader(note).read())
         for entity in note.entities:
             if (scope := scopes.around(entity.start)) and _happened_then(note, entity, scope):
-                _add_time(entity, scope.when)
+                for key, value in _details(scope.when).items():
+                    entity.add_detail(key, value, scope.when.start, scope.when.end)
         note.observations = [_dated(each, scopes) for each in note.observations]
 
 
@@ -68,6 +69,8 @@ class _Scopes:
         text = self._note.folded
         before = text[max(when.start - 12, 0) : when.start]
         end = end_before(PATTERNS.shift, text, when.end, _REACH)
+        if item := PATTERNS.next_item.match(text, when.end, end):
+            end = item.end()
         if PATTERNS.heading.search(before):
             return _Scope(when.start, when.end, when)
         bracket = PATTERNS.in_brackets.search(before)
@@ -123,20 +126,22 @@ def _happened_then(note: Note, entity: Entity, scope: _Scope) -> bool:
     return not other or bool(PATTERNS.treated.search(text, when.end, other.start()))
 
 
-def _add_time(entity: Entity, when: When) -> None:
+def _details(when: When) -> dict[str, str]:
     details = {
         "date": when.dates[0].iso if when.dates else "",
         "dates": "；".join(date.iso for date in when.dates) if len(when.dates) > 1 else "",
         "until": when.until.iso if when.until and when.dates else "",
         "ago": when.ago,
     }
-    for key, value in details.items():
-        if value:
-            entity.add_detail(key, value, when.start, when.end)
+    return {key: value for key, value in details.items() if value}
 
 
 def _dated(observation: Observation, scopes: _Scopes) -> Observation:
     scope = scopes.around(observation.start)
     if observation.date or observation.kind == "habit" or not (scope and scope.when.dates):
         return observation
-    return replace(observation, date=scope.when.dates[0].iso)
+    details = _details(scope.when)
+    date = details.pop("date")
+    if observation.kind in ("regimen", "drug"):
+        return replace(observation, date=date, attributes={**observation.attributes, **details})
+    return replace(observation, date=date)

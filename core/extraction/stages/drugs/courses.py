@@ -11,6 +11,7 @@ from bingli.core.extraction.note import Entity
 from bingli.core.extraction.numerals import number_of
 from bingli.core.terminology.drugs import PATTERNS
 from bingli.core.terminology.patterns import start_after
+from bingli.core.terminology.scanner import scanner
 
 _REACH = 150
 """How far a number of cycles may be from the first drug of its course."""
@@ -22,10 +23,10 @@ def add_cycles(text: str, given: Sequence[Entity], ends: dict[Entity, int]) -> N
         return
     starts = [entity.start for entity in given]
     reached = 0
-    for found in PATTERNS.cycles.finditer(text):
+    for found in scanner("drugs", "cycles").matches(text):
         count = number_of(found["count"] or found["starred"])
         near = text[max(found.start() - 8, 0) : found.end() + 12]
-        if not count or (found["times"] and not PATTERNS.is_chemotherapy.search(near)):
+        if not count or (found["times"] and not PATTERNS.chemotherapy_times.search(near)):
             continue
         first = max(reached, start_after(PATTERNS.course_start, text, found.start(), _REACH))
         index = bisect_left(starts, found.start())
@@ -56,10 +57,12 @@ def _course_from(
 
 def add_stops(text: str, given: Sequence[Entity], ends: dict[Entity, int]) -> None:
     """停用 before a list and 已停药 after it hold for all of it."""
-    for drug in given:
-        found = PATTERNS.stop_before.search(
-            text, max(drug.start - 10, 0), drug.start
-        ) or PATTERNS.stop_after.match(text, ends.get(drug, drug.end))
+    limits = [*(drug.start for drug in given[1:]), len(text)]
+    for drug, limit in zip(given, limits, strict=False):
+        before = PATTERNS.stop_before.search(text, max(drug.start - 10, 0), drug.start)
+        found = before or PATTERNS.stop_after.match(text, ends.get(drug, drug.end))
+        if found and found.end() > limit:
+            continue
         if found and not PATTERNS.only_advised.search(text, max(found.start() - 8, 0), found.end()):
             drug.add_detail("stopped", "yes", *found.span())
     pairs = [(a, b) for a, b in pairwise(given) if is_listed(text, ends.get(a, a.end), b)]

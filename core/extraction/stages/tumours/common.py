@@ -1,5 +1,7 @@
 """What the readers of tumours share."""
 
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from bingli.annotation.observations import Observation
@@ -7,9 +9,15 @@ from bingli.annotation.roles import Role
 from bingli.core.extraction.note import Note
 from bingli.core.extraction.stages.assertions import assertion_at
 from bingli.core.terminology.patterns import Patterns, last_match
+from bingli.core.terminology.scanner import scanner
 
 PATTERNS = Patterns("tumours")
 _REPORT_LENGTH = 400
+
+
+def find_all(name: str, note: Note) -> Iterator[re.Match[str]]:
+    """Every match of a named pattern in the whole note."""
+    return scanner("tumours", name).matches(note.folded)
 
 
 def observed(name: str, start: int, end: int, value: float | str = "", **more: Any) -> Observation:

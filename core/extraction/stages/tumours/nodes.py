@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bingli.annotation.observations import Observation
 from bingli.core.extraction.note import Note
 from bingli.core.extraction.numerals import number_of
-from bingli.core.extraction.stages.tumours.common import PATTERNS, observed, specimen_at
+from bingli.core.extraction.stages.tumours.common import PATTERNS, find_all, observed, specimen_at
 from bingli.core.terminology.patterns import end_before, last_match, start_after
 
 _FULL_STOP = re.compile("[。\n\r]")
@@ -31,7 +31,7 @@ def counts(note: Note, spread: Sequence[Observation]) -> Iterator[Observation]:
     text = note.folded
     if not (PATTERNS.node_word.search(text) or PATTERNS.pathology.search(text)):
         return
-    reports = _reports(text, _stations(text))
+    reports = _reports(text, _stations(note))
     verdicts = [each for each in spread if each.name == "淋巴结转移" and each.attributes]
     if not reports and verdicts and all(each.assertion == "absent" for each in verdicts):
         # The pathologist found no cancer in the nodes, but did not say how many there were.
@@ -57,10 +57,11 @@ def counts(note: Note, spread: Sequence[Observation]) -> Iterator[Observation]:
             yield observed("淋巴结转移", start, end, assertion="present" if positive else "absent")
 
 
-def _stations(text: str) -> list[_Count]:
+def _stations(note: Note) -> list[_Count]:
     """Each station once, though 8枚，其中2枚见癌转移(2/8) gives its numbers twice."""
+    text = note.folded
     stations: list[_Count] = []
-    for found in PATTERNS.count.finditer(text):
+    for found in find_all("count", note):
         last = stations[-1] if stations else None
         if not _counts_nodes(text, found, last):
             continue
@@ -185,6 +186,11 @@ def _reports(text: str, stations: list[_Count]) -> list[list[_Count]]:
 
 def _without_repeats(text: str, report: list[_Count]) -> list[_Count]:
     """A total stands for its stations, whether it comes before them or after."""
+    # The description of the specimen may count the nodes that the diagnosis then judges.
+    judged = [each.examined or 0 for each in report if each.positive is not None]
+    repeated = {sum(judged), *judged[:1]}
+    if len(report) > 1 and report[0].positive is None and report[0].examined in repeated:
+        report = report[1:]
     if len(report) < 2:
         return report
     if _is_total(text, report[-1], report[:-1], report[-2].end):

@@ -1,6 +1,5 @@
 """The grade, the immunohistochemical markers, invasion and margins."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -10,11 +9,13 @@ from bingli.core.extraction.note import Note
 from bingli.core.extraction.stages.tumours.common import (
     PATTERNS,
     assertion_of,
+    find_all,
     observed,
     specimen_at,
     whose,
 )
 from bingli.core.terminology.rules import rules
+from bingli.core.terminology.scanner import Scanner
 
 _LEVELS = str.maketrans("差好", "低高")
 _NUMBERED = {
@@ -25,7 +26,7 @@ _NUMBERED = {
 
 
 def grades(note: Note) -> Iterator[Observation]:
-    for start, end, levels in _graded(note.folded):
+    for start, end, levels in _graded(note):
         attributes = specimen_at(note, start)
         if PATTERNS.only_a_part.search(note.folded, max(start - 8, 0), start):
             attributes["extent"] = "part"
@@ -35,29 +36,30 @@ def grades(note: Note) -> Iterator[Observation]:
         )
 
 
-def _graded(text: str) -> Iterator[tuple[int, int, str]]:
+def _graded(note: Note) -> Iterator[tuple[int, int, str]]:
     """The range of each grade, with words that hold its levels."""
-    for found in PATTERNS.grade.finditer(text):
+    text = note.folded
+    for found in find_all("grade", note):
         start, end = found.span()
         near = text[max(start - 30, 0) : end + 30]
         is_of_cancer = PATTERNS.cancer.search(near) or "病理" in near
         if is_of_cancer and not PATTERNS.not_a_grade.match(text, end):
             yield start, end, (found["levels"] or found["after"]).translate(_LEVELS)
-    for found in PATTERNS.numbered_grade.finditer(text):
+    for found in find_all("numbered_grade", note):
         yield *found.span(), "".join(_NUMBERED[each] for each in found.groups() if each)
 
 
 @cache
-def _marker_names() -> tuple[re.Pattern[str], list[str]]:
+def _marker_names() -> tuple[Scanner, list[str]]:
     spellings = rules("tumours")["markers"]
     names = "|".join(f"({pattern})" for pattern in spellings.values())
-    return re.compile(rf"(?<![a-z])(?:{names})(?![a-z])"), list(spellings)
+    return Scanner(rf"(?<![a-z])(?:{names})(?![a-z])"), list(spellings)
 
 
 def markers(note: Note) -> Iterator[Observation]:
     text = note.folded
-    pattern, names = _marker_names()
-    for found in pattern.finditer(text):
+    spellings, names = _marker_names()
+    for found in spellings.matches(text):
         name, start = names[(found.lastindex or 1) - 1], found.start()
         result = PATTERNS.result.match(text, found.end())
         if not result or PATTERNS.gene_test.search(text, max(start - 12, 0), start):
@@ -70,9 +72,9 @@ def markers(note: Note) -> Iterator[Observation]:
 
 
 def _with_score(marker: Observation, written: str) -> Observation | None:
-    """HER2 (-) is 0. 阳性 alone may be 3+ or an amplified 2+, so it gives no score."""
+    """HER2 (-) is 0. 阴性 may be 1+ too. 阳性 may be 3+ or an amplified 2+, so it has no score."""
     if PATTERNS.negative.search(written) and "+" not in written:
-        return replace(marker, value="0")
+        return replace(marker, value="0", doubt="wording" if written == "阴性" else "")
     scores = [
         int(each["digit"]) if each["digit"] else len(each["pluses"])
         for each in PATTERNS.score.finditer(written)
@@ -113,16 +115,16 @@ def invasion(note: Note) -> Iterator[Observation]:
     if not PATTERNS.cancer.search(text):
         return
     for name, pattern in (
-        ("脉管侵犯", PATTERNS.vessel_invasion),
-        ("神经侵犯", PATTERNS.nerve_invasion),
+        ("脉管侵犯", "vessel_invasion"),
+        ("神经侵犯", "nerve_invasion"),
     ):
-        for found in pattern.finditer(text):
+        for found in find_all(pattern, note):
             if {"未", "无"} & set(found["inner"] or ""):
                 assertion, doubt = "absent", ""
             else:
                 assertion, doubt = assertion_of(note, *found.span())
             yield observed(name, *found.span(), assertion=assertion, doubt=doubt)
-    for found in PATTERNS.margin.finditer(text):
+    for found in find_all("margin", note):
         if "距" not in text[max(found.start() - 5, 0) : found.start()]:
             assertion = "absent" if found["clear"] else "present"
             yield observed("切缘", *found.span(), assertion=assertion)

@@ -8,6 +8,7 @@ from bingli.core.extraction.stages.sites import find_size, list_ending_at
 from bingli.core.extraction.stages.tumours.common import (
     PATTERNS,
     assertion_of,
+    find_all,
     observed,
     specimen_at,
 )
@@ -21,7 +22,7 @@ _CLAUSE = 80
 
 def metastases(note: Note) -> Iterator[Observation]:
     """One observation for each site. Lymph nodes give 淋巴结转移 as well."""
-    for found in PATTERNS.metastasis.finditer(note.folded):
+    for found in find_all("metastasis", note):
         if found[0] != "转移" and not PATTERNS.cancer.search(
             note.folded, max(found.start() - _CLAUSE, 0), found.end() + _CLAUSE
         ):
@@ -48,7 +49,7 @@ def metastases(note: Note) -> Iterator[Observation]:
 
 
 def clear_nodes(note: Note) -> Iterator[Observation]:
-    for found in PATTERNS.clear_nodes.finditer(note.folded):
+    for found in find_all("clear_nodes", note):
         attributes = specimen_at(note, found.start())
         yield observed("淋巴结转移", *found.span(), assertion="absent", attributes=attributes)
 
@@ -158,7 +159,7 @@ def primaries(note: Note, spread: Sequence[Observation]) -> Iterator[Observation
                 yield observed("原发灶大小", *size, note.text[slice(*size)], attributes=attributes)
                 sized.add("")
     if sized and "" not in sized:
-        for found in PATTERNS.tumour_size.finditer(text):
+        for found in find_all("tumour_size", note):
             before = text[
                 start_after(sites.PATTERNS.sentence_end, text, found.start(), 40) : found.end()
             ]
@@ -175,9 +176,9 @@ def _primary_sites(note: Note) -> Iterator[tuple[Site, int]]:
         if site.organ == NODES or PATTERNS.not_a_primary.fullmatch(site.organ):
             continue
         found = PATTERNS.primary.match(text, site.end)
-        if found and not PATTERNS.secondary.search(text, max(site.start - 3, 0), site.start):
+        if found and not PATTERNS.secondary.match(text, site.start):
             yield site, found.end()
-    for found in PATTERNS.primary_verdict.finditer(text):
+    for found in find_all("primary_verdict", note):
         start = start_after(sites.PATTERNS.sentence_end, text, found.start(), 30)
         for site in _abnormal_sites(note, start, found.start())[:1]:
             if site.organ != NODES:

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 
 from bingli.annotation.observations import Observation
 from bingli.core.extraction.note import Note
-from bingli.core.extraction.stages.tumours.common import PATTERNS, observed, specimen_at, whose
+from bingli.core.extraction.stages.tumours.common import (
+    PATTERNS,
+    find_all,
+    observed,
+    specimen_at,
+    whose,
+)
 
 _ROMAN = {
     spelling: roman
@@ -21,11 +27,11 @@ _ROMAN = {
 
 
 def stages(note: Note) -> Iterator[Observation]:
-    whole = list(PATTERNS.tnm.finditer(note.folded))
+    whole = list(find_all("tnm", note))
     taken = {offset for found in whole for offset in range(*found.span())}
     alone = [
         found
-        for found in PATTERNS.lone.finditer(note.folded)
+        for found in find_all("lone", note)
         if found.start() not in taken and _is_a_stage(note, found)
     ]
     for found in (*whole, *alone):
@@ -72,7 +78,7 @@ def _categories(note: Note, found: re.Match[str]) -> Iterator[Observation]:
 def _groups(note: Note, tnm_ends: list[int]) -> Iterator[Observation]:
     text = note.folded
     after_tnm = {gap.end() for end in tnm_ends if (gap := PATTERNS.after_tnm.match(text, end))}
-    for found in PATTERNS.group.finditer(text):
+    for found in find_all("group", note):
         start, end = found.span()
         if PATTERNS.not_a_group.match(text, end) and not (start in after_tnm and found["word"]):
             continue
