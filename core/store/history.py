@@ -11,7 +11,7 @@ from bingli.annotation.labelling import Labelling, Relation, says_the_same
 from bingli.annotation.spans import Span
 from bingli.core.runtime.batches import batched
 from bingli.core.store import entries as stored
-from bingli.core.store import schemas
+from bingli.core.store import guidelines, schemas
 from bingli.core.store.changes import Changes
 from bingli.core.store.tables import history
 from bingli.core.store.values import Entry, Remarks, Status
@@ -57,7 +57,7 @@ def edit(
         ]
     }
     if schema:
-        schemas.restore(connection, schema[1])
+        guidelines.change_schema(connection, schema[1])
         details["schema"] = {"undo": schema[0], "redo": schema[1]}
     forget_redo(connection, layer_id)
     connection.execute(
@@ -141,7 +141,7 @@ def step(connection: Connection, layer_id: int, stack: Stack) -> Changes:
     row = connection.execute(select(history).where(history.c.id == edit_id)).one()
     other = "redo" if stack == "undo" else "undo"
     if "schema" in row.details:
-        schemas.restore(connection, row.details["schema"][stack])
+        guidelines.change_schema(connection, row.details["schema"][stack])
     names = {uuid: name for name, uuid in schemas.uuids(connection).items()}
 
     for layer, changes in groupby(row.details["records"], lambda change: change["layer"]):

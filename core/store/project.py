@@ -33,6 +33,7 @@ from bingli.core.store import entries as stored
 from bingli.core.store.changes import Changes
 from bingli.core.store.codings import Codings
 from bingli.core.store.database import REVISION, Database, is_encrypted
+from bingli.core.store.guidelines import Guidelines
 from bingli.core.store.importing import Import
 from bingli.core.store.parts import Parts
 from bingli.core.store.rewriting import Rewrite
@@ -59,6 +60,7 @@ class Project:
         """Each is called with the `Changes` of every write, on the thread that wrote."""
         self.damage_listeners = self._database.damage_listeners
         self.study, self.team = Studies(self._database), Team(self._database)
+        self.guidelines = Guidelines(self._database)
         self.codings = Codings(self._database)
         with ExitStack() as held:
             held.callback(self._database.close)
@@ -170,8 +172,12 @@ class Project:
         return self.has_step(layer, "redo")
 
     def has_step(self, layer: Layer, stack: history.Stack) -> bool:
+        return self.top_step(layer, stack) is not None
+
+    def top_step(self, layer: Layer, stack: history.Stack) -> int | None:
+        """The number of the edit that `step` would undo or redo."""
         with self._database.transaction() as connection:
-            return history.top(connection, layer.id, stack) is not None
+            return history.top(connection, layer.id, stack)
 
     def next_step(self, layer: Layer, stack: history.Stack) -> int | None:
         """The record that `step` would change."""

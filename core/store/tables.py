@@ -143,6 +143,11 @@ annotations = Table(
     Column("observations", JSON(none_as_null=True)),
     # For a run: the version of each stage that has read the record.
     Column("versions", Text, nullable=False, server_default=""),
+    # For an annotator: why they have the record, the guideline's version that they were given, and
+    # whether they had finished it and it has not come back since it was handed out again.
+    Column("purpose", Text, nullable=False, server_default="new"),
+    Column("guideline", Integer, nullable=False, server_default="1"),
+    Column("reopened", Boolean, nullable=False, server_default="0"),
     UniqueConstraint("layer_id", "record_id"),
     Index(None, "layer_id", "status"),
 )
@@ -175,6 +180,17 @@ checks = Table(
     Column("at", Text, nullable=False, default=now),
     _owner("annotation_id", "annotations"),
     Column("passed", Boolean, nullable=False),
+)
+
+guidelines = Table(
+    "guidelines",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("created", Text, nullable=False, default=now),
+    Column("text", Text, nullable=False),
+    # Pairs such as ["type", "Dis"], for all that could be labelled under this version.
+    Column("names", JSON, nullable=False),
+    Column("note", Text, nullable=False, default=""),
 )
 
 settings = Table(

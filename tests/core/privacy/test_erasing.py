@@ -142,6 +142,7 @@ def test_every_table_goes_with_its_record_or_is_known_to_quote_none():
     """A new table that quotes a note needs a foreign key that cascades from the record."""
     quote_no_note = {"project", "settings", "imports", "layers", "verdicts", *rewriting.OWN_TABLES}
     quote_no_note.add("code_lists")
+    quote_no_note.add("guidelines")
     cleaned_by_hand = {"records", "history", "wordings"}
 
     def follows_record(table):

@@ -9,7 +9,16 @@ from typing import Any
 from uuid import uuid4
 
 from alembic import op
-from sqlalchemy import JSON, Column, Connection, ForeignKey, Integer, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Connection,
+    ForeignKey,
+    Integer,
+    Text,
+    UniqueConstraint,
+)
 
 revision = "0002"
 down_revision = "0001"
@@ -30,6 +39,7 @@ def upgrade() -> None:
     connection = op.get_bind()
     _change_tables()
     _add_coding_tables()
+    _add_guideline_versions()
     _give_roles(connection)
     _move_span_keys(connection)
     _define_attributes(connection)
@@ -97,6 +107,20 @@ def _add_coding_tables() -> None:
         ),
     )
     op.create_index("ix_coded_spans_wording_id", "coded_spans", ["wording_id"])
+
+
+def _add_guideline_versions() -> None:
+    op.create_table(
+        "guidelines",
+        Column("id", Integer, primary_key=True),
+        Column("created", Text, nullable=False),
+        Column("text", Text, nullable=False),
+        Column("names", JSON, nullable=False),
+        Column("note", Text, nullable=False),
+    )
+    op.add_column("annotations", _text_column("purpose", "new"))
+    op.add_column("annotations", Column("guideline", Integer, nullable=False, server_default="1"))
+    op.add_column("annotations", Column("reopened", Boolean, nullable=False, server_default="0"))
 
 
 def _role(row: dict[str, Any]) -> str:
