@@ -30,7 +30,7 @@ from bingli.core.recipes.making import written_notes
 from tests.tiny import CHATGLM2_6B
 
 
-def random_asker(device, texts, layers):
+def random_llm(device, texts, layers):
     """A token for each character, which is about what ChatGLM2 spends."""
     config = chatglm.native_config(CHATGLM2_6B | {"num_layers": layers})
     with device:
@@ -42,7 +42,7 @@ def random_asker(device, texts, layers):
     characters = sorted({*"".join(texts), *dialogue.instruction, *";:?无"})
     spellings = {id_: character.encode() for id_, character in enumerate(characters, 9)}
     tokens = Tokens(spellings, lambda _text: [], [3, 4, 5], [6, 7], 2)
-    return extractor.Asker(model.eval(), tokens, dialogue)
+    return extractor.LlmExtractor(model.eval(), tokens, dialogue)
 
 
 def main():
@@ -55,10 +55,10 @@ def main():
     if options.model:
         lines = Path(os.environ["BINGLI_REFERENCE_DATA"], "corpora/yidu/test.jsonl").read_bytes()
         texts = [json.loads(line)["originalText"] for line in lines.splitlines()[: options.notes]]
-        asker = open_llm(options.model, read_card(options.model), options.device)
+        llm = open_llm(options.model, read_card(options.model), options.device)
     else:
         texts = [note.text for note in written_notes()[: options.notes]]
-        asker = random_asker(choose_device(options.device), texts, options.layers)
+        llm = random_llm(choose_device(options.device), texts, options.layers)
     asked = []
 
     class Recording(Generation):
@@ -69,14 +69,14 @@ def main():
                 before = [token for token, owner in owned if owner in (0, each.parent)]
                 asked.append((before + each.question, len(each.tokens)))
 
-    list(asker.extract([texts[0][:30]]))
+    list(llm.extract([texts[0][:30]]))
     extractor.Generation = Recording
     began = time.perf_counter()
-    list(asker.extract(texts))
+    list(llm.extract(texts))
     ours = time.perf_counter() - began
 
     # With transformers' own attention, which leaves the prefixes out and so does a little less.
-    model = asker._model
+    model = llm._model
     model.set_attn_implementation("sdpa")
     for at, (prompt, length) in enumerate([asked[0], *asked]):
         began = time.perf_counter() if at == 1 else began

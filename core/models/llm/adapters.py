@@ -9,7 +9,10 @@ from bingli.core.models.llm.settings import Settings, Variant
 
 
 class Adapted(nn.Module):
-    """The paper's equations 12 and 13, less the residual that the layer adds."""
+    """A frozen FFN with a trainable copy, the adapter, either beside it or before it.
+
+    These are the paper's equations 12 and 13, without the residual that the layer itself adds.
+    """
 
     def __init__(self, ffn: nn.Module, config: object, *, parallel: bool) -> None:
         super().__init__()
@@ -19,35 +22,35 @@ class Adapted(nn.Module):
         self.adapter.load_state_dict(ffn.state_dict())
 
     def forward(self, hidden: Tensor) -> Tensor:
-        own = self.adapter(hidden.to(next(self.adapter.parameters()).dtype)).to(hidden.dtype)
-        return cast(Tensor, self.ffn(hidden) + own if self.parallel else self.ffn(own))
+        adapted = self.adapter(hidden.to(next(self.adapter.parameters()).dtype)).to(hidden.dtype)
+        return cast(Tensor, self.ffn(hidden) + adapted if self.parallel else self.ffn(adapted))
 
 
 def adapt(model: Any, settings: Settings) -> None:
-    """What is added is float32, and is all that can learn."""
+    """Freeze the model, then add the variant's adapters and prefixes as trainable float32."""
     model.requires_grad_(False)
     variant, layers = Variant(settings.variant), list(model.model.layers)
-    ends = list(dict.fromkeys([layers[0], layers[-1]]))
-    prefixed = {Variant.PPA: ends, Variant.PSA: ends, Variant.P_TUNING: layers}
+    outer_layers = list(dict.fromkeys([layers[0], layers[-1]]))
+    prefixed = {Variant.PPA: outer_layers, Variant.PSA: outer_layers, Variant.P_TUNING: layers}
     for layer in prefixed.get(variant, ()):
         attention = layer.self_attn
         shape = (2, model.config.num_key_value_heads, settings.prefix_length, attention.head_dim)
         device = attention.k_proj.weight.device
         attention.prefix = nn.Parameter(0.02 * torch.randn(shape, device=device))
-    for layer in ends if variant.has_adapters else ():
+    for layer in outer_layers if variant.has_adapters else ():
         layer.mlp = Adapted(layer.mlp, model.config, parallel=variant in (Variant.PPA, Variant.PA))
 
 
 @torch.no_grad()
 def similarities(model: Any) -> dict[str, dict[str, float]]:
-    """By layer and matrix: the cosine between an adapter's weights and those that it copied."""
+    """Return the cosine similarity of each adapter to the FFN it copied, by layer and matrix."""
     found: dict[str, dict[str, float]] = {}
     for number, layer in enumerate(model.model.layers, 1):
         if isinstance(layer.mlp, Adapted):
             for name, weight in layer.mlp.adapter.named_parameters():
                 copied = layer.mlp.ffn.get_parameter(name)
                 rows = (weight * copied).sum(-1).double().sum()
-                cosine = rows / (_length(weight) * _length(copied))
+                cosine = rows / (_norm(weight) * _norm(copied))
                 if name.endswith("weight"):
                     found.setdefault(str(number), {})[name.split("_proj")[0]] = round(
                         float(cosine), 4
@@ -55,6 +58,6 @@ def similarities(model: Any) -> dict[str, dict[str, float]]:
     return found
 
 
-def _length(weight: Tensor) -> Tensor:
-    """Summed by rows first: float32 loses its way over millions of terms."""
+def _norm(weight: Tensor) -> Tensor:
+    """Return the L2 norm. Rows are summed first, as float32 is inexact over millions of terms."""
     return weight.float().square().sum(-1).double().sum().sqrt()

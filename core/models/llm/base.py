@@ -26,14 +26,14 @@ from bingli.core.models.llm.tokens import Tokens, chatglm_tokens, hub_tokens
 from bingli.core.models.llm.tree import ATTENTION
 
 GIGABYTE = 2**30
-WORKING_ROOM = 1.5 * GIGABYTE
+WORKING_MEMORY = 1.5 * GIGABYTE
 
 
 def out_of_memory() -> Problem:
     return Problem(
         _(
-            "The GPU ran out of memory. Close what else uses it, load the base in fewer bits "
-            "(--bits 4), or choose a smaller base."
+            "The GPU ran out of memory. Close other programs that use it, load the base model in "
+            "fewer bits (--bits 4), or choose a smaller base model."
         )
     )
 
@@ -58,16 +58,18 @@ def _loading(name: str) -> Iterator[None]:
 
 
 class Base:
+    """A pretrained causal language model in a folder, checked to be a kind that can be adapted."""
+
     def __init__(self, name: str, folder: Path) -> None:
         self.name, self.folder = name, folder
         with _loading(name):
             given = json.loads((folder / "config.json").read_bytes())
-            family = given.get("model_type")
-            self._is_chatglm = family == "chatglm" and not chatglm.unsupported(given)
+            model_type = given.get("model_type")
+            self._is_chatglm = model_type == "chatglm" and not chatglm.unsupported(given)
             self.config: Any = None
             if self._is_chatglm:
                 self.config = chatglm.native_config(given)
-            elif family in CONFIG_MAPPING and "quantization_config" not in given:
+            elif model_type in CONFIG_MAPPING and "quantization_config" not in given:
                 self.config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         if not (self.config and _is_llama_like(self.config)):
             raise Problem(
@@ -75,12 +77,12 @@ class Base:
                     "{base} ({family}) cannot be adapted. Choose ChatGLM2-6B, or an unquantized "
                     "model with Llama's kind of layer, such as Qwen.",
                     base=name,
-                    family=family,
+                    family=model_type,
                 )
             )
 
     def fingerprint(self) -> str:
-        """From a part of each weights file, since reading them all would take a minute."""
+        """Hash a few parts of each weights file, since reading them all would take a minute."""
         digest = sha256()
         with _loading(self.name):
             for path in weight_files(self.folder):
@@ -94,22 +96,22 @@ class Base:
         with _loading(self.name):
             return (chatglm_tokens if self._is_chatglm else hub_tokens)(self.folder)
 
-    def needs(self, settings: Settings, bits: int, *, training: bool) -> float:
-        """Bytes. Embeddings and the FFNs that are copied keep at least 16 bits."""
+    def bytes_needed(self, settings: Settings, bits: int, *, training: bool) -> float:
+        """Estimate the memory needed. Embeddings and the copied FFNs keep at least 16 bits."""
         model = skeleton(self.config)
         adapt(model, settings)
-        total = WORKING_ROOM
+        total = WORKING_MEMORY
         for name, weight in model.named_parameters():
-            is_shrunk = "_proj" in name and ".ffn." not in name
-            frozen = (bits if is_shrunk else max(bits, 16)) / 8
+            is_quantized = "_proj" in name and ".ffn." not in name
+            frozen = (bits if is_quantized else max(bits, 16)) / 8
             # In training, a weight has a gradient and AdamW's two moments as well.
             total += weight.numel() * ((16 if training else 4) if weight.requires_grad else frozen)
         return total
 
     def load(self, settings: Settings, device: torch.device, bits: int, *, training: bool) -> Any:
-        """Adapted. With `bits` 0 a GPU gets the most that fit."""
+        """Load the model with its adapters. If `bits` is 0, a GPU uses the most bits that fit."""
         on_gpu = device.type == "cuda"
-        bits = self._fitting_bits(settings, device, bits, training=training)
+        bits = self._choose_bits(settings, device, bits, training=training)
         options: dict[str, Any] = {
             "config": self.config,
             "dtype": fast_precision(device) if on_gpu else torch.float32,
@@ -138,19 +140,19 @@ class Base:
             adapt(model, settings)
         return model.eval()
 
-    def _fitting_bits(
+    def _choose_bits(
         self, settings: Settings, device: torch.device, bits: int, *, training: bool
     ) -> int:
-        can_shrink = find_spec("bitsandbytes") is not None
-        if bits in (4, 8) and not can_shrink:
+        can_quantize = find_spec("bitsandbytes") is not None
+        if bits in (4, 8) and not can_quantize:
             raise Problem(_("A 4- or 8-bit base needs an extra: pip install '.[quantized]'"))
         if device.type == "cuda":
             free = sum(torch.cuda.mem_get_info(gpu)[0] for gpu in range(torch.cuda.device_count()))
-            choices = [bits] if bits else [16, 8, 4] if can_shrink else [16]
+            choices = [bits] if bits else [16, 8, 4] if can_quantize else [16]
         else:
             free, choices = psutil.virtual_memory().available, [bits if bits in (4, 8) else 32]
         for choice in choices:
-            if (needed := self.needs(settings, choice, training=training)) <= free:
+            if (needed := self.bytes_needed(settings, choice, training=training)) <= free:
                 return choice
         raise Problem(
             _(
@@ -166,19 +168,24 @@ class Base:
 
 
 def skeleton(config: Any) -> Any:
-    """The model's shape, with no weights."""
+    """Build the model's structure without allocating any weights."""
     with torch.device("meta"):
         return AutoModelForCausalLM.from_config(config, trust_remote_code=False)
 
 
 def _is_llama_like(config: Any) -> bool:
-    """One dense FFN a layer, plain attention, and logits straight from the last matrix."""
-    quirks = ("attn_logit_softcapping", "final_logit_softcapping", "logits_scaling", "logit_scale")
+    """Whether each layer has one dense FFN and plain attention, and the logits are not rescaled."""
+    unsupported_options = (
+        "attn_logit_softcapping",
+        "final_logit_softcapping",
+        "logits_scaling",
+        "logit_scale",
+    )
     try:
         model = skeleton(config)
         return (
             model._supports_attention_backend
-            and not any(getattr(config, quirk, None) for quirk in quirks)
+            and not any(getattr(config, option, None) for option in unsupported_options)
             and (getattr(config, "sliding_window", None) or 2048) >= 2048
             and all(
                 layer.mlp.down_proj and layer.self_attn.k_proj and layer.self_attn.head_dim

@@ -1,4 +1,4 @@
-"""A ChatGLM2 folder in transformers' own GLM classes, so that none of its code has to run."""
+"""Loads ChatGLM2 with transformers' own GLM classes, so that no code in its folder runs."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -23,7 +23,7 @@ _RENAMED = {
 
 
 def unsupported(given: Mapping[str, Any]) -> bool:
-    """The first generation, a quantized checkpoint, or one stretched to a longer context."""
+    """Whether the config is of the first ChatGLM, a quantized one or a long-context one."""
     return bool(
         not given.get("multi_query_attention")
         or given.get("quantization_bit")
@@ -49,6 +49,7 @@ def native_config(given: Mapping[str, Any]) -> GlmConfig:
 
 
 def native_weights(folder: Path, config: Any) -> Iterator[tuple[str, Tensor]]:
+    """Yield the weights under transformers' names, with the joint QKV matrix split in three."""
     groups = config.num_key_value_heads * config.head_dim
     sizes = [config.num_attention_heads * config.head_dim, groups, groups]
     for path in weight_files(folder):

@@ -1,4 +1,4 @@
-"""What is asked about a sentence, and what an answer looks like."""
+"""The prompt and questions that the LLM is given, and the format of its answers."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,11 +15,11 @@ NOTHING = "无"
 BETWEEN, AFTER_TYPE, LINE = ";", ":", "\n"
 
 Listed = dict[str, list[str]]
-"""An answer's strings by type."""
+"""The strings that an answer lists, by entity type."""
 
 
 def type_words(schema: Schema) -> dict[str, str]:
-    """What the prompt calls each type: its Chinese label, unless two would be the same."""
+    """Return the word for each type in the prompt: its Chinese label, numbered if it clashes."""
     words: dict[str, str] = {}
     for number, kind in enumerate(schema.types, 1):
         word = re.sub("[;；:：\n]", "", kind.chinese or kind.name).strip()
@@ -30,7 +30,7 @@ def type_words(schema: Schema) -> dict[str, str]:
 
 
 def sentences(record: Record, length: int) -> Iterator[Record]:
-    """The record in pieces, each with the spans that lie inside it."""
+    """Cut the record into pieces, each with the spans that lie inside it."""
     for piece in cut(record.text, length, at_commas=True):
         inside = (
             Span(span.start - piece.start, span.end - piece.start, span.type)
@@ -43,6 +43,8 @@ def sentences(record: Record, length: int) -> Iterator[Record]:
 
 @dataclass(frozen=True)
 class Dialogue:
+    """Writes the instruction, questions and right answers for a sentence, and parses answers."""
+
     words: Mapping[str, str]
     settings: Settings
     examples: Sequence[Record] = ()
@@ -53,11 +55,13 @@ class Dialogue:
 
     @property
     def absent_types(self) -> int:
-        return self.settings.absent_types * self.is_stepwise * Variant(self.settings.variant).learns
+        if self.is_stepwise and Variant(self.settings.variant).learns:
+            return self.settings.absent_types
+        return 0
 
     @property
     def instruction(self) -> str:
-        """Short for a model that will learn the rest."""
+        """The start of every prompt. It is short if the model learns the format in training."""
         text = f"抽取医学实体。类型:{BETWEEN.join(self.words.values())}\n"
         if not Variant(self.settings.variant).learns:
             text += (
@@ -72,15 +76,18 @@ class Dialogue:
         return text
 
     def question(self, kind: str | None) -> str:
-        """About one type's entities, or with None the first question.
+        """Return the question about one type's entities, or the first question for None.
 
-        It is put as the first words of the answer. All before it is then shared, and it stands
-        next to what it asks for, which a model with two trainable layers needs.
+        The question is written as the first words of the answer. All questions then share the text
+        before it, and it stands right next to what it asks for. A model with only two trainable
+        layers needs that.
         """
-        return self.words[kind] + AFTER_TYPE if kind else f"类型{AFTER_TYPE}" * self.is_stepwise
+        if kind:
+            return self.words[kind] + AFTER_TYPE
+        return f"类型{AFTER_TYPE}" if self.is_stepwise else ""
 
     def exchanges(self, sentence: Record) -> list[tuple[str | None, list[str]]]:
-        """Each question's type, and the right answer in the parts that are spelled one by one."""
+        """Return each question's type and its right answer, in parts to tokenize separately."""
         listed: Listed = {kind: [] for kind in self.words}
         for span in sorted(sentence.spans or (), key=lambda span: (span.start, -span.end)):
             mention = sentence.mention(span)
@@ -100,14 +107,17 @@ class Dialogue:
         return [(None, _joined(lines, LINE) or [NOTHING])]
 
     def parse(self, kind: str | None, answer: str) -> Listed:
-        """What has no known type goes under the empty name."""
+        """Read an answer. Strings that have no known type are listed under the type ""."""
         names = {word: name for name, word in self.words.items()}
         if kind:
             return {kind: self._items(answer)}
         listed: Listed = {}
         if self.is_stepwise:
             for word in self._items(answer):
-                listed.setdefault(names.get(word, ""), []).extend([word] * (word not in names))
+                if word in names:
+                    listed.setdefault(names[word], [])
+                else:
+                    listed.setdefault("", []).append(word)
             return listed
         for line in answer.split(LINE):
             word, *rest = re.split("[:：]", line, maxsplit=1)

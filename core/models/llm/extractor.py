@@ -23,19 +23,21 @@ from bingli.core.models.llm.tokens import Tokens
 from bingli.core.models.llm.tree import Tree
 
 SPARE_TOKENS = 64
-WORTH_ASKING = 0.1
-"""How likely a type must be, where the question about it can still be answered with nothing."""
+TYPE_THRESHOLD = 0.1
+"""A type above this probability is listed, if the second step can still answer 无 for it."""
 
 
-class Asker(Extractor):
+class LlmExtractor(Extractor):
+    """Finds entities by asking an adapted LLM about each piece of a note."""
+
     def __init__(
         self, model: Any, tokens: Tokens, dialogue: Dialogue, card: Card | None = None
     ) -> None:
         self._model, self._tokens, self._dialogue, self._card = model, tokens, dialogue, card
         self._grammar = Grammar(dialogue, tokens)
-        self._trunk = tokens.opening + tokens.spell(dialogue.instruction)
-        self._characters_at_once = 8000 if model.device.type == "cuda" else 1000
-        self.notes_at_once = self._characters_at_once // 200
+        self._prompt = tokens.opening + tokens.spell(dialogue.instruction)
+        self._batch_characters = 8000 if model.device.type == "cuda" else 1000
+        self.notes_at_once = self._batch_characters // 200
         self.counts: Counter[str] = Counter()
         self.name, self.types = card.name if card else "", list(dialogue.words)
         self.version = sha256(repr(card and (card.files, card.created)).encode()).hexdigest()
@@ -53,7 +55,7 @@ class Asker(Extractor):
             "unplaced": _(
                 "Answers that could not be placed in their sentence: {count} of {total}.",
                 count=counts["unplaced"],
-                total=counts["said"],
+                total=counts["listed"],
             ),
         }
         return [line for key, line in lines.items() if counts[key]]
@@ -62,7 +64,7 @@ class Asker(Extractor):
         waiting: list[str] = []
         for text in texts:
             waiting.append(text)
-            if sum(map(len, waiting)) + len(waiting) >= 2 * self._characters_at_once:
+            if sum(map(len, waiting)) + len(waiting) >= 2 * self._batch_characters:
                 yield from self._notes(waiting)
                 waiting = []
         yield from self._notes(waiting)
@@ -80,7 +82,7 @@ class Asker(Extractor):
                 part = text[piece.start : piece.end]
                 listed = answers.get(part, {})
                 found, unplaced = place(part, listed, nested=settings.nested)
-                self.counts.update(unplaced=unplaced, said=sum(map(len, listed.values())))
+                self.counts.update(unplaced=unplaced, listed=sum(map(len, listed.values())))
                 moved = (
                     replace(s, start=s.start + piece.start, end=s.end + piece.start) for s in found
                 )
@@ -90,33 +92,33 @@ class Asker(Extractor):
     def _in_batches(self, sentences: list[str]) -> Iterator[tuple[str, Listed]]:
         while sentences:
             total = sum(map(len, sentences))
-            size = -(-len(sentences) // max(1, round(total / self._characters_at_once)))
+            size = -(-len(sentences) // max(1, round(total / self._batch_characters)))
             try:
                 yield from zip(sentences[:size], self.ask(sentences[:size]), strict=True)
                 sentences = sentences[size:]
             except torch.OutOfMemoryError as error:
                 if size == 1:
                     raise out_of_memory() from error
-                self._characters_at_once = max(1, self._characters_at_once // 2)
+                self._batch_characters = max(1, self._batch_characters // 2)
 
     def ask(self, sentences: Sequence[str]) -> list[Listed]:
         tokens, dialogue = self._tokens, self._dialogue
-        generation = Generation(self._model, Tree(self._trunk))
-        spelled = [tokens.spell(text) for text in sentences]
-        branches = [generation.tree.branch(0, ids + tokens.closing[:-1]) for ids in spelled]
-        # On a line of its own, the word for nothing can be copied as a mention is.
+        generation = Generation(self._model, Tree(self._prompt))
+        token_ids = [tokens.spell(text) for text in sentences]
+        branches = [generation.tree.branch(0, ids + tokens.closing[:-1]) for ids in token_ids]
+        # 无 is added on a line of its own, so that the grammar can copy it like a mention.
         sources = [Sentence(text + LINE + NOTHING, tokens) for text in sentences]
         nothing = tokens.spell(NOTHING)[0]
         listed: list[Listed] = [defaultdict(list) for _text in sentences]
 
-        def round_of(questions: list[tuple[int, str | None]]) -> None:
+        def ask_round(questions: list[tuple[int, str | None]]) -> None:
             answers = [
                 Answer(
                     branches[at],
                     tokens.closing[-1:] + tokens.spell(dialogue.question(kind)),
                     self._grammar.answer(kind, sources[at]),
-                    2 * len(spelled[at]) + SPARE_TOKENS,
-                    WORTH_ASKING if dialogue.absent_types and not kind else 1,
+                    2 * len(token_ids[at]) + SPARE_TOKENS,
+                    TYPE_THRESHOLD if dialogue.absent_types and not kind else 1,
                     nothing,
                 )
                 for at, kind in questions
@@ -126,13 +128,13 @@ class Asker(Extractor):
                 for name, strings in dialogue.parse(kind, self._text(answer)).items():
                     listed[at][name] += strings
 
-        round_of([(at, None) for at in range(len(sentences))])
+        ask_round([(at, None) for at in range(len(sentences))])
         if dialogue.is_stepwise:
-            round_of([(at, kind) for at, found in enumerate(listed) for kind in found if kind])
+            ask_round([(at, kind) for at, found in enumerate(listed) for kind in found if kind])
         return listed
 
     def _text(self, answer: Answer) -> str:
-        """Of one that was cut off, the items that are whole."""
+        """Decode an answer. If it was cut off, keep only its complete items."""
         text = self._tokens.read(answer.tokens)
         if answer.is_whole:
             return text

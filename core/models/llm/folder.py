@@ -15,14 +15,14 @@ from bingli.core.models.folders.bases import find_base
 from bingli.core.models.folders.card import EXAMPLES, Card
 from bingli.core.models.llm.base import Base
 from bingli.core.models.llm.dialogue import Dialogue
-from bingli.core.models.llm.extractor import Asker
+from bingli.core.models.llm.extractor import LlmExtractor
 from bingli.core.models.llm.settings import Settings, Variant
 
 WEIGHTS = "adapters.safetensors"
 
 
-def open_llm(folder: Path, card: Card, device: Device, bits: int = 0) -> Asker:
-    settings, base = Settings(**card.settings), _own_base(folder, card)
+def open_llm(folder: Path, card: Card, device: Device, bits: int = 0) -> LlmExtractor:
+    settings, base = Settings(**card.settings), _find_trained_base(folder, card)
     examples = []
     if settings.variant == Variant.IN_CONTEXT:
         for text, spans in json.loads(card.checked(folder, EXAMPLES).read_bytes()):
@@ -30,23 +30,25 @@ def open_llm(folder: Path, card: Card, device: Device, bits: int = 0) -> Asker:
     learned = load_file(card.checked(folder, WEIGHTS)) if Variant(settings.variant).learns else {}
     model = base.load(settings, choose_device(device), bits, training=False)
     model.load_state_dict(learned, strict=False)
-    return Asker(model, base.tokens(), Dialogue(card.training["words"], settings, examples), card)
+    return LlmExtractor(
+        model, base.tokens(), Dialogue(card.training["words"], settings, examples), card
+    )
 
 
-def _own_base(folder: Path, card: Card) -> Base:
-    """Beside the model, where it was in training, or in the hub's cache."""
+def _find_trained_base(folder: Path, card: Card) -> Base:
+    """Find the model's base beside it, where it was during training, or in the hub's cache."""
     beside = folder.resolve().parent / Path(card.base).name
     places = [beside, Path(card.training["base_folder"]), find_base(card.base)]
     found = [Base(card.base, each) for each in places if each and (each / "config.json").is_file()]
     for base in found:
         if base.fingerprint() == card.training["base_fingerprint"]:
             return base
-    supply = _(
+    advice = _(
         "The model {name} needs the base that it was trained on, {base}. Copy that base's folder "
         "to {path}.",
         name=card.name,
         base=card.base,
         path=beside,
     )
-    others = (_("The one in {path} has other weights.", path=base.folder) for base in found[:1])
-    raise Problem(" ".join([supply, *others]))
+    others = (_("The base in {path} has other weights.", path=base.folder) for base in found[:1])
+    raise Problem(" ".join([advice, *others]))

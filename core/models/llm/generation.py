@@ -1,4 +1,4 @@
-"""Greedy answers to many questions at once."""
+"""Greedy decoding of the answers to many questions at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,29 +8,37 @@ import torch
 from torch import Tensor
 
 from bingli.core.models.llm.grammar import Steps
-from bingli.core.models.llm.tree import Memory, Tree
+from bingli.core.models.llm.tree import KeyValueCache, Tree
 
-SURE_OF_NOTHING = 0.6
-"""Entities share their probability among many first tokens, so nothing would win too easily."""
+NOTHING_THRESHOLD = 0.6
+"""The answer 无 is chosen only at this probability or above.
+
+Entities share their probability among many first tokens, so 无 would otherwise win too easily.
+"""
 
 
 @dataclass
 class Answer:
+    """One answer while it is being generated: its question, its grammar and its tokens so far."""
+
     parent: int
     """The branch that the question follows."""
     question: list[int]
     grammar: Steps[None]
     limit: int
-    enough: float = 1
-    """The first allowed token that is likelier than this is taken; failing that, the likeliest."""
+    threshold: float = 1
+    """The first allowed token above this probability is taken, or else the most probable."""
     nothing: int = -1
-    """The first token of the answer that there is nothing."""
+    """The first token of 无, the answer that there is no entity."""
     tokens: list[int] = field(default_factory=list)
     is_whole: bool = False
     allowed: Sequence[int] | None = None
 
     def advance(self, token: int | None) -> list[int] | None:
-        """Take a token, and any after it that leave no choice. Gives those, or None at the end."""
+        """Add a token, and then any tokens that the grammar forces.
+
+        Return the tokens that were added, or None when the answer has ended.
+        """
         before = len(self.tokens)
         try:
             while True:
@@ -48,9 +56,11 @@ class Answer:
 
 
 class Generation:
+    """Generates answers on the branches of a token tree, with one key-value cache for them all."""
+
     def __init__(self, model: Any, tree: Tree) -> None:
         self._model, self.tree = model, tree
-        self._memory, self._read = Memory(), 0
+        self._cache, self._read = KeyValueCache(), 0
         self._chunk = 2048 if model.device.type == "cuda" else 384
 
     @torch.inference_mode()
@@ -61,23 +71,25 @@ class Generation:
                 branch = tree.branch(answer.parent, answer.question + forced)
                 waiting.append((answer, branch, len(tree.ids) - 1))
         while waiting:
-            logits = self._logits([tip for _answer, _branch, tip in waiting])
-            chosen = _best(logits, [answer for answer, _branch, _tip in waiting])
+            logits = self._logits([position for _answer, _branch, position in waiting])
+            chosen = _best(logits, [answer for answer, _branch, _position in waiting])
             previous, waiting = waiting, []
-            for (answer, branch, _tip), token in zip(previous, chosen, strict=True):
+            for (answer, branch, _position), token in zip(previous, chosen, strict=True):
                 if (new := answer.advance(token)) is not None:
                     tree.grow(branch, new)
                     waiting.append((answer, branch, len(tree.ids) - 1))
 
-    def _logits(self, tips: list[int]) -> Tensor:
-        """Read what is new, and score what may follow these tokens of it."""
+    def _logits(self, positions: list[int]) -> Tensor:
+        """Run the model on the unread tokens, and return the logits at these positions."""
         first, states = self._read, []
         while self._read < len(self.tree.ids):
             end = min(self._read + self._chunk, len(self.tree.ids))
             inputs = self.tree.inputs(self._read, end, self._model.device)
-            states.append(self._model.model(**inputs, memory=self._memory).last_hidden_state[0])
+            states.append(self._model.model(**inputs, key_values=self._cache).last_hidden_state[0])
             self._read = end
-        logits: Tensor = self._model.lm_head(torch.cat(states)[[tip - first for tip in tips]])
+        logits: Tensor = self._model.lm_head(
+            torch.cat(states)[[position - first for position in positions]]
+        )
         return logits
 
 
@@ -89,9 +101,12 @@ def _best(logits: Tensor, answers: Sequence[Answer]) -> list[int]:
     padded = [each + [-1] * (width - len(each)) for each in choices]
     tokens = torch.tensor(padded, device=logits.device)
     scores = logits.gather(1, tokens.clamp(min=0)).float().masked_fill(tokens < 0, -torch.inf)
-    chances = scores.softmax(1)
+    probabilities = scores.softmax(1)
     nothing = tokens.new_tensor([[-1 if each.tokens else each.nothing] for each in answers])
-    chances = chances.masked_fill((tokens == nothing) & (chances < SURE_OF_NOTHING), 0)
-    likely = chances > chances.new_tensor([[each.enough] for each in answers])
-    # Of equal values, argmax gives the first.
-    return tokens.gather(1, chances.masked_fill(likely, 1).argmax(1, keepdim=True))[:, 0].tolist()
+    probabilities = probabilities.masked_fill(
+        (tokens == nothing) & (probabilities < NOTHING_THRESHOLD), 0
+    )
+    likely = probabilities > probabilities.new_tensor([[each.threshold] for each in answers])
+    # When values are equal, argmax returns the first.
+    best = probabilities.masked_fill(likely, 1).argmax(1, keepdim=True)
+    return tokens.gather(1, best)[:, 0].tolist()

@@ -1,4 +1,4 @@
-"""The tokens that may come next, so that an answer names only types and copies only the sentence.
+"""Constrained decoding: an answer may name only known types and copy only from the sentence.
 
 A grammar is a generator: it yields the tokens that it allows, and is sent the one that was chosen.
 """
@@ -13,7 +13,7 @@ from bingli.core.models.llm.tokens import Tokens
 
 T = TypeVar("T")
 Steps: TypeAlias = Generator[Sequence[int] | None, int, T]
-"""None allows any token."""
+"""A grammar's generator. It yields None to allow any token."""
 
 
 def free(end: int) -> Steps[None]:
@@ -31,6 +31,8 @@ def _one_of(options: Mapping[tuple[int, ...], T]) -> Steps[T]:
 
 
 class Grammar:
+    """Builds the generator that constrains each answer, in the dialogue's format."""
+
     def __init__(self, dialogue: Dialogue, tokens: Tokens) -> None:
         self._dialogue, self._tokens, self._end = dialogue, tokens, tokens.end
         self._words = [tokens.spell(word) for word in dialogue.words.values()]
@@ -50,7 +52,10 @@ class Grammar:
             yield from self._lines(sentence)
 
     def _types(self) -> Steps[None]:
-        """In the schema's order, each at most once. What leads to more types is offered first."""
+        """List types in the schema's order, each at most once.
+
+        A token that leads to more types is offered before one that ends the list.
+        """
         count = len(self._words)
         first: int | None = 0
         while first is not None:
@@ -69,37 +74,40 @@ class Grammar:
             options = {(*self._words[at], self._colon): at + 1 for at in range(first, count)}
             if not (first := (yield from _one_of(options | ({} if first else {self._nothing: 0})))):
                 return
-            stops = [self._end, *[self._line] * (first < count)]
+            stops = [self._end, self._line] if first < count else [self._end]
             if (yield from self._mentions(sentence, stops)) == self._end:
                 return
 
     def _mentions(self, sentence: "Sentence", stops: list[int]) -> Steps[int]:
-        """From left to right, so the list cannot go round in circles. Gives what ended it."""
-        floor, repeated = 0, False
+        """List mentions, and return the token that ended the list.
+
+        Mentions are copied from left to right, so the list cannot repeat for ever.
+        """
+        earliest, repeated = 0, False
         while True:
-            # Each way to read what has been said: where it starts, and where it has got to.
-            readings = [(start, start) for start in sentence.starts if start >= floor]
+            # Each range of the sentence that matches the mention's tokens so far.
+            matches = [(start, start) for start in sentence.starts if start >= earliest]
             while True:
-                onward = {t for _start, at in readings for t in sentence.steps[at]}
-                whole = [start for start, at in readings if start < at and at in sentence.ends]
-                more = [self._between] * bool(whole and whole[0] < sentence.starts[-1])
+                onward = {t for _start, at in matches for t in sentence.steps[at]}
+                whole = [start for start, at in matches if start < at and at in sentence.ends]
+                more = [self._between] if whole and whole[0] < sentence.starts[-1] else []
                 token = yield sorted({*onward, *more, *(stops if whole or not onward else ())})
                 if token not in onward:
                     break
-                readings = [
+                matches = [
                     (start, sentence.steps[at][token])
-                    for start, at in readings
+                    for start, at in matches
                     if token in sentence.steps[at]
                 ]
             if token != self._between:
                 return token
-            # Of nested entities, two may start together.
-            again = self._dialogue.settings.nested and not (repeated and whole[0] == floor)
-            floor, repeated = whole[0] + (not again), again
+            # When entities nest, two of them may start at the same offset.
+            repeated = self._dialogue.settings.nested and not (repeated and whole[0] == earliest)
+            earliest = whole[0] if repeated else whole[0] + 1
 
 
 class Sentence:
-    """A sentence's bytes: where a mention may start and end, and the tokens that lead on."""
+    """A sentence as bytes, with the offsets where a mention may start and end."""
 
     def __init__(self, text: str, tokens: Tokens) -> None:
         self._data, self._tokens = text.encode(), tokens
@@ -114,6 +122,7 @@ class Sentence:
 
     @cached_property
     def steps(self) -> list[dict[int, int]]:
+        """For each offset, the tokens that match there and the offset at which each ends."""
         data = self._data
         return [
             {

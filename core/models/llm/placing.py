@@ -1,4 +1,4 @@
-"""From an answer's strings back to offsets."""
+"""Finds the offsets of the strings that an answer lists."""
 
 import re
 
@@ -8,20 +8,21 @@ from bingli.core.models.llm.dialogue import Listed
 
 
 def place(text: str, listed: Listed, *, nested: bool) -> tuple[list[Span], int]:
-    """Every occurrence of each string, and how many strings have none.
+    """Return a span for every occurrence of each string, and the number of strings not found.
 
-    Unless entities nest, the longest go first, and the 胃 in 胃癌 is no occurrence of 胃.
+    Unless entities nest, longer strings are placed first, so the 胃 in 胃癌 does not count as 胃.
     """
     spans: list[Span] = []
     unplaced, folded = len(listed.get("", ())), fold(text)
-    said = dict.fromkeys(
+    mentions = dict.fromkeys(
         (kind, each) for kind, strings in listed.items() if kind for each in strings
     )
-    for kind, mention in sorted(said, key=lambda pair: -len(pair[1])):
+    for kind, mention in sorted(mentions, key=lambda pair: -len(pair[1])):
         hits = [*re.finditer(re.escape(mention), text)] or re.finditer(
             re.escape(fold(mention)), folded
         )
         found = [Span(*hit.span(), kind) for hit in hits]
-        unplaced += not found
+        if not found:
+            unplaced += 1
         spans += [span for span in found if nested or not any(map(span.overlap, spans))]
     return sorted(set(spans)), unplaced

@@ -8,6 +8,12 @@ PAPER_BASE = "zai-org/chatglm2-6b"
 
 
 class Variant(StrEnum):
+    """The ways to adapt the base model.
+
+    PA and SA add parallel and sequential adapters, and PPA and PSA add prefixes to those. P-tuning
+    trains only prefixes. The prompt and in-context baselines train nothing.
+    """
+
     PPA = "ppa"
     PSA = "psa"
     PA = "pa"
@@ -26,17 +32,21 @@ class Variant(StrEnum):
 
 
 class Format(StrEnum):
+    """The forms of dialogue: the types first and then each type's entities, or all at once."""
+
     STEPWISE = "stepwise"
     SINGLE_STEP = "single-step"
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The settings of an adapter-tuned LLM, which are saved in its card."""
+
     variant: Variant = Variant.PPA
     format: Format = Format.STEPWISE
     constrained: bool = True
     nested: bool = False
-    """Set from the corpus."""
+    """Whether entities may nest. Training sets this from the corpus."""
     absent_types: int = 2
     """In stepwise training, each piece is also asked about this many types that it lacks.
 
@@ -46,9 +56,9 @@ class Settings:
     prefix_length: int = 16
     epochs: int = 3
     batch_size: int = 4
-    """Pieces, each with all its questions."""
+    """The number of pieces in a batch, each with all its questions."""
     learning_rate: float = 0
-    """0 chooses it to suit the base."""
+    """If this is 0, a rate is chosen to suit the base model."""
     warm_up: float = 0.03
     seed: int = 1
 

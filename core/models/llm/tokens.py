@@ -1,4 +1,4 @@
-"""Text to tokens, for any base. A note's text never becomes a special token."""
+"""Tokenizing for any base model. A note's text never becomes a special token."""
 
 import json
 import re
@@ -7,18 +7,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-LONGEST = 48
+LONGEST_TOKEN_BYTES = 48
 _MESSAGE = "<bingli-message>"
 
 
 @dataclass(frozen=True)
 class Tokens:
+    """A base model's tokenizer, with the bytes of each token and the model's chat template."""
+
     spellings: dict[int, bytes]
-    """What each ordinary token stands for. Special ones are not here."""
+    """The bytes of each ordinary token. Special tokens are left out."""
     encode: Callable[[str], list[int]]
     opening: list[int]
+    """The template's tokens before the user's message."""
     closing: list[int]
-    """What goes before and after the user's message."""
+    """The template's tokens after the user's message."""
     end: int
 
     @cached_property
@@ -29,13 +32,16 @@ class Tokens:
         return found
 
     def starting(self, data: bytes, at: int) -> Iterator[tuple[int, int]]:
-        """Each token that the data goes on with, longest first, and where it ends."""
-        for end in range(min(len(data), at + LONGEST), at, -1):
+        """Yield each token that matches the data at an offset, longest first, with its end."""
+        for end in range(min(len(data), at + LONGEST_TOKEN_BYTES), at, -1):
             for token in self._by_bytes.get(data[at:end], ()):
                 yield token, end
 
     def spell(self, text: str) -> list[int]:
-        """Ordinary tokens with exactly these bytes: the base's own choice, where that is so."""
+        """Return ordinary tokens whose bytes are exactly the text's.
+
+        The base model's own tokenization is used if it is exact, or else the longest matches.
+        """
         data = text.encode()
         # After a line break, no tokenizer puts a space of its own in front.
         for own in (self.encode(text), self.encode("\n" + text)[len(self.encode("\n")) :]):
@@ -44,7 +50,8 @@ class Tokens:
         spelled, at = [], 0
         while at < len(data):
             token, at = next(self.starting(data, at), (-1, at + 1))
-            spelled += [token] * (token >= 0)
+            if token >= 0:
+                spelled.append(token)
         return spelled
 
     def read(self, tokens: Sequence[int]) -> str:

@@ -23,22 +23,29 @@ from bingli.core.runtime.batches import batched
 from bingli.core.runtime.progress import Progress
 
 PREFIX_RATE = 5
-"""Prefixes start from nothing, and so learn this many times as fast."""
+"""Prefixes start from random values, so their learning rate is this many times higher."""
 
 
 def usual_rate(model: Any) -> float:
-    """A hundredth of the size of the base's weights, which differs tenfold between bases."""
+    """Return a learning rate of a hundredth of the standard deviation of the base's weights.
+
+    That deviation differs tenfold between base models.
+    """
     weight = next(model.model.layers[0].mlp.parameters()).detach()
     return float(f"{weight.float().std() / 100:.1g}")
 
 
 @dataclass(frozen=True)
 class Example:
+    """The tokens of one sentence, and of each question about it with its right answer."""
+
     sentence: list[int]
     exchanges: list[tuple[list[int], list[int]]]
 
 
 class Trainer(Fitting[Example]):
+    """Trains the adapters and prefixes of an LLM."""
+
     def __init__(
         self, model: Any, tokens: Tokens, dialogue: Dialogue, checkpoint: Path, progress: Progress
     ) -> None:
@@ -53,7 +60,7 @@ class Trainer(Fitting[Example]):
         ]
         super().__init__(model, groups, settings.epochs, settings.seed, checkpoint, progress)
         self._model, self._tokens, self._dialogue = model, tokens, dialogue
-        self._trunk = tokens.opening + tokens.spell(dialogue.instruction)
+        self._prompt = tokens.opening + tokens.spell(dialogue.instruction)
         if self._device.type == "cuda":
             model.gradient_checkpointing_enable({"use_reentrant": False})
 
@@ -75,7 +82,7 @@ class Trainer(Fitting[Example]):
         return list(batched(examples, settings.batch_size))
 
     def _rate(self, share: float) -> float:
-        """A cosine down to a tenth."""
+        """Warm up, then follow a cosine down to a tenth of the peak rate."""
         warm = min(1, share / (self._dialogue.settings.warm_up or share))
         return warm * (0.55 + 0.45 * math.cos(math.pi * share))
 
@@ -83,8 +90,8 @@ class Trainer(Fitting[Example]):
         return out_of_memory()
 
     def _loss(self, part: list[Example], batch: list[Example]) -> Tensor:
-        """Over the answers only."""
-        tree, places, wanted = Tree(self._trunk), list[int](), []
+        """Return the cross-entropy over the answers' tokens only."""
+        tree, places, wanted = Tree(self._prompt), list[int](), []
         for example in part:
             sentence = tree.branch(0, example.sentence)
             for question, answer in example.exchanges:

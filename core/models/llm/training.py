@@ -1,4 +1,4 @@
-"""From a corpus to an adapted model's folder."""
+"""Trains an adapted LLM on a corpus, and writes its folder."""
 
 import json
 import secrets
@@ -23,7 +23,7 @@ from bingli.core.models.folders.writer import ModelFolderWriter
 from bingli.core.models.llm.adapters import similarities
 from bingli.core.models.llm.base import Base
 from bingli.core.models.llm.dialogue import Dialogue, sentences, type_words
-from bingli.core.models.llm.extractor import Asker
+from bingli.core.models.llm.extractor import LlmExtractor
 from bingli.core.models.llm.folder import WEIGHTS
 from bingli.core.models.llm.settings import DEFAULT_BASE, Settings, Variant
 from bingli.core.models.llm.trainer import Trainer, usual_rate
@@ -55,29 +55,32 @@ def train(
     where, variant = choose_device(device), Variant(settings.variant)
     with ModelFolderWriter(output) as writer:
         progress.step(_("Loading the base model"))
-        host = Base(base, find_base(base) or download_base(base, mirror))
+        base_model = Base(base, find_base(base) or download_base(base, mirror))
         torch.manual_seed(settings.seed)
-        tokens, model = host.tokens(), host.load(settings, where, bits, training=variant.learns)
+        tokens, model = (
+            base_model.tokens(),
+            base_model.load(settings, where, bits, training=variant.learns),
+        )
         rate = settings.learning_rate or usual_rate(model)
         settings = replace(settings, nested=corpus.nests, learning_rate=rate)
         quotable = mask(corpus.train[:EXAMPLE_RECORDS]) if variant is Variant.IN_CONTEXT else []
         examples = _examples(quotable, corpus, settings)
         dialogue = Dialogue(type_words(model_schema(schema, corpus.types)), settings, examples)
-        asker = Asker(model, tokens, dialogue)
+        extractor = LlmExtractor(model, tokens, dialogue)
 
         def dev_scores() -> dict[str, Any]:
             model.eval()
             texts = (record.text for record in corpus.dev)
             found = progress.each(
-                _("Scoring the dev records"), asker.extract(texts), len(corpus.dev)
+                _("Scoring the dev records"), extractor.extract(texts), len(corpus.dev)
             )
             scores = score(zip((record.spans or () for record in corpus.dev), found, strict=True))
-            for remark in asker.remarks():
+            for remark in extractor.remarks():
                 progress.note(remark)
             return scores
 
         if variant.learns:
-            checkpoint = writer.checkpoint(corpus.digest(dialogue, host.fingerprint()))
+            checkpoint = writer.checkpoint(corpus.digest(dialogue, base_model.fingerprint()))
             trainer = Trainer(model, tokens, dialogue, checkpoint, progress)
             keep_freed_memory()
             trainer.fit(corpus.train, dev_scores if corpus.dev else None)
@@ -104,16 +107,16 @@ def train(
                 types=list(dialogue.words),
                 settings=asdict(settings),
                 training={
-                    "records": len(corpus.train) * variant.learns,
-                    "entities": corpus.entities * variant.learns,
+                    "records": len(corpus.train) if variant.learns else 0,
+                    "entities": corpus.entities if variant.learns else 0,
                     "roles": corpus.roles,
                     "device": where.type,
                     "seconds": round(at.seconds),
                     "dev_f1": at.dev_f1,
                     "best_epoch": at.best_epoch,
                     "words": dict(dialogue.words),
-                    "base_folder": str(host.folder.absolute()),
-                    "base_fingerprint": host.fingerprint(),
+                    "base_folder": str(base_model.folder.absolute()),
+                    "base_fingerprint": base_model.fingerprint(),
                     "similarities": similarities(model),
                 },
                 scores=at.best_scores,
@@ -124,7 +127,7 @@ def train(
 
 
 def _examples(records: Sequence[Record], corpus: Corpus, settings: Settings) -> list[Record]:
-    """A few sentences that show the most types between them."""
+    """Choose a few sentences that together show as many types as possible."""
     pool = [s for record in records for s in sentences(record, settings.piece_length)]
     chosen: list[Record] = []
     unseen = set(corpus.types)

@@ -1,7 +1,7 @@
-"""Many sequences with common beginnings, as one row of tokens.
+"""Packs many sequences that share their beginnings into one row of tokens.
 
-The instruction is read once, and each sentence once for all its questions. A token attends to its
-own branch and to those that it grew from, so each sequence gets the result it would get alone.
+The instruction is read once, and each sentence once for all its questions. A token attends only to
+its own branch and that branch's ancestors, so each sequence gets the result it would get alone.
 """
 
 from collections.abc import Sequence
@@ -17,33 +17,37 @@ DEPTH = 3
 
 
 class Tree:
-    def __init__(self, trunk: Sequence[int]) -> None:
+    """A prefix tree of tokens: the prompt is its root, then come sentences, then questions."""
+
+    def __init__(self, prompt: Sequence[int]) -> None:
         self.ids: list[int] = []
         self._positions: list[int] = []
-        self._owners: list[int] = []
-        self._lineages = [[0] * DEPTH]
+        self._token_branches: list[int] = []
+        self._ancestors = [[0] * DEPTH]
         self._lengths = [0]
-        self.grow(0, trunk)
+        self.grow(0, prompt)
 
     def branch(self, parent: int, tokens: Sequence[int]) -> int:
-        """The parent must not grow afterwards."""
+        """Add a branch and return its number. The parent must not grow afterwards."""
         branch = len(self._lengths)
-        self._lineages.append([*self._lineages[parent][1:], branch])
+        self._ancestors.append([*self._ancestors[parent][1:], branch])
         self._lengths.append(self._lengths[parent])
         self.grow(branch, tokens)
         return branch
 
     def grow(self, branch: int, tokens: Sequence[int]) -> None:
         self.ids += tokens
-        self._owners += [branch] * len(tokens)
+        self._token_branches += [branch] * len(tokens)
         self._positions += range(self._lengths[branch], self._lengths[branch] + len(tokens))
         self._lengths[branch] += len(tokens)
 
     def inputs(self, start: int, end: int, device: torch.device) -> dict[str, Any]:
-        """For the model to read these tokens, when it has read those before them."""
-        owners = torch.tensor(self._owners[:end], device=device)
-        lineages = torch.tensor([self._lineages[o] for o in self._owners[start:end]], device=device)
-        related = (lineages[:, :, None] == owners).any(1)
+        """Return the model's inputs for these tokens. It must have read those before them."""
+        token_branches = torch.tensor(self._token_branches[:end], device=device)
+        ancestors = torch.tensor(
+            [self._ancestors[o] for o in self._token_branches[start:end]], device=device
+        )
+        related = (ancestors[:, :, None] == token_branches).any(1)
         return {
             "input_ids": torch.tensor([self.ids[start:end]], device=device),
             "position_ids": torch.tensor([self._positions[start:end]], device=device),
@@ -52,8 +56,8 @@ class Tree:
         }
 
 
-class Memory:
-    """The keys and values of the tokens read so far, with room to grow without copying."""
+class KeyValueCache:
+    """Holds the keys and values of the tokens read so far, with room to grow without copying."""
 
     def __init__(self) -> None:
         self._stores: dict[nn.Module, Tensor] = {}
@@ -77,23 +81,23 @@ def _attend(
     mask: Tensor | None,
     *,
     scaling: float,
-    memory: Memory | None = None,
+    key_values: KeyValueCache | None = None,
     **_others: object,
 ) -> tuple[Tensor, None]:
-    """Attention that also sees the layer's trainable prefix, if it has one."""
+    """Compute attention, including over the layer's trainable prefix if it has one."""
     batch, heads, length, size = queries.shape
     if mask is None:
         mask = queries.new_ones(1, 1, length, keys.shape[2], dtype=torch.bool)
         mask = mask.tril(keys.shape[2] - length)
-    if memory:
-        keys, values = memory.extended(layer, keys, values, mask.shape[3])
+    if key_values:
+        keys, values = key_values.extended(layer, keys, values, mask.shape[3])
     if (prefix := getattr(layer, "prefix", None)) is not None:
         keys, values = (
             torch.cat([first.to(rest.dtype).expand(batch, -1, -1, -1), rest], dim=2)
             for first, rest in zip(prefix, (keys, values), strict=True)
         )
         mask = functional.pad(mask, (prefix.shape[2], 0), value=True)
-    # Heads that share keys go as one longer head, so that the keys are not copied for each.
+    # Heads that share keys are joined into one longer head, so the keys are not copied for each.
     groups = keys.shape[1]
     mixed = functional.scaled_dot_product_attention(
         queries.reshape(batch, groups, -1, size),

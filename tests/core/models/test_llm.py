@@ -15,7 +15,7 @@ from bingli.core.models.llm import chatglm, extractor
 from bingli.core.models.llm.adapters import adapt
 from bingli.core.models.llm.base import GIGABYTE, Base, skeleton
 from bingli.core.models.llm.dialogue import Dialogue
-from bingli.core.models.llm.extractor import Asker
+from bingli.core.models.llm.extractor import LlmExtractor
 from bingli.core.models.llm.generation import Answer, Generation, _best
 from bingli.core.models.llm.grammar import Grammar, Sentence, free
 from bingli.core.models.llm.placing import place
@@ -36,19 +36,19 @@ WORDS = {"Dis": "疾病", "Sym": "症状", "Test": "检查", "Med": "药物"}
 
 
 @pytest.fixture(scope="module")
-def host(tmp_path_factory):
+def tiny_base(tmp_path_factory):
     return Base("tiny", tiny_llm(tmp_path_factory.mktemp("llm")))
 
 
-def adapted(host, **settings):
-    model = host.load(Settings(**settings), CPU, 0, training=False)
+def adapted(tiny_base, **settings):
+    model = tiny_base.load(Settings(**settings), CPU, 0, training=False)
     for weight in trainable(model).values():
         weight += 0.3 * torch.randn_like(weight)
     return model
 
 
-def generated(model, trunk, branches, end=-1, limit=16):
-    generation = Generation(model, Tree(trunk))
+def generated(model, prompt, branches, end=-1, limit=16):
+    generation = Generation(model, Tree(prompt))
     answers = []
     for sentence, questions in branches:
         parent = generation.tree.branch(0, sentence)
@@ -72,12 +72,12 @@ def test_chatglm2_gives_its_own_tokens_logits_and_greedy_answer(reference):
 
 
 @pytest.mark.parametrize("variant", [Variant.PA, Variant.SA])
-def test_equations_12_and_13(host, variant):
+def test_equations_12_and_13(tiny_base, variant):
     def swiglu(x, w):
         gate, up, down = (getattr(w, f"{name}_proj").weight.T for name in ("gate", "up", "down"))
         return (functional.silu(x @ gate) * (x @ up)) @ down
 
-    first, middle, last = (layer.mlp for layer in adapted(host, variant=variant).model.layers)
+    first, middle, last = (layer.mlp for layer in adapted(tiny_base, variant=variant).model.layers)
     hidden = torch.randn(5, 64)
     for mlp in (first, last):
         own = swiglu(hidden, mlp.adapter)
@@ -90,11 +90,11 @@ def test_equations_12_and_13(host, variant):
     ("variant", "adapters", "prefixes"),
     [("ppa", 6, 2), ("psa", 6, 2), ("pa", 6, 0), ("sa", 6, 0), ("p-tuning", 0, 3)],
 )
-def test_only_adapters_and_prefixes_change(host, tmp_path, variant, adapters, prefixes):
+def test_only_adapters_and_prefixes_change(tiny_base, tmp_path, variant, adapters, prefixes):
     settings = replace(TINY_LLM, variant=variant, epochs=1)
-    model = host.load(settings, CPU, 0, training=True)
+    model = tiny_base.load(settings, CPU, 0, training=True)
     before = {name: weight.clone() for name, weight in model.state_dict().items()}
-    Trainer(model, host.tokens(), Dialogue(WORDS, settings), tmp_path / "c", SILENT).fit(
+    Trainer(model, tiny_base.tokens(), Dialogue(WORDS, settings), tmp_path / "c", SILENT).fit(
         NOTES, None
     )
     changed = [name for name, now in model.state_dict().items() if not now.equal(before[name])]
@@ -106,15 +106,15 @@ def test_only_adapters_and_prefixes_change(host, tmp_path, variant, adapters, pr
 @pytest.mark.parametrize("family", ["llama", "qwen3"])
 def test_cached_batched_generation_matches_uncached_single_passes(tmp_path, family):
     model = adapted(Base(family, tiny_llm(tmp_path, family)))
-    trunk, branches = [5, 6, 7], [([8, 9], [[10], [11, 12, 13]]), ([14, 15, 16, 17], [[10]])]
+    prompt, branches = [5, 6, 7], [([8, 9], [[10], [11, 12, 13]]), ([14, 15, 16, 17], [[10]])]
     alone = []
     for sentence, questions in branches:
         for question in questions:
-            ids = trunk + sentence + question
+            ids = prompt + sentence + question
             for _step in range(16):
                 ids.append(int(model(torch.tensor([ids]), use_cache=False).logits[0, -1].argmax()))
             alone.append(ids[-16:])
-    assert generated(model, trunk, branches) == alone
+    assert generated(model, prompt, branches) == alone
     assert len(set(map(tuple, alone))) == 3
 
 
@@ -124,12 +124,14 @@ def test_chatglm2_6b_trains_about_5_6_percent_and_fits_12_gb_in_8_bits(tmp_path)
     adapt(model, Settings())
     assert model.num_parameters(only_trainable=True) / frozen == pytest.approx(0.056, abs=0.003)
     (tmp_path / "config.json").write_text(json.dumps(CHATGLM2_6B))
-    needs = [Base("6b", tmp_path).needs(Settings(), bits, training=False) for bits in (8, 16)]
+    needs = [
+        Base("6b", tmp_path).bytes_needed(Settings(), bits, training=False) for bits in (8, 16)
+    ]
     assert needs[0] < 11 * GIGABYTE < needs[1]
 
 
-def test_a_notes_text_is_never_a_special_token(host):
-    tokens = host.tokens()
+def test_a_notes_text_is_never_a_special_token(tiny_base):
+    tokens = tiny_base.tokens()
     spelled = tokens.spell("热<|end|>𬌗")
     assert tokens.end not in spelled
     assert tokens.read(spelled) == "热<|end|>𬌗"
@@ -137,8 +139,8 @@ def test_a_notes_text_is_never_a_special_token(host):
 
 @pytest.mark.parametrize("form", Format)
 @pytest.mark.parametrize("nested", [False, True])
-def test_whatever_the_grammar_allows_is_in_the_sentence_and_ends(host, form, nested):
-    tokens, text = host.tokens(), " 咬𬌗痛;伴发热:38\n发热"
+def test_whatever_the_grammar_allows_is_in_the_sentence_and_ends(tiny_base, form, nested):
+    tokens, text = tiny_base.tokens(), " 咬𬌗痛;伴发热:38\n发热"
     dialogue = Dialogue(WORDS, Settings(format=form, nested=nested))
     for seed in range(60):
         kind = "Sym" if seed % 2 and dialogue.is_stepwise else None
@@ -183,21 +185,23 @@ def test_repeated_and_nested_mentions_get_their_offsets():
     )
 
 
-def test_free_answers_that_are_cut_off_or_invented_are_counted(host, monkeypatch):
+def test_free_answers_that_are_cut_off_or_invented_are_counted(tiny_base, monkeypatch):
     monkeypatch.setattr(extractor, "SPARE_TOKENS", 0)
-    asker = Asker(adapted(host), host.tokens(), Dialogue(WORDS, Settings(constrained=False)))
-    assert list(asker.extract(["热", "", " "])) == [[], [], []]
-    assert asker.remarks()[0].endswith("later entities are missing: 1.")
-    assert asker.remarks() == []
+    llm = LlmExtractor(
+        adapted(tiny_base), tiny_base.tokens(), Dialogue(WORDS, Settings(constrained=False))
+    )
+    assert list(llm.extract(["热", "", " "])) == [[], [], []]
+    assert llm.remarks()[0].endswith("later entities are missing: 1.")
+    assert llm.remarks() == []
 
 
 @pytest.mark.parametrize("form", Format)
-def test_it_learns_resumes_and_keeps_only_what_it_added(host, tmp_path, form):
+def test_it_learns_resumes_and_keeps_only_what_it_added(tiny_base, tmp_path, form):
     notes = [*NOTES, Record("血压高", (Span(0, 2, "Test"), Span(0, 3, "Dis")))]
     run = Corpus(notes, []), tmp_path / "m", replace(TINY_LLM, format=form)
     with pytest.raises(Cancelled):
-        train(*run, base=str(host.folder), progress=Listener(cancel_at=30))
-    card = train(*run, base=str(host.folder), progress=(listener := Listener()))
+        train(*run, base=str(tiny_base.folder), progress=Listener(cancel_at=30))
+    card = train(*run, base=str(tiny_base.folder), progress=(listener := Listener()))
     assert "Resuming" in listener.notes[0]
     found = load_extractor(tmp_path / "m").extract(note.text for note in notes)
     assert list(found) == [list(note.spans) for note in notes]
@@ -218,18 +222,18 @@ def test_a_missing_or_different_base_says_what_to_supply(tmp_path):
     assert load_extractor(tmp_path / "m").types == ["Dis", "Sym", "Test", "Med"]
 
 
-def test_the_in_context_baseline_is_scored_but_never_exported(host, tmp_path):
+def test_the_in_context_baseline_is_scored_but_never_exported(tiny_base, tmp_path):
     corpus = Corpus(NOTES, [marked("伴[胸痛|Sym]")])
-    card = train(corpus, tmp_path / "m", Settings(Variant.IN_CONTEXT), base=str(host.folder))
+    card = train(corpus, tmp_path / "m", Settings(Variant.IN_CONTEXT), base=str(tiny_base.folder))
     assert card.scores["gold"] == 1
     assert "氨氯地平" in load_extractor(tmp_path / "m")._dialogue.instruction
     with pytest.raises(Problem, match="quotes records"):
         packing.pack(tmp_path / "m", tmp_path / "m.bingli-model")
 
 
-def test_the_in_context_baseline_quotes_no_identifier(host, tmp_path):
+def test_the_in_context_baseline_quotes_no_identifier(tiny_base, tmp_path):
     corpus = Corpus([marked("电话13700004321诉[胸痛|Sym]")], [])
-    Training(corpus, tmp_path / "m", Settings(Variant.IN_CONTEXT), str(host.folder))(SILENT)
+    Training(corpus, tmp_path / "m", Settings(Variant.IN_CONTEXT), str(tiny_base.folder))(SILENT)
     assert "电话***********诉胸痛" in load_extractor(tmp_path / "m")._dialogue.instruction
 
 
