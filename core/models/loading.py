@@ -13,6 +13,8 @@ from bingli.core.models.starter.network import starter_network
 
 
 class Shipped(StrEnum):
+    """The extractors that come with Bingli."""
+
     STARTER = "starter"
     DICTIONARY = "dictionary"
 
@@ -30,7 +32,7 @@ def model_label(name: str) -> str:
 
 
 def model_named(name: str) -> Model:
-    """A folder with one of the shipped names is given as ./NAME."""
+    """Return the built-in model or folder of this name. ./starter means a folder so named."""
     return Shipped(name) if name in _LABELS else Path(name).absolute()
 
 

@@ -52,7 +52,7 @@ class Training:
         """About how long it will take. An LLM's time is known only once its base is here."""
         settings, characters = self.settings, self.corpus.characters
         if isinstance(settings, BertSettings):
-            return pace.estimate(characters, settings, taught=bool(self.teacher))
+            return pace.estimate(characters, settings, has_teacher=bool(self.teacher))
         if settings and (base := find_base(self.base)):
             epochs = settings.epochs if Variant(settings.variant).learns else 0
             return pace.estimate_llm(characters, epochs, base)

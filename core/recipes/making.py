@@ -26,7 +26,7 @@ def written_notes(folder: str = "notes") -> list[Record]:
 
 
 def substituted(note: Record, other: Callable[[str, str], str]) -> Record:
-    """`other` gives what takes the place of a mention of a type."""
+    """Return the note with each mention replaced by `other(mention, type)`."""
     text, spans, position = "", [], 0
     for span in note.spans or ():
         text += note.text[position : span.start]
@@ -39,7 +39,7 @@ def substituted(note: Record, other: Callable[[str, str], str]) -> Record:
 def make_model(
     corpus: Corpus, depth: int, sources: Mapping[str, int], folder: Path, progress: Progress
 ) -> None:
-    """Only the int8 weights are kept: the others are four times the size."""
+    """Train a model and keep only its int8 weights. The float ones are four times the size."""
     from bingli.core.models.bert.training import train
 
     card = train(corpus, folder, replace(SETTINGS, depth=depth), progress=progress)

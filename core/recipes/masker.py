@@ -1,7 +1,7 @@
-"""The model that finds identifiers.
+"""The recipe for the model that finds identifiers.
 
-It reads notes with invented identifiers several times, with other ones each time, and clinical
-notes that have none.
+It is trained on several copies of notes with invented identifiers, each copy with different ones,
+and on clinical notes that have none.
 """
 
 import re
@@ -16,7 +16,7 @@ from bingli.core.models.training.corpus import Corpus
 from bingli.core.recipes.making import make_model, substituted, written_notes
 from bingli.core.runtime.progress import Progress
 
-READINGS = 4
+COPIES = 4
 
 
 def practice_corpus() -> Corpus:
@@ -38,7 +38,7 @@ def practice_corpus() -> Corpus:
             "[0-9]", lambda _digit: random.choice("0123456789"), mention[2:]
         )
 
-    copies = [substituted(note, other) for _reading in range(READINGS - 1) for note in notes]
+    copies = [substituted(note, other) for _copy in range(COPIES - 1) for note in notes]
     clinical = [Record(note.text, ()) for note in written_notes()]
     return Corpus([*notes, *copies, *clinical], [])
 

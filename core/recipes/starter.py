@@ -1,7 +1,7 @@
-"""The starter model.
+"""The recipe for the starter model.
 
-It reads the model-written notes several times: once as written, and then with mentions replaced
-by terms, so that it meets every term and learns to go by the context too.
+It is trained on several copies of the model-written notes. One is as written. In the others,
+mentions are replaced by terms, so that the model sees every term and also learns to use context.
 """
 
 import re
@@ -16,7 +16,7 @@ from bingli.core.recipes.making import make_model, substituted, written_notes
 from bingli.core.runtime.progress import Progress
 from bingli.core.terminology.dictionary import IGNORE, built_in_terms
 
-READINGS = 6
+COPIES = 6
 REPLACED = {"Dis": 0.55, "Med": 0.6, "Test": 0.35, "Tre": 0.35, "Sym": 0.35, "Abn": 0.25}
 COMPOSED = 0.2
 MISTYPED = 0.06
@@ -27,11 +27,11 @@ class _Substitutes:
         self._random = random
         self._terms = built_in_terms()
         self._characters = "".join(self._terms)
-        self._decks = {kind: self._deck(kind) for kind in REPLACED}
+        self._term_cycles = {kind: self._term_cycle(kind) for kind in REPLACED}
         self._parts = tomllib.loads((ASSETS / "terms/parts.toml").read_text(encoding="utf-8"))
 
-    def _deck(self, kind: str) -> Iterator[str]:
-        """Every term comes up once before any comes twice."""
+    def _term_cycle(self, kind: str) -> Iterator[str]:
+        """Yield a type's terms in random order for ever, each once before any is repeated."""
         terms = [term for term, its_kind in self._terms.items() if its_kind == kind]
         while True:
             yield from self._random.sample(terms, len(terms))
@@ -45,7 +45,7 @@ class _Substitutes:
             return written
         if patterns and random.random() < COMPOSED:
             return re.sub(r"{(\w+)}", self._part, random.choice(patterns))
-        term = next(self._decks[kind])
+        term = next(self._term_cycles[kind])
         if len(term) > 3 and random.random() < MISTYPED:
             at = random.randrange(len(term))
             return term[:at] + random.choice(self._characters) + term[at + 1 :]
@@ -54,7 +54,7 @@ class _Substitutes:
 
 def practice_corpus() -> Corpus:
     notes, other = written_notes(), _Substitutes(Random(1)).mention
-    copies = [substituted(note, other) for _reading in range(READINGS - 1) for note in notes]
+    copies = [substituted(note, other) for _copy in range(COPIES - 1) for note in notes]
     return Corpus([*notes, *copies], [])
 
 

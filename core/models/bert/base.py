@@ -16,7 +16,7 @@ from bingli.core.models.bert.vocabulary import Vocabulary
 
 
 def load_base(base: str, folder: Path) -> tuple[PreTrainedModel, Vocabulary]:
-    """No code that comes with the model is run."""
+    """Load the encoder and its vocabulary of single characters. No code in its folder is run."""
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
@@ -24,7 +24,7 @@ def load_base(base: str, folder: Path) -> tuple[PreTrainedModel, Vocabulary]:
         encoder, loaded = AutoModel.from_pretrained(
             folder, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
         )
-        # transformers would fill in what is missing at random, and say so only in its log.
+        # transformers would fill missing weights with random values, and say so only in its log.
         if missing := [name for name in loaded["missing_keys"] if "pooler" not in name]:
             raise ValueError(f"no weights for {min(missing)}")
     except (OSError, ValueError, RuntimeError, SafetensorError, UnpicklingError) as error:
@@ -57,7 +57,7 @@ def _keep_embeddings(encoder: PreTrainedModel, rows: list[int]) -> None:
 
 
 def layer_list(encoder: PreTrainedModel) -> nn.ModuleList:
-    """The encoder's layers; empty for one that shares a single layer, as ALBERT does."""
+    """Return the encoder's layers, or an empty list if they share weights, as in ALBERT."""
     lists = (module for module in encoder.modules() if isinstance(module, nn.ModuleList))
     count = encoder.config.num_hidden_layers
     return next((layers for layers in lists if len(layers) == count), nn.ModuleList())

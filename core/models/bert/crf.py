@@ -1,6 +1,6 @@
-"""A CRF over BIOES tags whose only transitions are the rules of that scheme, in numpy.
+"""A CRF over BIOES tags, in numpy. Its transitions are only the rules of that scheme.
 
-Its point is that each whole entity gets a probability. Tag 0 is O; then come B, I, E and S for
+It is used because it gives each whole entity a probability. Tag 0 is O; then come B, I, E and S for
 each type in turn. A piece may begin or end inside an entity.
 """
 
@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from bingli.annotation.spans import Span, outermost
 
 Table: TypeAlias = NDArray[np.float32]
-"""Characters × tags."""
+"""An array of characters × tags."""
 
 BEGIN, INSIDE, END, SINGLE = (slice(first, None, 4) for first in range(1, 5))
 
 
 def tag_numbers(length: int, spans: Iterable[Span], types: Sequence[str]) -> NDArray[np.int64]:
-    """A span may reach past either end."""
+    """Return each character's tag. A span may reach past either end of the piece."""
     tags = np.zeros(length, dtype=np.int64)
     for span in outermost(spans):
         places = [1, *[2] * (span.length - 2), 3] if span.length > 1 else [4]
@@ -30,7 +30,7 @@ def tag_numbers(length: int, spans: Iterable[Span], types: Sequence[str]) -> NDA
 
 
 def _allowed(count: int) -> NDArray[np.float64]:
-    """Whether the column's tag may follow the row's."""
+    """Return a matrix that has 1 where the column's tag may follow the row's tag."""
     allowed = np.zeros((count, count))
     closes, opens = np.ones(count, dtype=bool), np.ones(count, dtype=bool)
     for begin in range(1, count, 4):
@@ -41,7 +41,7 @@ def _allowed(count: int) -> NDArray[np.float64]:
 
 
 def forward_backward(pieces: Sequence[Table]) -> tuple[list[Table], float]:
-    """Each tag's probability in each piece, and the pieces' summed log partition function."""
+    """Return each piece's tag probabilities, and the sum of their log partition functions."""
     lengths = np.array([len(scores) for scores in pieces])
     weights = np.zeros((lengths.max(), len(pieces), pieces[0].shape[1]))
     for column, scores in enumerate(pieces):
@@ -49,41 +49,41 @@ def forward_backward(pieces: Sequence[Table]) -> tuple[list[Table], float]:
     peaks = weights.max(axis=2, keepdims=True)
     weights = np.exp(weights - peaks)
     allowed = _allowed(weights.shape[2])
-    ahead, behind, totals = weights.copy(), np.ones_like(weights), np.empty_like(peaks)
+    forward, backward, totals = weights.copy(), np.ones_like(weights), np.empty_like(peaks)
     for at in range(len(weights)):
         if at:
-            ahead[at] *= ahead[at - 1] @ allowed
-        totals[at] = ahead[at].sum(axis=1, keepdims=True)
-        ahead[at] /= totals[at]
+            forward[at] *= forward[at - 1] @ allowed
+        totals[at] = forward[at].sum(axis=1, keepdims=True)
+        forward[at] /= totals[at]
     real = (np.arange(len(weights))[:, None] < lengths)[..., None]
     for at in range(len(weights) - 1, 0, -1):
-        rest = (behind[at] * weights[at] / totals[at]) @ allowed.T
-        np.copyto(behind[at - 1], rest, where=real[at])
-    chances = (ahead * behind).astype(np.float32)
+        rest = (backward[at] * weights[at] / totals[at]) @ allowed.T
+        np.copyto(backward[at - 1], rest, where=real[at])
+    probabilities = (forward * backward).astype(np.float32)
     partition = float(((np.log(totals) + peaks) * real).sum())
-    return [chances[:length, column] for column, length in enumerate(lengths)], partition
+    return [probabilities[:length, column] for column, length in enumerate(lengths)], partition
 
 
-def likely_spans(chances: Table, types: Sequence[str], floor: float) -> list[Span]:
-    """The entities whose probability is above the floor; of two that overlap, the likelier."""
+def likely_spans(probabilities: Table, types: Sequence[str], threshold: float) -> list[Span]:
+    """Return the entities above the threshold. Of two that overlap, the more probable is kept."""
     found = [
-        (chances[start, SINGLE][kind], start, start + 1, kind)
-        for start, kind in np.argwhere(chances[:, SINGLE] > floor).tolist()
+        (probabilities[start, SINGLE][kind], start, start + 1, kind)
+        for start, kind in np.argwhere(probabilities[:, SINGLE] > threshold).tolist()
     ]
-    inside, end = chances[:, INSIDE], chances[:, END]
-    for start, kind in np.argwhere(chances[:, BEGIN] > floor).tolist():
+    inside, end = probabilities[:, INSIDE], probabilities[:, END]
+    for start, kind in np.argwhere(probabilities[:, BEGIN] > threshold).tolist():
         # The tags are a Markov chain, so an open entity goes on or ends in these proportions.
-        still_open = float(chances[start, BEGIN][kind])
-        for at in range(start + 1, len(chances)):
+        still_open = float(probabilities[start, BEGIN][kind])
+        for at in range(start + 1, len(probabilities)):
             goes_on, ends = float(inside[at, kind]), float(end[at, kind])
             share = still_open / (goes_on + ends + 1e-12)
-            if share * ends > floor:
+            if share * ends > threshold:
                 found.append((share * ends, start, at + 1, kind))
-            if (still_open := share * goes_on) <= floor:
+            if (still_open := share * goes_on) <= threshold:
                 break
-    kept, taken = [], np.zeros(len(chances), dtype=bool)
-    for chance, start, stop, kind in sorted(found, reverse=True):
+    kept, taken = [], np.zeros(len(probabilities), dtype=bool)
+    for probability, start, stop, kind in sorted(found, reverse=True):
         if not taken[start:stop].any():
             taken[start:stop] = True
-            kept.append(Span(start, stop, types[kind], confidence=round(float(chance), 3)))
+            kept.append(Span(start, stop, types[kind], confidence=round(float(probability), 3)))
     return sorted(kept)

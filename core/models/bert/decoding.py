@@ -1,4 +1,4 @@
-"""From the network's scores to spans, in numpy, whichever runtime gave them."""
+"""Turns the network's scores into spans. It uses numpy, so it serves any runtime."""
 
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
@@ -13,8 +13,8 @@ from bingli.core.models.common.pieces import Piece
 
 Scores: TypeAlias = NDArray[np.float32]
 
-SPAN_FLOOR = 0.4
-"""F1 gains from any span whose probability is above half of F1 (Lipton et al., 2014)."""
+SPAN_THRESHOLD = 0.4
+"""Keeping a span raises F1 if its probability is above half of F1 (Lipton et al., 2014)."""
 
 
 def tag_names(types: Sequence[str]) -> list[str]:
@@ -22,7 +22,7 @@ def tag_names(types: Sequence[str]) -> list[str]:
 
 
 def _joined(pieces: Sequence[Piece], scores: Sequence[Scores]) -> Scores:
-    """One row for each character of the note, from the piece that owns it."""
+    """Return one row for each character of the note, from the piece that owns the character."""
     return np.concatenate(
         [
             rows[piece.own_start - piece.start : piece.own_end - piece.start]
@@ -32,19 +32,22 @@ def _joined(pieces: Sequence[Piece], scores: Sequence[Scores]) -> Scores:
 
 
 def decode_crf(
-    pieces: Sequence[Piece], chances: Sequence[Scores], types: Sequence[str]
+    pieces: Sequence[Piece], probabilities: Sequence[Scores], types: Sequence[str]
 ) -> Iterator[Span]:
-    """From the tags' probabilities over the whole note, so a span may cross pieces."""
-    yield from likely_spans(_joined(pieces, chances), types, SPAN_FLOOR)
+    """Decode the tag probabilities of the whole note, so that a span may cross pieces."""
+    yield from likely_spans(_joined(pieces, probabilities), types, SPAN_THRESHOLD)
 
 
 def decode_runs(
-    pieces: Sequence[Piece], chances: Sequence[Scores], types: Sequence[str], floor: float
+    pieces: Sequence[Piece], probabilities: Sequence[Scores], types: Sequence[str], threshold: float
 ) -> list[Span]:
-    """Where it matters more to cover an entity than to know its edges."""
-    by_type = _joined(pieces, chances)[:, 1:].reshape(-1, len(types), 4).sum(axis=2)
+    """Return each run of characters that are probably inside an entity.
+
+    This is for when covering an entity matters more than finding its exact edges.
+    """
+    by_type = _joined(pieces, probabilities)[:, 1:].reshape(-1, len(types), 4).sum(axis=2)
     inside = by_type.sum(axis=1)
-    edges = np.flatnonzero(np.diff(inside > floor, prepend=False, append=False))
+    edges = np.flatnonzero(np.diff(inside > threshold, prepend=False, append=False))
     return [
         Span(
             start,
@@ -60,29 +63,29 @@ def decode_runs(
 def decode_tags(
     pieces: Sequence[Piece], scores: Sequence[Scores], types: Sequence[str]
 ) -> Iterator[Span]:
-    """The likeliest valid BIO sequence over the whole note, so a span may cross pieces.
+    """Decode the most probable valid BIO sequence of the whole note, so a span may cross pieces.
 
-    Each piece's scores are characters × tags. A span's confidence is that of its weakest
-    decision: one of its tags, or that it stops where it does.
+    Each piece's scores are characters × tags. A span's confidence is the lowest probability among
+    its tags and the decision that it ends where it does.
     """
     logits = _joined(pieces, scores)
-    chances = np.exp(logits - logits.max(axis=1, keepdims=True))
-    chances /= chances.sum(axis=1, keepdims=True)
+    probabilities = np.exp(logits - logits.max(axis=1, keepdims=True))
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
     path = np.zeros(len(logits), dtype=np.int64)
     # Most characters are certainly O, and the stretches between them can be searched alone.
-    doubtful = np.concatenate([[False], chances[:, 0] < 0.999, [False]])
+    doubtful = np.concatenate([[False], probabilities[:, 0] < 0.999, [False]])
     for start, end in np.flatnonzero(doubtful[1:] != doubtful[:-1]).reshape(-1, 2):
         path[start:end] = _best_valid_path(logits[start:end])
     names = tag_names(types)
-    chosen = chances[np.arange(len(path)), path]
+    chosen = probabilities[np.arange(len(path)), path]
     for span in from_tags([names[tag] for tag in path]):
-        goes_on = chances[span.end, path[span.start] + 1] if span.end < len(path) else 0
+        goes_on = probabilities[span.end, path[span.start] + 1] if span.end < len(path) else 0
         confidence = min(chosen[span.start : span.end].min(), 1 - goes_on)
         yield Span(span.start, span.end, span.type, confidence=round(float(confidence), 3))
 
 
 def _best_valid_path(logits: Scores) -> list[int]:
-    """Viterbi, where the only rule is that I-X follows B-X or I-X."""
+    """Run Viterbi, with the one rule that I-X must follow B-X or I-X."""
     count = logits.shape[1]
     allowed = np.zeros((count, count), dtype=np.float32)
     for inside in range(2, count, 2):
@@ -103,13 +106,13 @@ def _best_valid_path(logits: Scores) -> list[int]:
 def decode_spans(
     pieces: Sequence[Piece], scores: Sequence[Scores], types: Sequence[str]
 ) -> Iterator[Span]:
-    """Every span that is likely enough, from the piece that owns its middle.
+    """Yield every span above the threshold, from the piece that owns its middle.
 
     Each piece's scores are first character × last character × types.
     """
-    floor = np.log(SPAN_FLOOR / (1 - SPAN_FLOOR))
+    threshold = np.log(SPAN_THRESHOLD / (1 - SPAN_THRESHOLD))
     for piece, grid in zip(pieces, scores, strict=True):
-        for first, last, kind in np.argwhere(grid > floor).tolist():
+        for first, last, kind in np.argwhere(grid > threshold).tolist():
             start, end = piece.start + first, piece.start + last + 1
             if first <= last and piece.own_start <= (start + end - 1) // 2 < piece.own_end:
                 confidence = 1 / (1 + np.exp(-grid[first, last, kind]))

@@ -15,24 +15,31 @@ OVERHEAD_LAYERS = 2.5
 START_AND_SAVE_SECONDS = 30
 LAYER_WEIGHTS = 7.1e6
 LLM_WORK = 2
-"""With its questions and answers a character is about three tokens, and frozen weights cost two
-thirds of trained ones."""
+"""An LLM's work for each character, compared with a BERT of the same size.
+
+With its questions and answers a character is about three tokens, and a frozen weight costs two
+thirds as much as a trained one.
+"""
 
 
 @dataclass(frozen=True)
 class Pace:
+    """The measured training speed of this computer."""
+
     on_gpu: bool
     seconds: float
-    """To train one layer of BERT-base's size on one character."""
+    """The time to train one layer of BERT-base's size on one character."""
 
-    def estimate(self, characters: int, settings: Settings, *, taught: bool = False) -> float:
-        # A teacher only runs forwards, which is a third of the work.
-        layers = (settings.depth or BASE_LAYERS) + OVERHEAD_LAYERS + taught * BASE_LAYERS / 3
+    def estimate(self, characters: int, settings: Settings, *, has_teacher: bool = False) -> float:
+        layers = (settings.depth or BASE_LAYERS) + OVERHEAD_LAYERS
+        if has_teacher:
+            # A teacher needs only the forward pass, which is a third of the work.
+            layers += BASE_LAYERS / 3
         work = characters * settings.epochs_for(characters) * layers
         return START_AND_SAVE_SECONDS + work * self.seconds
 
     def estimate_llm(self, characters: int, epochs: int, base: Path) -> float:
-        """Going by the size of the base's files, at two bytes a weight."""
+        """Estimate the seconds from the size of the base's files, at two bytes a weight."""
         layers = sum(path.stat().st_size for path in weight_files(base)) / 2 / LAYER_WEIGHTS
         return START_AND_SAVE_SECONDS + characters * epochs * layers * LLM_WORK * self.seconds
 

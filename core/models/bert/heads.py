@@ -14,12 +14,12 @@ from bingli.core.models.bert.crf import Table, forward_backward, tag_numbers
 from bingli.core.models.bert.decoding import tag_names
 
 IGNORED = -100
-SOFTNESS = 2
-"""The temperature at which a student is compared with its teacher."""
+TEMPERATURE = 2
+"""The softmax temperature for distillation from a teacher."""
 
 
 class TagHead(nn.Module):
-    """The paper's head: a BIO tag for each character."""
+    """The paper's head, which scores the BIO tags of each character."""
 
     def __init__(self, width: int, types: Sequence[str]) -> None:
         super().__init__()
@@ -30,7 +30,7 @@ class TagHead(nn.Module):
         return cast(Tensor, self.linear(vectors))
 
     def loss(self, scores: Tensor, lengths: Sequence[int], spans: Sequence[list[Span]]) -> Tensor:
-        """Summed over characters. A span may reach past either end of its piece."""
+        """Sum the cross-entropy over characters. A span may reach past either end of its piece."""
         wanted = torch.full(scores.shape[:2], IGNORED)
         for row, (length, found) in enumerate(zip(lengths, spans, strict=True)):
             before = -min([0, *(span.start for span in found)])
@@ -43,14 +43,14 @@ class TagHead(nn.Module):
         )
 
     def distance(self, scores: Tensor, lengths: Sequence[int], teacher: Tensor) -> Tensor:
-        """The KL divergence from a teacher's tags, both softened, summed over characters."""
-        ours, theirs = ((logits / SOFTNESS).log_softmax(-1) for logits in (scores, teacher))
+        """Sum the KL divergence from a teacher's tags over characters, at `TEMPERATURE`."""
+        ours, theirs = ((logits / TEMPERATURE).log_softmax(-1) for logits in (scores, teacher))
         each = functional.kl_div(ours, theirs, reduction="none", log_target=True).sum(-1)
-        return each[_inside(scores, lengths)].sum() * SOFTNESS**2
+        return each[_inside(scores, lengths)].sum() * TEMPERATURE**2
 
 
 class CrfHead(nn.Module):
-    """A score for each BIOES tag of each character, normalised over whole valid sequences."""
+    """A head that scores each character's BIOES tags, normalised over whole valid sequences."""
 
     def __init__(self, width: int, types: Sequence[str]) -> None:
         super().__init__()
@@ -67,14 +67,18 @@ class CrfHead(nn.Module):
         return self._cross_entropy(scores, lengths, wanted)
 
     def distance(self, scores: Tensor, lengths: Sequence[int], teacher: Tensor) -> Tensor:
-        wanted, _partition = forward_backward(_unpadded(teacher / SOFTNESS, lengths))
-        return self._cross_entropy(scores / SOFTNESS, lengths, wanted) * SOFTNESS**2
+        wanted, _partition = forward_backward(_unpadded(teacher / TEMPERATURE, lengths))
+        return self._cross_entropy(scores / TEMPERATURE, lengths, wanted) * TEMPERATURE**2
 
     @staticmethod
     def _cross_entropy(scores: Tensor, lengths: Sequence[int], wanted: list[Table]) -> Tensor:
-        """The log partition function's gradient is the tags' probabilities, so torch is told it."""
-        chances, partition = forward_backward(_unpadded(scores, lengths))
-        ours, theirs = (scores.new_tensor(np.concatenate(rows)) for rows in (chances, wanted))
+        """Return the loss, with a gradient that torch can follow.
+
+        The log partition function is computed in numpy. Its gradient is the tags' probabilities, so
+        they are passed to torch in a term whose value is zero.
+        """
+        probabilities, partition = forward_backward(_unpadded(scores, lengths))
+        ours, theirs = (scores.new_tensor(np.concatenate(rows)) for rows in (probabilities, wanted))
         real = scores[_inside(scores, lengths)]
         return partition + ((real - real.detach()) * ours - real * theirs).sum()
 
@@ -85,7 +89,7 @@ def _unpadded(scores: Tensor, lengths: Sequence[int]) -> list[Table]:
 
 
 class SpanHead(nn.Module):
-    """A score for every first and last character, so entities may nest.
+    """A head that scores every pair of first and last character, so entities may nest.
 
     This is GlobalPointer (Su et al., 2022): a dot product with rotary positions for each type.
     """
@@ -111,7 +115,7 @@ class SpanHead(nn.Module):
         return scores.permute(0, 2, 3, 1)
 
     def loss(self, scores: Tensor, lengths: Sequence[int], spans: Sequence[list[Span]]) -> Tensor:
-        """The multi-label cross-entropy that pushes entities above 0 and the rest below."""
+        """Return the multi-label cross-entropy that pushes entities above 0 and others below."""
         wanted = torch.zeros(scores.shape, dtype=torch.bool)
         for row, (length, found) in enumerate(zip(lengths, spans, strict=True)):
             for span in found:

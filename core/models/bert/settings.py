@@ -9,7 +9,7 @@ MOST_EPOCHS = 30
 
 
 class Combine(StrEnum):
-    """How a character's vectors in several layers become one."""
+    """The ways to combine a character's vectors from several layers into one."""
 
     ATTENTION = "attention"
     CONCAT = "concat"
@@ -18,6 +18,8 @@ class Combine(StrEnum):
 
 
 class Head(StrEnum):
+    """The output layers that a BERT can have. With AUTO, training chooses from the corpus."""
+
     AUTO = "auto"
     TAGS = "tags"
     CRF = "crf"
@@ -25,6 +27,8 @@ class Head(StrEnum):
 
 
 class Preset(StrEnum):
+    """The named sets of settings in `PRESETS`."""
+
     DEFAULT = "default"
     COMPACT = "compact"
     PAPER = "paper"
@@ -32,6 +36,8 @@ class Preset(StrEnum):
 
 @dataclass(frozen=True)
 class Settings:
+    """The settings of a multi-level BERT, which are saved in its card."""
+
     combine: Combine = Combine.ATTENTION
     layers: int = 0
     """How many of the last layers are combined; 0 is all."""
@@ -44,7 +50,7 @@ class Settings:
     """A small corpus gets more epochs, so that it has about this many updates."""
     batch_characters: int = 900
     batch_size: int = 0
-    """Pieces a batch; 0 fills each batch to `batch_characters` instead."""
+    """The number of pieces in a batch. If it is 0, `batch_characters` sets the size."""
     learning_rate: float = 1e-4
     layer_decay: float = 0.92
     """Each layer learns at this share of the rate of the one above it."""
@@ -54,7 +60,7 @@ class Settings:
     swap_mentions: float = 0.15
     """The chance that a mention is replaced by another of its type, anew in each epoch."""
     mask_characters: float = 0.04
-    """The chance that a character is hidden. It stands in for dropout, which is slow on CPUs."""
+    """The chance that a character is masked. This replaces dropout, which is slow on CPUs."""
     seed: int = 1
 
     def epochs_for(self, characters: int) -> int:

@@ -1,6 +1,6 @@
-"""One token a character, so that offsets need no alignment.
+"""Gives each character one token, so that offsets need no alignment.
 
-A base's own tokenizer merges 40mg, drops spaces and knows no capitals or curly quotes.
+A base model's own tokenizer merges 40mg, drops spaces and knows no capitals or curly quotes.
 """
 
 import json
@@ -13,12 +13,14 @@ _PLAIN = {"“": '"', "”": '"', "‘": "'", "’": "'", "—": "-"}
 
 
 def _spelling(character: str) -> str:
-    """Chinese punctuation keeps its width, since the base learned it so."""
+    """Fold letters and digits. Chinese punctuation keeps its width, as in pretraining."""
     return fold_character(character) if character.isalnum() else _PLAIN.get(character, character)
 
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """Holds the token id of each character, and the ids of the special tokens."""
+
     ids: dict[str, int]
     first: int
     last: int

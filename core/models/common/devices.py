@@ -22,7 +22,7 @@ def choose_device(wanted: Device) -> torch.device:
 
 
 def fast_precision(device: torch.device) -> torch.dtype:
-    """Half precision where the hardware has it. Emulated, it is far slower than float32."""
+    """Choose half precision if the hardware has it. Emulating it is far slower than float32."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16
@@ -34,9 +34,10 @@ def computing_in(precision: torch.dtype, device: torch.device) -> AbstractContex
 
 
 def keep_freed_memory() -> None:
-    """glibc returns each step's large tensors to the system, and faults them in again.
+    """Stop glibc from returning freed memory to the system.
 
-    Stopping that makes training on a CPU about a tenth faster.
+    It would otherwise release each step's large tensors and fault them in again. Keeping them makes
+    training on a CPU about a tenth faster.
     """
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_max = -1, -4

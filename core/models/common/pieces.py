@@ -9,9 +9,9 @@ from bingli.annotation.text import sentence_edges
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    """The encoder reads start:end and is believed about own_start:own_end.
+    """A part of a note. The model reads start:end, and only own_start:own_end is predicted.
 
-    The owned ranges of a note's pieces follow one another with no gap or overlap.
+    The own ranges of a note's pieces follow one another with no gap or overlap.
     """
 
     start: int
@@ -26,9 +26,13 @@ class Piece:
 
 
 def cut(text: str, limit: int, *, at_commas: bool = False) -> list[Piece]:
-    """As many whole sentences as fit, and overlapping windows inside a longer sentence."""
-    commas = [comma.end() for comma in re.finditer(r"，|,(?!\d)", text)] if at_commas else []
-    edges = sorted({*sentence_edges(text), *commas})
+    """Cut a text into pieces of as many whole sentences as fit in `limit` characters.
+
+    A longer sentence is cut into overlapping windows.
+    """
+    edges = sentence_edges(text)
+    if at_commas:
+        edges = sorted({*edges, *(comma.end() for comma in re.finditer(r"，|,(?!\d)", text))})
     margin = limit // 8
     pieces: list[Piece] = []
     start = own_start = 0

@@ -1,4 +1,4 @@
-"""Mends the edges of a model's spans. The patterns are in `assets/rules/assertions.toml`."""
+"""Corrects the edges of a model's spans. The patterns are in `assets/rules/assertions.toml`."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -29,24 +29,24 @@ def without_denial(text: str, span: Span) -> Span:
     return span if start == span.start else replace(span, start=start)
 
 
-def mended_findings(text: str, spans: list[Span], terms: list[Span]) -> list[Span]:
-    """The starter's spans, each the name of one finding. Part of a known term becomes all of it."""
+def corrected_findings(text: str, spans: list[Span], terms: list[Span]) -> list[Span]:
+    """Make each of the starter's spans name one finding, and widen part of a known term to all."""
     findings = [term for term in terms if term.role in GROUPS["condition"]]
     by_end = {term.end: term for term in findings}
     term_at = {offset: term for term in findings for offset in range(term.start, term.end)}
     spans_in_term = Counter(
         term for span in spans for term in {term_at.get(span.start), term_at.get(span.end - 1)}
     )
-    mended = []
+    corrected = []
     for span in spans:
         term = term_at.get(span.start)
         if span.role not in GROUPS["condition"]:
-            mended.append(span)
+            corrected.append(span)
         elif term and span.end <= term.end and spans_in_term[term] == 1:
-            mended.append(replace(span, start=term.start, end=term.end))
+            corrected.append(replace(span, start=term.start, end=term.end))
         else:
-            mended += [_bare(text, part, by_end) for part in _parts(text, span, by_end)]
-    return mended
+            corrected += [_bare(text, part, by_end) for part in _parts(text, span, by_end)]
+    return corrected
 
 
 def _parts(text: str, span: Span, terms_by_end: dict[int, Span]) -> Iterator[Span]:

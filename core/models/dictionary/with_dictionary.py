@@ -1,4 +1,4 @@
-"""A model, with a dictionary for the terms that it passes over."""
+"""A model, with a dictionary for the terms that the model misses."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -11,7 +11,7 @@ from bingli.core.terminology.names import Term
 
 
 class WithDictionary(Extractor):
-    """A model's spans, and the terms of a dictionary that overlap none of them."""
+    """Returns a model's spans, and the terms of a dictionary that overlap none of them."""
 
     def __init__(self, model: Extractor, dictionary: DictionaryExtractor) -> None:
         self._model, self._dictionary = model, dictionary
@@ -46,7 +46,7 @@ class WithDictionary(Extractor):
 
 
 def with_terms(extractor: Extractor, terms: Sequence[Term]) -> Extractor:
-    """The extractor, made to also find the user's terms that have one of its types."""
+    """Wrap the extractor so that it also finds the user's terms that have one of its types."""
     typed = {
         word: term.type for term in terms if term.type in extractor.types for word in term.spellings
     }

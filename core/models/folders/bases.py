@@ -11,7 +11,7 @@ _WEIGHTS = (("model", "safetensors"), ("pytorch_model", "bin"))
 
 
 def weight_files(folder: Path) -> list[Path]:
-    """The one file, or all the shards. None if any is missing."""
+    """Return the single weights file or all the shards. The list is empty if any is missing."""
     for stem, suffix in _WEIGHTS:
         names = {f"{stem}.{suffix}"}
         with suppress(OSError, ValueError, KeyError):
@@ -23,7 +23,7 @@ def weight_files(folder: Path) -> list[Path]:
 
 
 def find_base(base: str) -> Path | None:
-    """The folder that `base` names, or its copy in the hub's cache. No connection is made."""
+    """Return the folder that `base` names, or its copy in the hub's cache. No network is used."""
     if Path(base).is_dir():
         return Path(base)
     from huggingface_hub import try_to_load_from_cache
@@ -38,7 +38,7 @@ def find_base(base: str) -> Path | None:
 
 
 def download_base(base: str, mirror: str | None = None) -> Path:
-    """Fetch the configuration and vocabulary, and last the weights, which mark it as whole."""
+    """Download a base model. The weights come last, because they mark the download as complete."""
     from huggingface_hub import snapshot_download
 
     try:
@@ -49,13 +49,13 @@ def download_base(base: str, mirror: str | None = None) -> Path:
                 allow_patterns=patterns,
                 ignore_patterns="*/*",
                 endpoint=mirror or None,
-                # The user's token for the hub is none of a mirror's business.
+                # The user's token for the hub must not be sent to a mirror.
                 token=False if mirror else None,
             )
             if folder := find_base(base):
                 return folder
         reason = _("it has no weights")
-    except Exception as error:  # The hub's client raises its own, its HTTP library's and the OS's.
+    except Exception as error:  # The hub's client, its HTTP library and the OS all raise errors.
         reason = str(error).strip().split("\n")[0] or type(error).__name__
     raise Problem(
         _(

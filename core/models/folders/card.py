@@ -1,4 +1,4 @@
-"""The card that makes a folder a model."""
+"""The model card, `card.json`. A folder counts as a model only if it has one."""
 
 import json
 import re
@@ -16,12 +16,12 @@ from bingli.annotation.roles import Role
 FORMAT = 2
 CARD = "card.json"
 EXAMPLES = "examples.json"
-"""Sentences from records, which only the in-context baseline keeps."""
+"""The file of example sentences from records. Only the in-context baseline has it."""
 
 
 @dataclass(frozen=True)
 class Card:
-    """What a model is, what it learned from, and which files it has."""
+    """Describes a trained model: its kind, settings, training, scores and files."""
 
     kind: str
     name: str
@@ -30,12 +30,12 @@ class Card:
     types: list[str]
     settings: dict[str, Any]
     training: dict[str, Any]
-    """Counts of what it learned from, the device, the time taken and each epoch's dev score."""
+    """Counts of the training data, the device, the time taken and each epoch's dev score."""
     scores: dict[str, Any]
-    """`scoring.score` on the dev records, or empty if there were too few to hold any back."""
+    """The result of `scoring.score` on the dev records. It is empty if there was no dev set."""
     salt: str
     learned: list[str]
-    """Salted hashes of the texts it was trained on, which tell a fair test from an unfair one."""
+    """Salted hashes of the training texts, which show whether a test text was trained on."""
     files: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of every other file in the folder."""
     details: dict[str, Any] = field(default_factory=dict)
@@ -47,12 +47,12 @@ class Card:
 
     @property
     def roles(self) -> dict[str, Role]:
-        """The clinical role of each type. A type without one goes by its name."""
+        """The clinical role of each type. A type that is not listed takes a role from its name."""
         stated = self.training.get("roles", {})
         return {name: Role(role) for name, role in stated.items() if role in list(Role)}
 
     def knows(self, text: str) -> bool:
-        """Whether the model was trained on this very text."""
+        """Whether the model was trained on exactly this text."""
         return text_hashes(self.salt, [text])[0] in self._learned
 
     def write(self, folder: Path) -> None:
@@ -60,7 +60,10 @@ class Card:
         (folder / CARD).write_text(content, encoding="utf-8")
 
     def checked(self, folder: Path, name: str, shown_as: Path | None = None) -> Path:
-        """The path of one of the model's files. Damaged weights load, and predict nonsense."""
+        """Return the path of one of the model's files, after verifying its checksum.
+
+        Damaged weights would otherwise load without an error, and predict nonsense.
+        """
         path = folder / name
         if name not in self.files or not path.is_file():
             raise Problem(

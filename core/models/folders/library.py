@@ -12,7 +12,7 @@ from bingli.core.runtime.scratch import home
 
 
 def installed() -> dict[Path, Card]:
-    """Newest first."""
+    """Return the card of each model by its folder, newest first."""
     cards = {}
     for path in (home() / "models").glob(f"*/{CARD}"):
         with suppress(Problem):
@@ -21,7 +21,7 @@ def installed() -> dict[Path, Card]:
 
 
 def free_folder(wanted: str) -> Path:
-    """A place for a new model, under a name that Windows allows and no other model has."""
+    """Return a path for a new model, with a name that Windows allows and no other model has."""
     name = portable(wanted).strip(" .")[:80] or "model"
     folders = (home() / "models" / (f"{name} ({n})" if n > 1 else name) for n in count(1))
     return next(folder for folder in folders if not folder.exists())
@@ -33,7 +33,7 @@ def remove(folder: Path) -> None:
 
 
 def drop_interrupted(keep: Path) -> None:
-    """Checkpoints are large, so only the run about to start may keep its own."""
+    """Delete the checkpoints of interrupted runs, which are large, except those of `keep`."""
     for folder in keep.parent.glob("*.partial"):
         if folder.name != f"{keep.name}.partial":
             shutil.rmtree(folder, ignore_errors=True)

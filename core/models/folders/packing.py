@@ -1,4 +1,4 @@
-"""A model as one file, to carry to a PC with no network. It holds no record's text."""
+"""Packs a model into one file, to carry to a PC with no network. It holds no record's text."""
 
 import shutil
 import zipfile
@@ -18,7 +18,7 @@ MOST_BYTES = 10 * 2**30
 
 
 def pack(folder: Path, path: Path, progress: Progress = SILENT) -> None:
-    """Only the files that the card lists go in, whatever else is in the folder."""
+    """Write the card and the files that it lists to `path`. Other files are left out."""
     card = read_card(folder)
     if EXAMPLES in card.files:
         raise Problem(

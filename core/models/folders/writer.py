@@ -1,4 +1,4 @@
-"""Writing a model, so that its folder only ever holds a whole one."""
+"""Writes a model so that its folder never holds an incomplete one."""
 
 import shutil
 import time
@@ -54,7 +54,7 @@ class ModelFolderWriter:
 
     @contextmanager
     def building(self) -> Iterator[Path]:
-        """An empty folder for the model's files."""
+        """Create and yield an empty folder for the model's files."""
         with writing(self._output):
             self._new.mkdir(parents=True)
             try:
@@ -63,7 +63,10 @@ class ModelFolderWriter:
                 raise OSError(str(error)) from error
 
     def publish(self, card: Card) -> Card:
-        """If the model cannot take the output's place, it is kept beside it, and this raises."""
+        """Write the card, and move the model to the output folder.
+
+        If the move fails, the model is kept beside the output, and the `Problem` says where.
+        """
         with writing(self._output):
             files = {path.name: checksum(path) for path in sorted(self._new.iterdir())}
             card = replace(card, files=files)
@@ -100,7 +103,10 @@ class ModelFolderWriter:
             raise
 
     def _keep_elsewhere(self) -> Path:
-        """Copying works while renaming is refused. The card goes last, since it marks a model."""
+        """Copy the model to a free name, since copying still works when renaming is refused.
+
+        The card is copied last, because it marks a folder as a model.
+        """
         names = (self._output.with_name(f"{self.name} ({number})") for number in count(2))
         folder = next(each for each in names if not each.exists())
         try:
@@ -113,7 +119,7 @@ class ModelFolderWriter:
         return folder
 
     def _check_replaceable(self) -> None:
-        """An earlier model may be replaced. Anything else of the user's may not."""
+        """Refuse an output folder that holds anything other than an earlier model."""
         if not self._output.exists():
             return
         present = {path.name for path in self._output.iterdir()}

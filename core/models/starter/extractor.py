@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bingli.annotation.spans import Span
-from bingli.core.models.common.span_edges import mended_findings
+from bingli.core.models.common.span_edges import corrected_findings
 from bingli.core.models.dictionary.extractor import DictionaryExtractor
 from bingli.core.models.dictionary.with_dictionary import WithDictionary
 from bingli.core.models.extractor import Extractor
@@ -37,6 +37,6 @@ class Starter(WithDictionary):
             start = span.end - len(text[span.start : span.end].lstrip(STRAY))
             return replace(span, start=start, type="Dis" if is_disease else span.type)
 
-        mended = mended_findings(text, [s for s in map(tidied, confirmed) if s.length], terms)
-        merged = super()._merged(text, mended, terms)
+        corrected = corrected_findings(text, [s for s in map(tidied, confirmed) if s.length], terms)
+        merged = super()._merged(text, corrected, terms)
         return [span for span in merged if text[span.start : span.end] not in self._vague]

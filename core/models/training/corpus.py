@@ -1,4 +1,4 @@
-"""Labelled records, divided into those a model learns from and those that judge it."""
+"""Labelled records, divided into a training set and a dev set."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ NESTED_SHARE = 0.01
 
 @dataclass(frozen=True)
 class Corpus:
+    """The records that a model is trained on, and the dev records that it is scored on."""
+
     train: list[Record]
     dev: list[Record]
 
@@ -38,15 +40,16 @@ class Corpus:
 
     @property
     def nested(self) -> int:
+        """The number of training entities that overlap a longer one."""
         return self.entities - sum(len(outermost(record.spans or ())) for record in self.train)
 
     @property
     def nests(self) -> bool:
-        """Whether nesting is meant, rather than a slip here and there."""
+        """Whether so many entities nest that it is intended, and not an occasional mistake."""
         return self.nested > NESTED_SHARE * self.entities
 
     def digest(self, *choices: object) -> str:
-        """Names a run on this corpus, so that only the same run picks up its checkpoint."""
+        """Hash the corpus and the choices, so that only the same run resumes a checkpoint."""
         sides = [
             [
                 (
@@ -64,13 +67,13 @@ class Corpus:
 def divide(
     records: Iterable[Record], dev: Iterable[Record] | None = None, progress: Progress = SILENT
 ) -> Corpus:
-    """With no dev records given, a tenth of the patients are held back."""
+    """Build a corpus. If no dev records are given, a tenth of the patients become the dev set."""
     labelled = train = _labelled(records, progress)
     if not _types(labelled):
         raise Problem(_("There is nothing to learn from: no finished record has an entity."))
     if dev is None:
-        held = [record for record in labelled if _is_held_back(record)]
-        train = [record for record in labelled if not _is_held_back(record)]
+        held = [record for record in labelled if _is_dev(record)]
+        train = [record for record in labelled if not _is_dev(record)]
     else:
         held = _labelled(dev, progress)
     learned = {record.text for record in train}
@@ -95,8 +98,8 @@ def divide(
     return Corpus(train, unseen)
 
 
-def _is_held_back(record: Record) -> bool:
-    """Decided by the record alone, so it stays on its side as the corpus grows."""
+def _is_dev(record: Record) -> bool:
+    """Decide from the record alone, so that it stays in the same set as the corpus grows."""
     return int.from_bytes(sha256(record.owner.encode()).digest()[:4]) < DEV_SHARE * 2**32
 
 

@@ -1,4 +1,4 @@
-"""The training loop of either network: epochs, checkpoints, and keeping the best."""
+"""The training loop of the BERT and the LLM: epochs, checkpoints and keeping the best epoch."""
 
 import math
 import pickle
@@ -26,7 +26,7 @@ Example = TypeVar("Example")
 
 @dataclass
 class Position:
-    """How far a run has come."""
+    """Records how far a training run has come, and its dev scores so far."""
 
     epoch: int = 0
     batch: int = 0
@@ -48,16 +48,16 @@ def _merit(scores: dict[str, Any]) -> float:
 def _diverged() -> Problem:
     return Problem(
         _(
-            "Training broke down: its loss is no longer a number. No model was saved. Try a lower "
+            "Training diverged: its loss is no longer a number. No model was saved. Try a lower "
             "learning rate, or another base model."
         )
     )
 
 
 class Fitting(ABC, Generic[Example]):
-    """The training of a network, with checkpoints.
+    """Trains a network, with checkpoints. A subclass supplies the batches and the loss.
 
-    Each of `groups` has its parameters, and under "peak" its highest learning rate.
+    Each of `groups` has its parameters, and its highest learning rate under "peak".
     """
 
     def __init__(
@@ -77,20 +77,20 @@ class Fitting(ABC, Generic[Example]):
         self._optimizer = torch.optim.AdamW(groups, fused=True)
         self._scaler = torch.GradScaler(self._device.type, enabled=self._precision == torch.float16)
         self._best: dict[str, Tensor] = {}
-        self._at_once = 10_000
+        self._micro_batch_size = 10_000
         self._saved_at = time.monotonic()
 
     @abstractmethod
     def _batches(self, records: Sequence[Record], epoch: int) -> list[list[Example]]:
-        """The same for the same epoch, which lets a run resume in the middle of one."""
+        """Return an epoch's batches. They must be repeatable, so a run can resume mid-epoch."""
 
     @abstractmethod
     def _loss(self, part: list[Example], batch: list[Example]) -> Tensor:
-        """The part's share of the batch's mean loss."""
+        """Return this part's share of the batch's mean loss."""
 
     @abstractmethod
     def _rate(self, share: float) -> float:
-        """The learning rate against its peak, when this share of the run is done."""
+        """Return the learning rate as a fraction of its peak, after this share of the run."""
 
     @abstractmethod
     def _out_of_memory(self) -> Problem: ...
@@ -103,9 +103,9 @@ class Fitting(ABC, Generic[Example]):
         try:
             while self.position.epoch < self._epochs:
                 self._epoch(records)
-                self._review(dev_scores() if dev_scores else {})
+                self._end_epoch(dev_scores() if dev_scores else {})
         except Cancelled:
-            # Only progress reports raise it, and those fall between updates.
+            # Only progress reports raise this, and they come between updates, so saving is safe.
             self._save()
             raise
         if self._best:
@@ -120,18 +120,18 @@ class Fitting(ABC, Generic[Example]):
             self._progress.step(stage, done, epochs)
             began = time.monotonic()
             torch.manual_seed(hash((self._seed, at.epoch, at.batch)) % 2**32)
-            loss = self._learn(batches[at.batch], self._rate(done / epochs))
+            loss = self._update(batches[at.batch], self._rate(done / epochs))
             at.batch += 1
             at.seconds += time.monotonic() - began
             self._progress.point("loss", done, loss)
             if time.monotonic() - self._saved_at > CHECKPOINT_SECONDS:
                 self._save()
 
-    def _learn(self, batch: list[Example], rate: float) -> float:
-        """One update. A batch that does not fit the GPU goes through in smaller parts."""
+    def _update(self, batch: list[Example], rate: float) -> float:
+        """Make one update. A batch that does not fit the GPU is split into smaller parts."""
         while True:
             self._optimizer.zero_grad()
-            size, total = min(self._at_once, len(batch)), 0.0
+            size, total = min(self._micro_batch_size, len(batch)), 0.0
             try:
                 for first in range(0, len(batch), size):
                     loss = self._loss(batch[first : first + size], batch)
@@ -141,7 +141,7 @@ class Fitting(ABC, Generic[Example]):
             except torch.OutOfMemoryError as error:
                 if size == 1:
                     raise self._out_of_memory() from error
-                self._at_once = size // 2
+                self._micro_batch_size = size // 2
         if not math.isfinite(total):
             raise _diverged()
         self._scaler.unscale_(self._optimizer)
@@ -152,7 +152,7 @@ class Fitting(ABC, Generic[Example]):
         self._scaler.update()
         return total
 
-    def _review(self, scores: dict[str, Any]) -> None:
+    def _end_epoch(self, scores: dict[str, Any]) -> None:
         at = self.position
         if not all(weights.isfinite().all() for weights in trainable(self._trained).values()):
             raise _diverged()

@@ -19,7 +19,10 @@ def train_seeds(
     run: str,
     progress: Progress,
 ) -> Card:
-    """The model kept is the middle one by dev F1, or the lower of two. `run` names the inputs."""
+    """Train once for each seed, and keep the model with the median dev F1.
+
+    With an even number of seeds, the lower of the middle two is kept. `run` identifies the inputs.
+    """
     with ModelFolderWriter(output) as writer:
         cards, count = {}, len(seeds)
         for seed in seeds:
