@@ -12,7 +12,7 @@ from bingli.core.runtime.progress import Progress, Stopwatch
 
 
 class ConsoleProgress(Progress):
-    """A bar in a terminal; in a log, a line every half minute."""
+    """Shows a progress bar in a terminal, or writes a line every half minute to a log."""
 
     def __init__(self) -> None:
         self._console = Console(

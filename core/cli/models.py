@@ -21,6 +21,8 @@ from bingli.core.operations.train import Training
 
 
 class Kind(StrEnum):
+    """The kinds of model that `bingli train` can make."""
+
     BERT = "bert"
     LLM = "llm"
     QUICK = "quick"
@@ -30,21 +32,29 @@ def train(
     session: Session,
     inputs: InputPaths,
     output: Output,
-    dev: Annotated[Path | None, Option(help="Else a tenth of the patients are held back.")] = None,
+    dev: Annotated[
+        Path | None, Option(help="The dev set. By default, a tenth of the patients.")
+    ] = None,
     kind: Kind = Kind.BERT,
     base: Annotated[str | None, Option(help="A folder, or a name on the Hugging Face hub.")] = None,
     mirror: Annotated[str | None, Option(help="A mirror of the hub, as a URL.")] = None,
     device: DeviceOption = Device.AUTO,
     preset: Annotated[
-        Preset, Option(help="The settings that other options change.")
+        Preset, Option(help="The starting settings, which other options override.")
     ] = Preset.DEFAULT,
     teacher: Annotated[Path | None, Option(help="A trained model to distil from.")] = None,
     combine: Annotated[Combine | None, Option(help="How layers are combined.")] = None,
-    layers: Annotated[int | None, Option(min=0, help="Combine the last N; 0 is all.")] = None,
+    layers: Annotated[
+        int | None, Option(min=0, help="Combine the last N layers; 0 is all.")
+    ] = None,
     depth: Annotated[int | None, Option(min=0, help="Keep the base's first N layers.")] = None,
-    head: Annotated[Head | None, Option(help="spans lets entities nest.")] = None,
-    variant: Annotated[llm.Variant | None, Option(help="Of the LLM.")] = None,
-    form: Annotated[llm.Format | None, Option("--format", help="Of the LLM's answers.")] = None,
+    head: Annotated[
+        Head | None, Option(help="The output layer. Choose spans for nested entities.")
+    ] = None,
+    variant: Annotated[llm.Variant | None, Option(help="How the LLM is adapted.")] = None,
+    form: Annotated[
+        llm.Format | None, Option("--format", help="The format of the LLM's answers.")
+    ] = None,
     bits: BitsOption = None,
     epochs: Annotated[int | None, Option(min=1)] = None,
     learning_rate: Annotated[float | None, Option(min=0)] = None,
@@ -66,13 +76,18 @@ def train(
         "seed": seed,
     }
     changes: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
-    settings, usual_base = _preset(kind, preset)
-    strangers = [name for name in changes if not hasattr(settings, name)]
-    strangers += ["teacher"] * bool(teacher and kind is not Kind.BERT)
-    strangers += ["bits"] * bool(bits and kind is not Kind.LLM)
-    strangers += ["base"] * bool(base and not settings) + ["seeds"] * (seeds > 1 and not settings)
-    if strangers:
-        option = strangers[0].replace("_", "-")
+    settings, default_base = _preset(kind, preset)
+    inapplicable = [name for name in changes if not hasattr(settings, name)]
+    if teacher and kind is not Kind.BERT:
+        inapplicable.append("teacher")
+    if bits and kind is not Kind.LLM:
+        inapplicable.append("bits")
+    if base and not settings:
+        inapplicable.append("base")
+    if seeds > 1 and not settings:
+        inapplicable.append("seeds")
+    if inapplicable:
+        option = inapplicable[0].replace("_", "-")
         raise Problem(_("--{option} does not apply to --kind {kind}.", option=option, kind=kind))
     if epochs and kind is Kind.BERT:
         changes["min_steps"] = 0
@@ -83,7 +98,7 @@ def train(
         corpus,
         output,
         settings,
-        base or usual_base,
+        base or default_base,
         teacher,
         Schema(),
         mirror,
@@ -118,7 +133,7 @@ def train(
 
 
 def _preset(kind: Kind, preset: Preset) -> tuple[Settings | llm.Settings | None, str]:
-    """The settings, and the usual base."""
+    """Return the preset's settings and its default base model."""
     match kind, preset:
         case Kind.BERT, _:
             return PRESETS[preset], DEFAULT_BASE
@@ -144,6 +159,6 @@ def pack(
 def unpack(
     session: Session, file: Annotated[Path, Argument(help="NAME.bingli-model")], output: Output
 ) -> None:
-    """Make a model's folder from such a file."""
+    """Make a model's folder from a NAME.bingli-model file."""
     packing.unpack(file, output, session.progress)
     session.progress.note(_("Wrote {path}", path=output))

@@ -25,16 +25,22 @@ InputPaths = Annotated[
     list[Path], Argument(metavar="INPUT...", help="Files or folders.", readable=False)
 ]
 Output = Annotated[Path, Option("--output", "-o", help="Where to write.", readable=False)]
-FormatOption = Annotated[str | None, Option(help=f"{', '.join(FORMATS)}. Else by the name.")]
-DeviceOption = Annotated[Device, Option(help="auto takes the GPU when there is one.")]
+FormatOption = Annotated[
+    str | None, Option(help=f"{', '.join(FORMATS)}. By default, the output's name decides.")
+]
+DeviceOption = Annotated[Device, Option(help="auto uses the GPU when there is one.")]
 BitsOption = Annotated[
-    Literal["4", "8", "16"] | None, Option(help="Of an LLM's base. Else the most that fit.")
+    Literal["4", "8", "16"] | None,
+    Option(help="The precision of an LLM's base model. By default, the most bits that fit."),
 ]
 
 
 @dataclass(frozen=True)
 class Session:
-    """A command's first argument."""
+    """Holds the input options and the progress display of one run of a command.
+
+    Every command takes one as its first argument.
+    """
 
     options: Options
     progress: Progress
@@ -44,14 +50,18 @@ class Session:
 
 
 def _input_options(
-    encoding: Annotated[str | None, Option(help="Such as gb18030. Detected if left out.")] = None,
-    header_row: Annotated[int | None, Option(min=0, help="From 1; 0 if there is none.")] = None,
-    text_column: Annotated[list[str] | None, Option(help="Holds notes. Repeatable.")] = None,
-    id_column: Annotated[str | None, Option(help="Holds the visit's number.")] = None,
-    patient_column: Annotated[str | None, Option(help="Holds the patient's number.")] = None,
-    date_column: Annotated[str | None, Option(help="Holds the date.")] = None,
+    encoding: Annotated[
+        str | None, Option(help="The files' encoding, such as gb18030. Detected if left out.")
+    ] = None,
+    header_row: Annotated[
+        int | None, Option(min=0, help="The header's row, counted from 1; 0 if there is none.")
+    ] = None,
+    text_column: Annotated[list[str] | None, Option(help="A column of notes. Repeatable.")] = None,
+    id_column: Annotated[str | None, Option(help="The column of visit numbers.")] = None,
+    patient_column: Annotated[str | None, Option(help="The column of patient numbers.")] = None,
+    date_column: Annotated[str | None, Option(help="The column of dates.")] = None,
     date_order: Annotated[
-        DateOrder | None, Option(help="For dates such as 3/5/2024. Else the column decides.")
+        DateOrder | None, Option(help="How to read dates such as 3/5/2024. Detected if left out.")
     ] = None,
 ) -> Options:
     options = Options(encoding, header_row, text_column or (), date_order=date_order)
@@ -59,7 +69,7 @@ def _input_options(
 
 
 def _language_option(
-    lang: Annotated[Language | None, Option(help="Of workbooks and messages.")] = None,
+    lang: Annotated[Language | None, Option(help="The language of workbooks and messages.")] = None,
 ) -> None:
     if lang:
         use_language(lang)

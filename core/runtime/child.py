@@ -1,4 +1,4 @@
-"""Work in a child process, so that running out of memory does not take the window down."""
+"""Runs work in a child process, so that running out of memory does not crash the window."""
 
 import multiprocessing
 import os
@@ -15,21 +15,24 @@ T = TypeVar("T")
 
 
 class Child:
-    """A process that does one piece of work after another, and keeps what they have loaded."""
+    """A process that does one piece of work after another, and keeps their models loaded."""
 
     def __init__(self) -> None:
         context = multiprocessing.get_context("spawn")
-        self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, language()), daemon=True)
+        self._pipe, child_end = context.Pipe()
+        self._process = context.Process(target=_serve, args=(child_end, language()), daemon=True)
         self._process.start()
-        theirs.close()
+        child_end.close()
 
     @property
     def is_alive(self) -> bool:
         return self._process.is_alive()
 
     def call(self, work: Callable[[Progress], T], progress: Progress) -> T:
-        """`work` and its result must pickle. Close the child if this is cancelled."""
+        """Run `work` in the child and return its result. Both must be picklable.
+
+        The caller must close the child if this is cancelled.
+        """
         try:
             self._pipe.send(work)
             while True:
@@ -53,8 +56,8 @@ class Child:
             ) from error
 
     def close(self, grace: float = 0) -> None:
-        """The child has `grace` seconds to stop by itself, for instance to save a checkpoint."""
-        # A closed pipe is what tells the child to stop, and works if this process is killed too.
+        """Stop the child. It has `grace` seconds to end by itself, such as to save a checkpoint."""
+        # Closing the pipe tells the child to stop. That also works if this process is killed.
         self._pipe.close()
         self._process.join(grace)
         self._process.kill()
@@ -90,8 +93,8 @@ class _Relay(Progress):
         self.send("point", curve, x, y)
 
 
-def _serve(pipe: Any, speaking: Language) -> None:
-    use_language(speaking)
+def _serve(pipe: Any, parent_language: Language) -> None:
+    use_language(parent_language)
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     relay = _Relay(pipe)
     with suppress(Cancelled, EOFError, ConnectionError):

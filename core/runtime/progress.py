@@ -1,4 +1,4 @@
-"""How long work talks to whoever started it: the window, the command line or a test."""
+"""Progress reports from long work to the window, the command line or a test."""
 
 import math
 import time
@@ -11,23 +11,29 @@ T = TypeVar("T")
 
 
 class Cancelled(Exception):
-    """Raised from `Progress.step` once the user has asked to stop."""
+    """`Progress.step` and `Progress.check` raise this once the user has asked to stop."""
 
 
 class Progress:
-    """Ignores everything. Subclasses show it, and may cancel from `step`."""
+    """Receives the progress of long work.
+
+    This base class ignores it. Subclasses show it, and may cancel the work from `step`.
+    """
 
     def check(self) -> None:
-        """Raise `Cancelled` if the user has asked to stop, while there is nothing to report."""
+        """Raise `Cancelled` if the user has asked to stop.
+
+        Call it when there is no step to report.
+        """
 
     def step(self, stage: str, done: float = 0, total: float = 0) -> None:
-        """`total` is 0 when it is not known."""
+        """Report how much of a stage is done. `total` is 0 when it is not known."""
 
     def note(self, message: str) -> None:
-        """Something the user should read, such as a warning."""
+        """Report something that the user should read, such as a warning."""
 
     def point(self, curve: str, x: float, y: float) -> None:
-        """A point on a training curve: "loss" or "f1", against epochs."""
+        """Report a point on a training curve, such as "loss" or "f1" against epochs."""
 
     def each(self, stage: str, items: Iterable[T], total: int = 0) -> Iterator[T]:
         self.step(stage, 0, total)
@@ -40,7 +46,7 @@ SILENT = Progress()
 
 
 class Stopwatch:
-    """Puts a step into words, with the time left at the rate seen so far."""
+    """Describes a step in words, with the time left at the rate seen so far."""
 
     def __init__(self) -> None:
         self._first: tuple[float, float, float] | None = None

@@ -1,4 +1,4 @@
-"""Where Bingli keeps things outside projects."""
+"""The folders in which Bingli keeps files that belong to no project."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ from bingli.annotation.problems import writing
 
 
 def home() -> Path:
-    """A folder of the user's that no cloud drive or roaming profile copies."""
+    """Return the user's data folder, which no cloud drive or roaming profile copies."""
     given = os.environ.get("BINGLI_HOME")
     folder = Path(given) if given else user_data_path("Bingli", appauthor=False)
     with writing(folder):
@@ -25,16 +25,17 @@ def home() -> Path:
 
 @contextmanager
 def private_temporary_files() -> Iterator[None]:
-    """Send temporary files, openpyxl's included, to a private folder: they hold patients' text.
+    """Put temporary files, openpyxl's included, in a private folder, as they hold patients' text.
 
-    Each process locks its own, so any that is not locked was left by a crash and is swept away.
+    Each process locks its own folder. A folder that is not locked was left by a crash, and is
+    deleted.
     """
     root = home() / "temporary"
     ours = root / uuid4().hex
     with writing(root):
         root.mkdir(mode=0o700, exist_ok=True)
         for folder in filter(Path.is_dir, root.iterdir()):
-            _sweep(folder)
+            _delete_if_unlocked(folder)
         lock = FileLock(f"{ours}.lock")
         lock.acquire()
         ours.mkdir()
@@ -44,12 +45,12 @@ def private_temporary_files() -> Iterator[None]:
     finally:
         tempfile.tempdir = before
         lock.release()
-        _sweep(ours)
+        _delete_if_unlocked(ours)
 
 
-def _sweep(folder: Path) -> None:
+def _delete_if_unlocked(folder: Path) -> None:
     lock = Path(f"{folder}.lock")
-    # filelock's Timeout is an OSError too: the folder's owner is still running.
+    # filelock's Timeout is also an OSError. It means that the folder's process is still running.
     with suppress(OSError):
         with FileLock(lock, timeout=0):
             shutil.rmtree(folder, ignore_errors=True)
