@@ -1,4 +1,4 @@
-"""Intervals by resampling patients, since one patient's entities are not independent."""
+"""Bootstrap intervals. They resample patients, as a patient's entities are not independent."""
 
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
@@ -13,7 +13,10 @@ Array: TypeAlias = NDArray[np.float64]
 
 
 def resampled(groups: Sequence[Iterable[Case]], owners: Sequence[str]) -> Array:
-    """Rounds × groups × (correct, overlapping, gold, predicted). Round 0 is the data as it is."""
+    """Return counts as rounds × groups × (correct, overlapping, gold, predicted).
+
+    Round 0 is the data without resampling.
+    """
     numbers = {owner: at for at, owner in enumerate(dict.fromkeys(owners))}
     counts = np.zeros((max(len(numbers), 1), len(groups), 4))
     for column, cases in enumerate(groups):
@@ -35,13 +38,15 @@ def resampled(groups: Sequence[Iterable[Case]], owners: Sequence[str]) -> Array:
 
 
 def scores(counts: Array, *, overlap: bool = False) -> Array:
-    """Precision, recall and F1 in percent, along the last axis."""
-    hits, gold, predicted = counts[..., int(overlap)], counts[..., 2], counts[..., 3]
+    """Return precision, recall and F1 in percent, along the last axis."""
+    hits = counts[..., 1] if overlap else counts[..., 0]
+    gold, predicted = counts[..., 2], counts[..., 3]
     totals = np.stack([predicted, gold, (gold + predicted) / 2], axis=-1)
     shares: Array = 100 * hits[..., None] / np.maximum(totals, 0.5)
     return shares
 
 
 def interval(rounds: Array) -> tuple[float, float]:
+    """Return the 95% percentile interval of the resampled rounds."""
     low, high = np.percentile(rounds[1:], [2.5, 97.5])
     return float(low), float(high)

@@ -1,4 +1,4 @@
-"""Gold labels that are likely wrong. In each case, the prediction is what is proposed instead."""
+"""Finds gold labels that are probably wrong. Each case's prediction is the proposed label."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,11 +11,11 @@ from bingli.annotation.spans import Span
 from bingli.core.analysis.cases import KIND_NAMES, Case, Figure, Pair, Sheet, counted
 from bingli.core.analysis.errors import grouped
 
-SURE = 0.9
+HIGH_CONFIDENCE = 0.9
 
 
 def inconsistent(pairs: Sequence[Pair], schema: Schema) -> Sheet:
-    """Strings that are labelled one way in most places, and another way or not at all elsewhere."""
+    """List the strings that are usually labelled one way, but elsewhere differently or not at all."""
     uses: defaultdict[str, defaultdict[str, list[tuple[Pair, Span]]]]
     uses = defaultdict(lambda: defaultdict(list))
     for pair in pairs:
@@ -31,7 +31,7 @@ def inconsistent(pairs: Sequence[Pair], schema: Schema) -> Sheet:
     ranked = []
     for text, ways in uses.items():
         usual = max(ways, key=lambda name: (len(ways[name]), bool(name)))
-        if odd := [
+        if exceptions := [
             Case(
                 pair,
                 "type" if name and usual else "missed" if name else "spurious",
@@ -45,12 +45,12 @@ def inconsistent(pairs: Sequence[Pair], schema: Schema) -> Sheet:
             label = schema.with_types([usual])[usual].label if usual else _("not labelled")
             same = [Case(p, "correct", s, s) for p, s in ways[usual] if usual]
             row = [
-                Figure(text, odd),
-                counted(odd),
-                Figure(label, odd),
+                Figure(text, exceptions),
+                counted(exceptions),
+                Figure(label, exceptions),
                 Figure(len(ways[usual]), same),
             ]
-            ranked.append((-len(ways[usual]) / len(odd), text, row))
+            ranked.append((-len(ways[usual]) / len(exceptions), text, row))
     columns = [_("Entity"), _("Exceptions"), _("Usually"), _("Times")]
     note = _("Strings labelled in different ways in the gold, with the rarest exceptions first.")
     return Sheet(
@@ -62,11 +62,14 @@ def inconsistent(pairs: Sequence[Pair], schema: Schema) -> Sheet:
 
 
 def disputed(pairs: Iterable[Pair]) -> Sheet:
+    """List the confident predictions that differ from the gold."""
     cases = [
         case
         for pair in pairs
         for case in pair.cases
-        if case.kind != "correct" and case.predicted and (case.predicted.confidence or 0) >= SURE
+        if case.kind != "correct"
+        and case.predicted
+        and (case.predicted.confidence or 0) >= HIGH_CONFIDENCE
     ]
     groups = grouped(cases, lambda case: f"{case.kind} {case.text(case.predicted)}")
     rows = [

@@ -18,7 +18,7 @@ from bingli.core.study.validation import wilson
 Bucket = Callable[[Pair, Span], str]
 MOST_STRINGS = 200
 FEWEST_PATIENTS = 10
-"""Resampling fewer than this gives intervals that are far too narrow."""
+"""Resampling fewer patients than this gives intervals that are far too narrow."""
 _LENGTHS = {1: "1", 2: "2", 4: "3–4", 8: "5–8", 16: "9–16"}
 
 
@@ -30,7 +30,7 @@ def grouped(cases: Iterable[Case], key: Callable[[Case], str]) -> defaultdict[st
 
 
 def _bucketed(cases: Iterable[Case], bucket: Bucket) -> dict[str, list[Case]]:
-    """Where a case's two spans fall in different buckets, each gets the half that is its own."""
+    """Group cases by bucket. If a case's two spans differ in bucket, the case is split in two."""
     groups: defaultdict[str, list[Case]] = defaultdict(list)
     for case in cases:
         first, *other = (bucket(case.pair, span) for span in case.spans)
@@ -43,8 +43,10 @@ def _bucketed(cases: Iterable[Case], bucket: Bucket) -> dict[str, list[Case]]:
 
 
 class Analysis:
+    """Compares predictions with the gold, and builds each table of the error analysis."""
+
     def __init__(self, pairs: Sequence[Pair], schema: Schema, seen: Collection[str] = ()) -> None:
-        """`seen` are the mentions that the model met in training, if that is known."""
+        """`seen` holds the mentions in the model's training data, if they are known."""
         self.pairs, self._seen = pairs, seen
         self.cases = [case for pair in pairs for case in pair.cases]
         self._wrong = [case for case in self.cases if case.kind != "correct"]
@@ -57,7 +59,7 @@ class Analysis:
         self._by_type = [(label, by_type[name]) for name, label in self._labels.items()]
 
     def _rejoined(self, cases: Sequence[Case]) -> list[Case]:
-        """Errors first, and each with both its spans again."""
+        """Return the cases with the errors first, and with split cases made whole again."""
         whole = (
             self._whole[case.pair, 2, case.gold]
             if case.gold
@@ -68,7 +70,7 @@ class Analysis:
         return [*whole, *(case for case in cases if case.kind == "correct")]
 
     def scores(self) -> list[Sheet]:
-        """Strict, and by overlap."""
+        """Return two tables of scores: by exact match, and by overlap."""
         groups = [*self._by_type, (_("All types"), self.cases)]
         counts = bootstrap.resampled(
             [cases for _name, cases in groups], [p.owner for p in self.pairs]
@@ -101,9 +103,9 @@ class Analysis:
         return sheets
 
     def _sides(self, cases: Sequence[Case]) -> list[list[Case]]:
-        """The cases behind precision, recall and F1."""
-        said, gold = [c for c in cases if c.predicted], [c for c in cases if c.gold]
-        return [self._rejoined(side) for side in (said, gold, cases)]
+        """Return the cases that count towards precision, recall and F1."""
+        predicted, gold = [c for c in cases if c.predicted], [c for c in cases if c.gold]
+        return [self._rejoined(side) for side in (predicted, gold, cases)]
 
     def kinds(self) -> Sheet:
         by_type = grouped(self.cases, lambda case: case.spans[0].type)
@@ -132,12 +134,12 @@ class Analysis:
 
     def confusion(self) -> Sheet:
         def cell_of(case: Case) -> str:
-            gold, said = (span.type if span else "" for span in (case.gold, case.predicted))
-            return f"{gold}\n?" if case.kind == "boundary" else f"{gold}\n{said}"
+            gold, predicted = (span.type if span else "" for span in (case.gold, case.predicted))
+            return f"{gold}\n?" if case.kind == "boundary" else f"{gold}\n{predicted}"
 
         cells, rows = grouped(self.cases, cell_of), []
         for gold, label in (*self._labels.items(), ("", _(KIND_NAMES["spurious"]))):
-            found = [cells[f"{gold}\n{said}"] for said in (*self._labels, "?", "")]
+            found = [cells[f"{gold}\n{predicted}"] for predicted in (*self._labels, "?", "")]
             total = max(sum(map(len, found)), 1)
             rows.append(
                 [Figure(label), *(Figure(len(c), c, (len(c) / total) ** 0.5) for c in found)]
@@ -157,14 +159,20 @@ class Analysis:
         return Sheet(_("Wrong strings"), [_("Entity"), _("Errors"), *kinds], rows)
 
     def slicings(self, most_values: int | None = None) -> dict[str, Callable[[], Sheet]]:
-        """By title. With `most_values`, a column that has more, or identifies, is left out."""
+        """Return a function for each table of scores by group, under the table's title.
+
+        If `most_values` is given, columns with more values than that, or with identifiers, are left
+        out.
+        """
         buckets: dict[str, Bucket] = {
             _("Length"): _length,
             _("Nesting"): partial(_nesting, cache(_nested)),
         }
         if self._seen:
-            words = _("unseen in training"), _("seen in training")
-            buckets[_("Training")] = lambda pair, span: words[pair.gold.mention(span) in self._seen]
+            seen, unseen = _("seen in training"), _("unseen in training")
+            buckets[_("Training")] = lambda pair, span: (
+                seen if pair.gold.mention(span) in self._seen else unseen
+            )
         for name in dict.fromkeys(name for pair in self.pairs for name in pair.gold.meta):
             if most_values and any(column_kind(name, pair.gold.source) for pair in self.pairs):
                 continue
@@ -180,14 +188,16 @@ class Analysis:
         buckets = _bucketed(self.cases, bucket)
         for name in sorted(buckets, key=natural):
             cases = buckets[name]
-            said, gold, both = self._sides(cases)
+            predicted, gold, both = self._sides(cases)
             figures = Counts(
-                sum(c.kind == "correct" for c in cases), len(gold), len(said)
+                sum(c.kind == "correct" for c in cases), len(gold), len(predicted)
             ).figures()
             scores = map(
-                Figure, (figures[key] for key in ("precision", "recall", "f1")), (said, gold, both)
+                Figure,
+                (figures[key] for key in ("precision", "recall", "f1")),
+                (predicted, gold, both),
             )
-            rows.append([Figure(name, both), *scores, counted(gold), counted(said)])
+            rows.append([Figure(name, both), *scores, counted(gold), counted(predicted)])
         return Sheet(
             title, [title, _("Precision"), _("Recall"), _("F1"), _("Gold"), _("Predicted")], rows
         )
@@ -199,7 +209,7 @@ def _interval(rounds: bootstrap.Array, cases: Sequence[Case]) -> str:
         return _("too few patients")
     low, high = bootstrap.interval(rounds)
     if low == high:
-        # Where every patient scores alike, resampling shows no spread. The next patient may differ.
+        # If every patient scores the same, resampling shows no spread, so use Wilson's interval.
         low, high = (100 * end for end in wilson(round(patients * low / 100), patients))
     return f"{low:.1f}–{high:.1f}"
 
@@ -213,7 +223,7 @@ def _column(name: str, pair: Pair, _span: Span) -> str:
 
 
 def _nested(pair: Pair) -> set[int]:
-    """The characters that are in more than one gold span."""
+    """Return the offsets of the characters that are in more than one gold span."""
     depth = Counter(at for span in pair.gold.spans or () for at in range(span.start, span.end))
     return {at for at, spans in depth.items() if spans > 1}
 
@@ -223,7 +233,7 @@ def _nesting(nested: Callable[[Pair], set[int]], pair: Pair, span: Span) -> str:
 
 
 def side_by_side(first: Analysis, second: Analysis, names: tuple[str, str]) -> Sheet:
-    """Both must be of the same records. The interval is of a paired bootstrap."""
+    """Compare two models on the same records, with a paired bootstrap interval."""
     rounds = bootstrap.scores(
         bootstrap.resampled([first.cases, second.cases], [p.owner for p in first.pairs])
     )

@@ -1,4 +1,4 @@
-"""Should we label more? The same training on growing shares of the records."""
+"""The learning curve, which shows whether labelling more records would help."""
 
 from dataclasses import dataclass, replace
 from hashlib import sha256
@@ -15,11 +15,13 @@ SHARES = (0.25, 0.5, 0.75, 1)
 
 @dataclass(frozen=True)
 class LearningCurve:
+    """Repeats one training on growing shares of the records."""
+
     training: Training
     scratch: Path
 
     def __call__(self, progress: Progress) -> list[tuple[int, float]]:
-        """The dev F1 for each number of records. Each share holds the one before it."""
+        """Return the dev F1 for each number of records. Each share includes the one before it."""
         corpus, points = self.training.corpus, []
         if not corpus.dev:
             raise Problem(

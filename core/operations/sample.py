@@ -33,7 +33,7 @@ def sample_records() -> Iterator[Record]:
 
 
 def create_sample(path: Path) -> Project:
-    """Every third note is left unlabelled, to practise on."""
+    """Create the sample project. Every third note is left unlabelled, to practise on."""
     records = [
         replace(record, spans=None) if number % 3 == 2 else record
         for number, record in enumerate(sample_records())

@@ -22,7 +22,7 @@ _NO_SPAN = Span(0, 0, "")
 
 
 class Change(NamedTuple):
-    """One record of one layer, before and after an edit."""
+    """Holds one record of one layer, before and after an edit."""
 
     layer_id: int
     before: Entry
@@ -72,7 +72,10 @@ def edit(
 
 
 def _difference(entry: Entry, other: Entry, uuids: Mapping[str, str]) -> dict[str, Any]:
-    """What `entry` has and `other` lacks. Types are stored by UUID, since they can be renamed."""
+    """Return what `entry` has and `other` lacks.
+
+    Types are stored by UUID, since they can be renamed.
+    """
     ours, theirs = entry.record.labelling, other.record.labelling
     unchanged = {
         span.id for span in ours.spans if says_the_same(span, theirs.by_id.get(span.id, _NO_SPAN))
@@ -91,9 +94,12 @@ def _difference(entry: Entry, other: Entry, uuids: Mapping[str, str]) -> dict[st
 
 
 def _restored(
-    entry: Entry, wanted: dict[str, Any], going: dict[str, Any], names: Mapping[str, str]
+    entry: Entry, wanted: dict[str, Any], current: dict[str, Any], names: Mapping[str, str]
 ) -> Entry:
-    """Take back one side of an edit. What an import or a merge has brought since then stays."""
+    """Undo or redo one edit to an entry, by replacing its `current` side with `wanted`.
+
+    Anything that an import or a merge has added since the edit is kept.
+    """
 
     def spans(side: dict[str, Any]) -> list[Span]:
         return [Span(**span | {"type": names[span["type"]]}) for span in side["spans"]]
@@ -102,19 +108,21 @@ def _restored(
         return set(stored.relations_from_json(side.get("relations", ())))
 
     now = entry.record.labelling
-    if not set(spans(going)) <= set(now.spans):
+    if not set(spans(current)) <= set(now.spans):
         return entry
-    labels = {key: value for key, value in now.labels.items() if key not in going.get("labels", ())}
+    labels = {
+        key: value for key, value in now.labels.items() if key not in current.get("labels", ())
+    }
     labelling = Labelling(
-        set(spans(wanted)) | (set(now.spans) - set(spans(going))),
-        (set(now.relations) - relations(going)) | relations(wanted),
+        set(spans(wanted)) | (set(now.spans) - set(spans(current))),
+        (set(now.relations) - relations(current)) | relations(wanted),
         labels | wanted.get("labels", {}),
     )
     result = replace(entry.with_labelling(labelling), status=entry.status)
-    if entry.remarks == Remarks.of(going["remarks"]):
+    if entry.remarks == Remarks.of(current["remarks"]):
         result = replace(result, remarks=Remarks.of(wanted["remarks"]))
     would_hide = wanted["status"] == Status.NEW and result.record.spans
-    if entry.status == going["status"] and not would_hide:
+    if entry.status == current["status"] and not would_hide:
         result = replace(result, status=Status(wanted["status"]))
     return result
 
@@ -125,6 +133,7 @@ def forget_redo(connection: Connection, layer_id: int) -> None:
 
 
 def top(connection: Connection, layer_id: int, stack: Stack) -> int | None:
+    """Return the id of the edit that would be undone or redone next."""
     query = select(history.c.id).where(history.c.stack == stack, history.c.layer_id == layer_id)
     order = history.c.id.desc() if stack == "undo" else history.c.id.asc()
     return connection.execute(query.order_by(order).limit(1)).scalar()

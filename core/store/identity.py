@@ -1,4 +1,4 @@
-"""When a record is one that the project already has."""
+"""Fingerprints, by which an import recognises records that the project already has."""
 
 import json
 from collections import Counter
@@ -13,12 +13,14 @@ from bingli.annotation.text import is_blank
 
 @dataclass(frozen=True)
 class Arrival:
+    """A record that is being imported, with the keys by which it can be recognised."""
+
     record: Record
     fingerprint: str
     uuid: str | None
-    """Set when the record comes from a project's export."""
+    """This is set when the record comes from a project's export."""
     key: str | None
-    """Any other id that its file gave it."""
+    """Any other id that the record has in its file."""
     as_masked: str | None = None
     """The fingerprint of the masked record, which is the one that Bingli 0.1 stored."""
 
@@ -26,7 +28,7 @@ class Arrival:
 def arrivals(
     records: Iterable[Record], fingerprints: Iterable[str] | None = None
 ) -> Iterator[Arrival]:
-    """Records that were masked on the way in come with the `fingerprints` of their originals."""
+    """Give each record its keys. For masked records, pass the originals' `fingerprints`."""
     if fingerprints is None:
         return _fingerprinted(records)
     return (
@@ -36,11 +38,11 @@ def arrivals(
 
 
 def _fingerprinted(records: Iterable[Record]) -> Iterator[Arrival]:
-    """The records that have text, each with what it can be recognised by.
+    """Yield the records that have text, each with its keys.
 
-    A fingerprint covers the row's values, the column and the text. It is the same whichever
-    columns were chosen as text, and after a trip through JSONL. Rows that are wholly alike are
-    numbered, so that every one is kept, and every one is recognised the next time.
+    A fingerprint covers the row's values, the column and the text. It is the same whichever columns
+    were chosen as text, and after an export to JSONL and back. Identical rows are numbered, so that
+    every one is kept, and every one is recognised the next time.
     """
     seen: Counter[bytes] = Counter()
     for row in _by_row(record for record in records if not is_blank(record.text)):
@@ -50,7 +52,7 @@ def _fingerprinted(records: Iterable[Record]) -> Iterator[Arrival]:
             source = record.source
             given = None if record.id.startswith(text_key(record.text)) else record.id or None
             uuid = given if given and is_uuid(given) else None
-            # A note's file name is all that tells it from another patient's note with that text.
+            # Only the file name distinguishes a note from another patient's with the same text.
             name = source.column or (source.file if source.row is None else given)
             parts = [filled, record.extra, name, record.text]
             digest = sha256(json.dumps(parts, sort_keys=True).encode()).digest()[:16]

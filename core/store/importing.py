@@ -1,4 +1,4 @@
-"""An import: written in short batches that nothing shows, then published in one step."""
+"""Imports records into a project."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, replace
@@ -28,6 +28,8 @@ _KNOWN = select(records).where(
 
 
 class Import:
+    """One import. It writes hidden records in short batches, then publishes them in one step."""
+
     def __init__(self, database: Database, name: str, layer: str, *, for_extraction: bool) -> None:
         self._database = database
         self._name = name
@@ -37,11 +39,11 @@ class Import:
         self._types: set[str] = set()
         self._usage = Usage()
         self._corrected: dict[int, Record] = {}
-        self._met: set[int] = set()
+        self._seen_ids: set[int] = set()
         # Hidden layers: one for the labels, under None, and one for each model's predictions.
         self._staged: dict[str | None, int] = {}
         # For each model, the runs that agree with everything read so far.
-        self._alike: dict[str, list[int]] = {}
+        self._matching_runs: dict[str, list[int]] = {}
         with database.transaction() as connection:
             self._layers = layers.listed(connection)
             added = insert(imports).values(name=name)
@@ -57,10 +59,10 @@ class Import:
         return self._result
 
     def _add(self, connection: Connection, arrivals: list[identity.Arrival]) -> None:
-        placed = [(self._place(connection, each), each.record) for each in arrivals]
+        placed = [(self._find_or_insert(connection, each), each.record) for each in arrivals]
         if self._for_extraction:
             return
-        # Imported on purpose now, a record must outlive the run that it first came for.
+        # A record that was first added only for a run must now stay when that run is deleted.
         again = records.c.id.in_([id_ for id_, _record in placed]) & records.c.for_extraction
         connection.execute(update(records).where(again).values(for_extraction=False))
         self._stage_labels(connection, [pair for pair in placed if pair[1].is_labelled])
@@ -70,21 +72,21 @@ class Import:
                 connection, model, [pair for pair in predicted if pair[1].model == model]
             )
 
-    def _place(self, connection: Connection, arrival: identity.Arrival) -> int:
-        """The id of the record that the project has for it, or of a new one."""
+    def _find_or_insert(self, connection: Connection, arrival: identity.Arrival) -> int:
+        """Return the id of the project's matching record, inserting one if there is none."""
         keys = {"uuid": arrival.uuid, "fingerprint": arrival.fingerprint}
         known = connection.execute(_KNOWN, keys | {"as_masked": arrival.as_masked}).all()
         same = [
             row
             for row in known
-            if _same_text(row.text, arrival.record.text) and row.id not in self._met
+            if _same_text(row.text, arrival.record.text) and row.id not in self._seen_ids
         ]
         if same:
             row = max(same, key=lambda row: row.uuid == arrival.uuid)
             id_ = int(row.id)
             self._compare(row, arrival.record)
         else:
-            # Whichever of its keys another record has taken is replaced.
+            # A key that another record already has is replaced with a new one.
             fresh = {
                 name: value
                 if value and all(getattr(row, name) != value for row in known)
@@ -93,12 +95,15 @@ class Import:
             }
             id_ = self._insert(connection, arrival, fresh)
             self._result.new_ids.add(id_)
-        self._met.add(id_)
+        self._seen_ids.add(id_)
         self._result.record_ids.append(id_)
         return id_
 
     def _compare(self, row: Row[Any], record: Record) -> None:
-        """The same row may be read again with other columns chosen, to mend a wrong choice."""
+        """Note any new description of a known record.
+
+        A user may import the same row again with other columns chosen, to correct a wrong choice.
+        """
         reading = _description(record)
         stored = Source(**row.source)
         if (record.meta, record.source) == (row.meta, stored):
@@ -126,7 +131,7 @@ class Import:
         return int(connection.execute(insert(records), values).lastrowid)
 
     def _stage_labels(self, connection: Connection, placed: Placed) -> None:
-        """Labels never overwrite a person's work."""
+        """Write labels to a hidden layer. Imported labels never overwrite a person's work."""
         if placed and self._target:
             if self._target.kind == LayerKind.RUN:
                 raise Problem(
@@ -147,9 +152,9 @@ class Import:
     def _stage_run(self, connection: Connection, model: str, placed: Placed) -> None:
         runs = [layer.id for layer in self._layers if layer.model == model]
         ids = [id_ for id_, _record in placed]
-        self._alike[model] = [
+        self._matching_runs[model] = [
             run
-            for run in self._alike.get(model, runs)
+            for run in self._matching_runs.get(model, runs)
             if all(
                 _agree(entry.record, record)
                 for entry, (_id, record) in zip(
@@ -177,7 +182,7 @@ class Import:
         for model, staged in self._staged.items():
             if model is None:
                 self._publish_labels(connection, staged)
-            elif not self._alike[model]:
+            elif not self._matching_runs[model]:
                 name = layers.free_name(connection, model if self._layer == GOLD else self._layer)
                 layers.publish(connection, staged, name)
                 result.runs.append(name)
@@ -201,13 +206,13 @@ class Import:
         target, theirs = self._target.id, annotations.alias()
         in_target = (theirs.c.layer_id == target) & (theirs.c.record_id == annotations.c.record_id)
         ours = annotations.c.layer_id == staged
-        # A record whose edits were all undone has a row already, and its revisions go on.
+        # A record whose edits were all undone already has a row, whose revision number continues.
         untouched = select(annotations.c.record_id).where(
             ours, select(theirs).where(in_target, theirs.c.status == Status.NEW).exists()
         )
         undone = stored.read(connection, staged, connection.execute(untouched).scalars().all())
         stored.write(connection, target, [(each.id, Status.DONE, each.record) for each in undone])
-        # Any other that has a row was labelled while the import ran.
+        # Any other record that has a row was labelled while the import ran, and is left alone.
         free = ours & ~select(theirs).where(in_target).exists()
         moved = connection.execute(update(annotations).where(free).values(layer_id=target)).rowcount
         result.conflicts += result.labelled - moved - len(undone)
@@ -216,7 +221,7 @@ class Import:
 
 
 def _same_text(ours: str, theirs: str) -> bool:
-    """Either copy may have been masked."""
+    """Whether the texts are equal apart from masking, since either may have been masked."""
     pairs = zip(ours, theirs, strict=False)
     return ours == theirs or (
         len(ours) == len(theirs) and all(a == b or "*" in (a, b) for a, b in pairs)

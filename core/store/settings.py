@@ -1,4 +1,4 @@
-"""Small values that belong to the project, by name."""
+"""Reads and writes a project's settings, by name."""
 
 from typing import Any
 

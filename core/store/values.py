@@ -1,4 +1,4 @@
-"""What the store hands out."""
+"""The values that the store returns."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +15,8 @@ GOLD = "gold"
 
 
 class Status(StrEnum):
+    """Says how far the labelling of a record has come in one layer."""
+
     NEW = "new"
     STARTED = "started"
     DONE = "done"
@@ -25,6 +27,8 @@ UNFINISHED = (Status.NEW, Status.STARTED)
 
 
 class LayerKind(StrEnum):
+    """Says whose labels a layer holds: the gold standard's, an annotator's or a model run's."""
+
     GOLD = "gold"
     ANNOTATOR = "annotator"
     RUN = "run"
@@ -32,7 +36,7 @@ class LayerKind(StrEnum):
 
 @dataclass(frozen=True)
 class Layer:
-    """One author's view of the records."""
+    """One set of labels on the project's records, by one author or one run of a model."""
 
     id: int
     kind: LayerKind
@@ -43,7 +47,7 @@ class Layer:
 
     @property
     def reports(self) -> list[ReadReport]:
-        """What became of the rows that a run was started on."""
+        """The reports on reading the files that a run was started on."""
         return [ReadReport(**report) for report in self.details.get("accounts", ())]
 
 
@@ -53,7 +57,7 @@ DetailKey = tuple[str | int, ...]
 
 @dataclass(frozen=True)
 class Remarks:
-    """What a person noted about a record, beside its labels."""
+    """Holds what an annotator adds besides labels: a flag, a comment and rejected suggestions."""
 
     flagged: bool = False
     comment: str = ""
@@ -77,8 +81,10 @@ class Remarks:
 
 @dataclass(frozen=True)
 class Query:
+    """A filter on a layer's records."""
+
     search: str = ""
-    """In the text, the metadata, the file's name or the comment. COLUMN:VALUE names a column."""
+    """Words to find in the text, metadata, file name or comment. COLUMN:VALUE names a column."""
     statuses: Sequence[Status] = ()
     type: str = ""
     flagged: bool = False
@@ -91,7 +97,7 @@ class Query:
 
 @dataclass(frozen=True)
 class Entry:
-    """A record as one layer has it. Its spans are None while its status is NEW."""
+    """A record with its labels and status in one layer. Its spans are None while it is NEW."""
 
     id: int
     record: Record
@@ -100,22 +106,22 @@ class Entry:
     remarks: Remarks = Remarks()
     uuid: str = ""
     lineage: str = ""
-    """A random stamp for each edit. Of two copies, the older's is the start of the newer's."""
+    """The random stamps of all its edits. An older copy's lineage is a prefix of a newer one's."""
     versions: str = ""
     """In a run, the version of each stage that has read the record."""
 
     def with_spans(self, spans: Iterable[Span]) -> "Entry":
-        """The relations of the spans that stay are kept."""
+        """Replace the spans. Relations between the spans that remain are kept."""
         record = self.record
         return self.with_labelling(Labelling(spans, record.relations, record.labels))
 
     def with_labelling(self, labelling: Labelling) -> "Entry":
-        """Changing a new record makes it a started one."""
+        """Replace the labelling. A NEW record becomes STARTED."""
         status = Status.STARTED if self.status == Status.NEW else self.status
         return replace(self, record=self.record.with_labelling(labelling), status=status)
 
     def rejected(self, schema: Schema) -> set[Span]:
-        """Under today's names for their types."""
+        """Return the rejected suggestions, with the current names of their types."""
         return {
             replace(s, type=schema.current_name(s.type) or s.type) for s in self.remarks.rejected
         }
@@ -131,19 +137,19 @@ class Entry:
 
 @dataclass
 class Imported:
-    """What an import did. Rows are counted once each, however many records they gave."""
+    """Reports what an import did. Each row is counted once, however many records it gave."""
 
     reports: list[ReadReport] = field(default_factory=list)
     record_ids: list[int] = field(default_factory=list)
-    """Every record in the input, in its order, new or not."""
+    """The id of every record in the input, new or not, in the input's order."""
     new_ids: set[int] = field(default_factory=set)
     readings: dict[int, dict[str, Any]] = field(default_factory=dict)
-    """The meta and source of records that were already there, where this reading differs."""
+    """The meta and source of records that were already there, if this import's differ."""
     old_rows: int = 0
-    """Rows whose every record was already there."""
+    """The number of rows whose records were all there already."""
     labelled: int = 0
     conflicts: int = 0
-    """Records that had other labels in the layer, which were kept."""
+    """The number of records that already had different labels, which were kept."""
     new_types: list[str] = field(default_factory=list)
     new_definitions: list[str] = field(default_factory=list)
     runs: list[str] = field(default_factory=list)
