@@ -30,7 +30,7 @@ def call(program: str, *arguments: str, folder: Path | None = ROOT) -> None:
 
 
 def set_up(extras: str) -> None:
-    """Once done, this needs no network until pyproject.toml changes."""
+    """Install Bingli in .venv. After that, no network is needed until pyproject.toml changes."""
     version = sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)).hexdigest()[:12]
     done = ENVIRONMENT / f"installed-{version}{extras}"
     if done.exists():
@@ -59,7 +59,7 @@ def lint() -> None:
 
 
 def build(folder: Path) -> None:
-    """In an environment of its own, since PyInstaller cannot follow an editable install."""
+    """Build the program in a new environment, as PyInstaller cannot follow an editable install."""
     import tomllib
 
     with TemporaryDirectory() as scratch:
@@ -91,7 +91,10 @@ def own_wheel(folder: Path) -> Path:
 
 
 def wheels(folder: Path, python: str = "3.12") -> None:
-    """pip reads markers for the system that it runs on, so uv resolves for Windows first."""
+    """Download the wheels for an offline install on Windows.
+
+    pip evaluates markers for the system that it runs on, so uv resolves for Windows first.
+    """
     set_up("[dev]")
     own, pins = own_wheel(folder), folder / "requirements.txt"
     target = ("--python-version", python, "--only-binary", ":all:")
@@ -118,7 +121,7 @@ def wheels(folder: Path, python: str = "3.12") -> None:
     tested.unlink()
     fetch = ("-m", "pip", "download", "--quiet", "--no-deps", "--platform", "win_amd64")
     call("python", *fetch, *target, "--dest", str(folder), "--requirement", str(pins))
-    # From the folder alone, as the offline PC will.
+    # Check that Bingli resolves from the folder alone, as it must on the offline PC.
     with TemporaryDirectory() as scratch:
         (wanted := Path(scratch, "wanted.txt")).write_text("bingli")
         alone = (

@@ -9,6 +9,8 @@ from bingli.assets import ASSETS
 
 
 class Language(StrEnum):
+    """The languages of the window, the messages and the workbooks."""
+
     ZH = "zh"
     EN = "en"
 
@@ -47,7 +49,7 @@ def translate(message: str, into: Language) -> str:
 
 
 def _(message: str, /, **values: object) -> str:
-    """The message in the current language, with its {placeholders} filled in."""
+    """Return the message in the current language, with its {placeholders} filled in."""
     return translate(message, _current).format(**values)
 
 

@@ -1,4 +1,4 @@
-"""Failures that the user can act on, as opposed to faults in the program."""
+"""Errors that the user can act on, as opposed to bugs in the program."""
 
 import errno
 import traceback
@@ -10,7 +10,10 @@ from bingli.annotation.language import N_, _
 
 
 class Problem(Exception):
-    """Its message names the file, the place and the cause, and is shown as it is."""
+    """An error to show to the user as it is.
+
+    Its message names the file, the place and the cause.
+    """
 
 
 _CAUSES = {
@@ -46,21 +49,21 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def explain(error: BaseException) -> str:
-    """What to tell the user. A fault's own message is left out: it may quote a patient's note."""
+    """Return what to tell the user. A bug's own message is left out, as it may quote a note."""
     if isinstance(error, Problem):
         return str(error)
     if isinstance(error, OSError) and error.filename:
         return _("{path}: {cause}.", path=error.filename, cause=cause(error))
     if isinstance(error, ModuleNotFoundError) and error.name in ("torch", "transformers"):
         return _(
-            "This needs the full Bingli, which has torch. This one runs the quick learner, and "
-            "any BERT that was trained elsewhere."
+            "This needs the full version of Bingli, which includes torch. Your version can run "
+            "the quick learner, and any BERT that was trained on another computer."
         )
     if isinstance(error, MemoryError):
         return _("There is not enough memory. Close other programs and try again.")
     frames = traceback.extract_tb(error.__traceback__)[-4:]
     where = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
     return _(
-        "Bingli met a fault of its own. Your saved work is intact. Please report this: {fault}",
+        "Bingli had an internal error. Your saved work is intact. Please report this: {fault}",
         fault=f"{type(error).__name__}, {where}",
     )

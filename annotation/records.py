@@ -45,11 +45,11 @@ class Source(ColumnRoles):
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """A text with one author's spans.
+    """A note's text, with one author's spans.
 
-    `spans` is None when nobody has looked, and empty when there is nothing to find.
-    `model` names the extractor when the spans are predictions rather than labels,
-    and `learned` says that it was trained on this very text.
+    `spans` is None when nobody has labelled the text, and empty when it has no entities. `model`
+    names the extractor when the spans are predictions rather than labels, and `learned` says that
+    it was trained on exactly this text.
     """
 
     text: str
@@ -92,7 +92,7 @@ class Record:
 
     @property
     def owner(self) -> str:
-        """What makes records not independent: one patient, visit, row or text."""
+        """A key shared by records that are not independent: the patient, visit, row or text."""
         source = self.source
         row = source.column and source.row and f"{source.file} {source.sheet} {source.row}"
         return self.patient or self.visit or row or self.text
@@ -103,10 +103,10 @@ class Record:
 
 
 def text_key(text: str) -> str:
-    """The id of a record that came without one. It says nothing that the text does not."""
+    """Return the id for a record that has none. It depends on the text alone."""
     return sha256(text.encode()).hexdigest()[:12]
 
 
 def is_uuid(id_: str) -> bool:
-    """Whether it is the kind of id that a project gives."""
+    """Whether the id has the form of those that a project gives its records."""
     return bool(re.fullmatch("[0-9a-f]{32}", id_))

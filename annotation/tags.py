@@ -1,15 +1,15 @@
-"""BIO as a view of spans."""
+"""Converts between spans and BIO, BMES or BIOES tags."""
 
 from collections.abc import Iterable, Sequence
 
 from bingli.annotation.spans import Span, outermost
 
 BIO, BMES, BIOES = "BIIB", "BMES", "BIES"
-"""The marks of an entity's first, inner and last character, and of one that is alone."""
+"""Each scheme's marks for an entity's first, inner and last character, and for a single one."""
 
 
 def to_tags(length: int, spans: Iterable[Span], places: str = BIO) -> list[str]:
-    """One tag a character. Where spans overlap, the outermost is the one tagged."""
+    """Return one tag for each character. Where spans overlap, only the outermost is tagged."""
     tags, (first, inner, last, alone) = ["O"] * length, tuple(places)
     for span in outermost(spans):
         marks = first + inner * (span.length - 2) + last if span.length > 1 else alone
@@ -18,7 +18,7 @@ def to_tags(length: int, spans: Iterable[Span], places: str = BIO) -> list[str]:
 
 
 def from_tags(tags: Sequence[str]) -> list[Span]:
-    """The spans in BIO, BMES or BIOES tags. An inner tag with no B before it starts a span."""
+    """Return the spans in BIO, BMES or BIOES tags. An inner tag with no B before it starts one."""
     spans: list[Span] = []
     open_type = None
     for position, tag in enumerate(tags):

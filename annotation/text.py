@@ -1,4 +1,4 @@
-"""Operations on note text that keep every offset true."""
+"""Operations on note text that keep its offsets valid."""
 
 import re
 import unicodedata
@@ -11,7 +11,7 @@ _SENTENCE_END = re.compile(r"(?:[。！？；!?;\r\n\u2028\u2029]|\.(?=\s))+[”
 
 @cache
 def fold_character(character: str) -> str:
-    """Ignore case and width, one character for one. For look-ups only, never for storage."""
+    """Fold case and width, always to one character. Use it for look-ups, never for storage."""
     folded = unicodedata.normalize("NFKC", character).lower()
     return folded if len(folded) == 1 else character
 
@@ -31,7 +31,7 @@ def fold(text: str) -> str:
 
 
 def natural(name: str) -> str:
-    """A key that sorts 2 before 10."""
+    """Return a sort key that puts 2 before 10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
@@ -51,7 +51,7 @@ def is_blank(text: str) -> bool:
 
 
 def trim(text: str, start: int, end: int) -> tuple[int, int]:
-    """The range without whitespace at its edges; empty if that is all it holds."""
+    """Return the range without whitespace at its edges. It is empty if it holds nothing else."""
     while start < end and is_invisible(text[start]):
         start += 1
     while start < end and is_invisible(text[end - 1]):
@@ -68,7 +68,7 @@ class Sentences:
     """Finds the sentence around a range."""
 
     REACH = 150
-    """Notes without full stops exist, so no more than this is taken on either side."""
+    """The most characters taken on either side, since some notes have no full stops."""
 
     def __init__(self, text: str) -> None:
         self._text = text

@@ -20,7 +20,7 @@ def start() -> QApplication:
     theme.apply(app)
     app.styleHints().colorSchemeChanged.connect(lambda: theme.apply(app))
     app.setWindowIcon(theme.icon("clipboard-pulse", theme.colour("primary")))
-    # Every call into Qt gives up the GIL, and would wait 5 ms for a busy worker to return it.
+    # Every call into Qt releases the GIL, and would wait 5 ms to get it back from a busy worker.
     sys.setswitchinterval(0.0005)
     return app
 

@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 
 class Job(QThread):
+    """A thread that does one piece of work, and keeps its result or its error message."""
+
     stepped = Signal(str, float, float)
     plotted = Signal(str, float, float)
 
@@ -27,7 +29,7 @@ class Job(QThread):
         self.result: Any = None
         self.failure: str | None = None
         self.succeeded = False
-        # Not Qt's own flag: asking that for every record would starve the window of the GIL.
+        # Qt's own flag is not used: checking it for each record would keep the GIL from the window.
         self.cancelled = False
 
     def run(self) -> None:
@@ -36,7 +38,7 @@ class Job(QThread):
             self.succeeded = True
         except Cancelled:
             pass
-        except BaseException as error:  # A panic in a Rust library is no `Exception`.
+        except BaseException as error:  # A panic in a Rust library is not an `Exception`.
             self.failure = explain(error)
 
 
@@ -63,10 +65,10 @@ class _Reporter(Progress):
 
 
 class JobBar(QFrame):
-    """Runs one job at a time, and is visible only while it does."""
+    """A progress bar that runs one job at a time, and is visible only while the job runs."""
 
     changed = Signal()
-    """A job has started or ended, in whatever way."""
+    """This is emitted when a job starts, finishes, fails or is cancelled."""
     advanced = Signal()
     plotted = Signal(str, float, float)
 
@@ -74,7 +76,7 @@ class JobBar(QFrame):
         super().__init__()
         self.setObjectName("notice")
         self.notes: list[str] = []
-        """What the last job had to say."""
+        """The notes that the last job reported, such as warnings."""
         self._job: Job | None = None
         self._then: Callable[[Any], None] | None = None
         self._stopwatch = Stopwatch()
@@ -110,7 +112,7 @@ class JobBar(QFrame):
             self.cancel_button.setEnabled(False)
 
     def stop(self) -> None:
-        """Cancel, wait, and drop the result: its page is going away."""
+        """Cancel the job, wait for it and drop its result, because its page is closing."""
         self.cancel()
         job, self._job = self._job, None
         if job:
@@ -142,7 +144,7 @@ class JobBar(QFrame):
 
 
 class Background(QObject):
-    """Work that the user does not wait for. A new request replaces any that has not begun."""
+    """Runs work that the user does not wait for. A new request replaces one that has not begun."""
 
     failed = Signal(str)
 

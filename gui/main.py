@@ -1,4 +1,4 @@
-"""The `bingli` command: one of the commands, or else the window."""
+"""The `bingli` entry point, which runs a command or opens the window."""
 
 import io
 import multiprocessing
@@ -13,10 +13,10 @@ def main() -> None:
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream is None:
-            # A Windows program without a console has none, and libraries write there regardless.
+            # A Windows program without a console has no streams, but libraries still write to them.
             setattr(sys, name, io.StringIO())
         elif isinstance(stream, io.TextIOWrapper):
-            # Redirected on a Chinese Windows it is GBK, which lacks some characters.
+            # On Chinese Windows a redirected stream uses GBK, which lacks some characters.
             stream.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:]
     if arguments and not _names_project(arguments):
@@ -29,7 +29,7 @@ def main() -> None:
 
 
 def _names_project(arguments: list[str]) -> bool:
-    """A mistyped command should get the list of commands, not a window."""
+    """Whether the only argument is a project. A mistyped command must not open a window."""
     first = Path(arguments[0])
     alone = len(arguments) == 1 and arguments[0] not in COMMANDS
     return alone and (first.suffix.startswith(".bingli") or first.is_file())

@@ -29,25 +29,27 @@ _LANGUAGES = {Language.ZH: "中文", Language.EN: "English"}
 
 
 class Window(QMainWindow):
+    """The main window, which shows either the start page or the open project."""
+
     def __init__(self) -> None:
         super().__init__()
         self.workspace: Workspace | None = None
-        self._qt_words = QTranslator(self)
+        self._qt_translator = QTranslator(self)
         self.resize(1366, 768)
         if self.screen().availableSize().height() < 820:
             self.setWindowState(Qt.WindowState.WindowMaximized)
         self._show(None)
 
     def _show(self, project: Project | None) -> None:
-        """Build everything anew, in the current language."""
+        """Rebuild the menus and pages, in the current language."""
         if self.workspace:
             self.workspace.stop()
             for watcher in self.workspace.findChildren(DamageWatcher):
                 watcher.stop()
-        QCoreApplication.removeTranslator(self._qt_words)
+        QCoreApplication.removeTranslator(self._qt_translator)
         translations = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
-        if language() is Language.ZH and self._qt_words.load("qtbase_zh_CN", translations):
-            QCoreApplication.installTranslator(self._qt_words)
+        if language() is Language.ZH and self._qt_translator.load("qtbase_zh_CN", translations):
+            QCoreApplication.installTranslator(self._qt_translator)
         choices = [
             (
                 Command(_("Just extract"), (), self.just_extract),
@@ -96,7 +98,7 @@ class Window(QMainWindow):
             bar.removeAction(action)
             action.setShortcutContext(Qt.ShortcutContext.WindowShortcut)
             files.addAction(action)
-        # In both languages, for someone who cannot read the current one.
+        # The title is in both languages, for someone who cannot read the current one.
         languages = bar.addMenu("语言 / Language")
         for each, name in _LANGUAGES.items():
             action = languages.addAction(name, partial(self.switch_language, each))
@@ -104,7 +106,7 @@ class Window(QMainWindow):
             action.setChecked(each is language())
 
     def _may_leave(self) -> bool:
-        """Ask, if work is in progress."""
+        """Whether the project may be closed. The user is asked if work is in progress."""
         question = _("Work is still in progress. Stop it?")
         busy = self.workspace and self.workspace.busy
         return not busy or dialogs.confirm(self, question, _("Stop"))
@@ -112,7 +114,7 @@ class Window(QMainWindow):
     def _open(
         self, path: Path, opener: Callable[[Path], Project | None] | None = None
     ) -> Workspace | None:
-        """The project that was open stays open if this one cannot be."""
+        """Open a project. If that fails, the project that was open stays open."""
         old = self.workspace
         if old and not opener and old.project.path.resolve() == path.resolve():
             return old
@@ -136,8 +138,8 @@ class Window(QMainWindow):
 
     def set_password(self) -> None:
         advice = _(
-            "The project and its backups are encrypted with it. If it is lost, so are they. Leave "
-            "both boxes empty for no password."
+            "The project and its backups are encrypted with this password. If you lose it, they "
+            "cannot be recovered. Leave both boxes empty for no password."
         )
         if not self.workspace or (new := ask_password(self, advice, new=True)) is None:
             return

@@ -36,11 +36,11 @@ from bingli.gui.widgets.page import Page
 if TYPE_CHECKING:
     from bingli.gui.models.curve import Curves
 
-CHECKPOINT_GRACE = 60
+CHECKPOINT_GRACE_SECONDS = 60
 
 
 class ModelsPage(Page):
-    """The models on this computer, and the training of a new one."""
+    """The page that lists the models on this computer, and trains new ones."""
 
     def __init__(self, project: Project) -> None:
         super().__init__(project, _("Models"), "brain")
@@ -130,7 +130,7 @@ class ModelsPage(Page):
                 )
             ]
         )
-        self.jobs.start(partial(in_child, training, grace=CHECKPOINT_GRACE), finished)
+        self.jobs.start(partial(in_child, training, grace=CHECKPOINT_GRACE_SECONDS), finished)
 
     def _start_curves(self, epochs: int) -> None:
         if self.curves is None:

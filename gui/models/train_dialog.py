@@ -29,7 +29,7 @@ QUICK, LLM = "quick", "llm"
 
 @dataclass(frozen=True)
 class Start:
-    """What training starts from."""
+    """The base model or the teacher that training starts from."""
 
     base: str = DEFAULT_BASE
     teacher: Path | None = None
@@ -47,7 +47,7 @@ class TrainDialog(QDialog):
         pace: Pace,
         times: float = 1,
     ) -> None:
-        """With no `name` the model is not kept. `times` is how many trainings' worth it is."""
+        """If `name` is None, the model is not kept. The time estimate is multiplied by `times`."""
         super().__init__(parent)
         self.setWindowTitle(_("Train a model"))
         self._corpus, self._pace, self._times = corpus, pace, times
@@ -141,7 +141,7 @@ class TrainDialog(QDialog):
         if self.preset.currentData() == Preset.COMPACT:
             for folder, card in teachers_for(self._corpus).items():
                 choices[_("Distil from {name}", name=card.name)] = Start(teacher=folder)
-        if (last := preferences.recall(self._remembered_as)) and Path(last).is_dir():
+        if (last := preferences.recall(self._preference_key)) and Path(last).is_dir():
             choices[last] = Start(last)
         is_llm = self.preset.currentData() == LLM
         for name in (llm.DEFAULT_BASE, llm.PAPER_BASE) if is_llm else (DEFAULT_BASE,):
@@ -153,12 +153,12 @@ class TrainDialog(QDialog):
         self.start.addItems(list(choices))
 
     @property
-    def _remembered_as(self) -> str:
+    def _preference_key(self) -> str:
         return "llm_base" if self.preset.currentData() == LLM else "base"
 
     def _choose_folder(self) -> None:
         if folder := dialogs.open_folder(self, _("Base model")):
-            preferences.remember(self._remembered_as, str(folder))
+            preferences.remember(self._preference_key, str(folder))
             self._list_starts()
             self.start.setCurrentIndex(self._starts.index(Start(str(folder))))
 

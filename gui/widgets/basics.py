@@ -1,4 +1,4 @@
-"""Small builders, so that pages read as their layout. Users' text is never read as markup."""
+"""Small builders for widgets and layouts. Users' text is never read as markup."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 from bingli.gui import theme
 
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
-"""A pair gives a stretch factor, and None is empty space that stretches."""
+"""An item of a layout. A pair gives a stretch factor, and None is empty space that stretches."""
 
 Box = TypeVar("Box", bound=QBoxLayout)
 
@@ -34,7 +34,7 @@ def tooltip(text: str) -> str:
 
 
 def literal(text: str) -> str:
-    """For buttons and menus, where & would mark a shortcut."""
+    """Escape text for a button or a menu, where & would mark a shortcut."""
     return text.replace("&", "&&")
 
 
@@ -78,6 +78,8 @@ def button(
 
 @dataclass(frozen=True)
 class Command:
+    """An action that the user can take, with its title and its shortcut keys."""
+
     text: str
     keys: tuple[str, ...]
     act: Callable[[], object]
@@ -85,7 +87,7 @@ class Command:
     """Whether holding its key down does it again."""
 
     def on(self, owner: QWidget) -> QAction:
-        """As an action whose keys work while the focus is anywhere inside `owner`."""
+        """Add it to `owner` as an action whose keys work while the focus is inside `owner`."""
         action = QAction(literal(self.text), owner)
         action.setShortcuts([QKeySequence(key) for key in self.keys])
         action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
@@ -137,7 +139,7 @@ def panel(*parts: Part, margin: int = 10) -> QFrame:
 
 
 def side_by_side(*panels: tuple[QWidget, int]) -> QSplitter:
-    """Panels with their first widths. The second takes whatever room is gained."""
+    """Put panels in a splitter, at their starting widths. The second takes any extra room."""
     splitter = QSplitter(childrenCollapsible=False, handleWidth=8)
     for widget, _width in panels:
         splitter.addWidget(widget)
@@ -147,7 +149,7 @@ def side_by_side(*panels: tuple[QWidget, int]) -> QSplitter:
 
 
 def empty_state(icon: str, title: str, advice: str, *buttons: QWidget) -> QWidget:
-    """What a page shows before it has anything: what to do next."""
+    """Build what an empty page shows: an icon, a title and what to do next."""
     picture = QLabel()
     picture.setPixmap(theme.icon(icon, theme.colour("faint")).pixmap(56, 56))
     labels = (picture, label(title, "title"), label(advice, "muted", wrap=True))

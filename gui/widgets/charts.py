@@ -24,13 +24,13 @@ def chart(title: str, across: str) -> pyqtgraph.PlotWidget:
 
 
 def similarity_chart(similarities: Mapping[str, Mapping[str, float]]) -> QWidget:
-    """A point for each matrix of each adapter."""
+    """Plot the cosine similarity of each matrix of each adapter to the FFN that it copied."""
     named = {
         f"{layer} {matrix}": cosine
         for layer, matrices in similarities.items()
         for matrix, cosine in matrices.items()
     }
-    plot = chart(_("Adapter against its FFN (cosine; 1 is unchanged)"), _("Layer and matrix"))
+    plot = chart(_("Cosine similarity of adapter and FFN (1 is unchanged)"), _("Layer and matrix"))
     plot.getAxis("bottom").setTicks([list(enumerate(named))])
     plot.plot(list(named.values()), pen=None, symbolBrush=theme.colour("accent"), symbolPen=None)
     for place, cosine in enumerate(named.values()):

@@ -33,7 +33,10 @@ def confirm(parent: QWidget, question: str, yes: str) -> bool:
 
 
 def ask(dialog: QDialog) -> bool:
-    """Whether it was accepted. It can be read until the event loop next runs."""
+    """Show a dialog and return whether it was accepted.
+
+    It is deleted when the event loop next runs.
+    """
     accepted = bool(dialog.exec())
     dialog.deleteLater()
     return accepted
@@ -70,7 +73,10 @@ def open_folder(parent: QWidget, title: str) -> Path | None:
 
 
 def save_file(parent: QWidget, title: str, stem: str, kinds: Mapping[str, str]) -> Path | None:
-    """`kinds` names each suffix on offer. A name typed without one gets the chosen kind's."""
+    """Ask where to save a file. `kinds` gives the title of each suffix on offer.
+
+    A name that is typed without a suffix gets that of the chosen kind.
+    """
     suffixes = {_filter(kind, [suffix]): suffix for suffix, kind in kinds.items()}
     start = str(_start() / stem)
     name, kind = QFileDialog.getSaveFileName(parent, title, start, ";;".join(suffixes))
@@ -78,7 +84,7 @@ def save_file(parent: QWidget, title: str, stem: str, kinds: Mapping[str, str]) 
     if path is None or path.suffix.lower() in kinds:
         return path
     path = path.with_name(path.name + suffixes.get(kind, next(iter(kinds))))
-    # The chooser has asked only about the name as it was typed.
+    # The chooser asked about overwriting only for the name as typed, without the suffix.
     question = _("{path} exists already. Replace it?", path=path)
     return path if not path.exists() or confirm(parent, question, _("Replace")) else None
 

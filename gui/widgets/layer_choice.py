@@ -17,8 +17,10 @@ def layer_label(layer: Layer) -> str:
 
 
 class LayerChoice(QComboBox):
+    """A drop-down list of layers."""
+
     def __init__(self, nothing: str = "") -> None:
-        """With words for `nothing`, that is the first choice."""
+        """If `nothing` is given, it is the title of a first item that stands for no layer."""
         super().__init__(minimumContentsLength=13)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self._nothing = nothing
@@ -34,7 +36,7 @@ class LayerChoice(QComboBox):
         self._picked = self.layer
 
     def fill(self, layers: Sequence[Layer]) -> None:
-        """The user's own choice stays."""
+        """Replace the layers on offer. The one that the user chose stays selected."""
         self._layers = [None, *layers] if self._nothing else [*layers]
         self.clear()
         self.addItems([layer_label(each) if each else self._nothing for each in self._layers])

@@ -1,4 +1,4 @@
-"""A strip that says how a piece of work turned out, without interrupting."""
+"""Messages that do not interrupt the user."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,6 +16,8 @@ def open_outside(path: Path) -> None:
 
 
 class Notice(QFrame):
+    """A strip that reports the result of some work, with a button to open its output file."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("notice")

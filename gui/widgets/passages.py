@@ -1,4 +1,4 @@
-"""Excerpts of notes, one after another, as one text for a `TextView`."""
+"""Excerpts of notes for a `TextView`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,18 +10,24 @@ REACH = 60
 
 
 class Passages:
+    """Joins excerpts of notes into one text, and moves their spans to match."""
+
     def __init__(self) -> None:
         self.text = ""
         self.spans: list[Span] = []
 
     def whole(self, title: str, text: str, spans: Sequence[Span]) -> None:
-        self.text += "\n" * bool(self.text) + f"【{title}】" * bool(title)
+        """Append the whole text on a new line, after its title if it has one."""
+        if self.text:
+            self.text += "\n"
+        if title:
+            self.text += f"【{title}】"
         shift = len(self.text)
         self.spans += [replace(s, start=s.start + shift, end=s.end + shift) for s in spans]
         self.text += text
 
     def sentences(self, title: str, text: str, spans: Sequence[Span]) -> None:
-        """Only the sentences that hold these spans, each once."""
+        """Append only the sentences that hold these spans, each once."""
         sentences = Sentences(text)
         parts: list[tuple[int, int, list[Span]]] = []
         for span in sorted(spans):

@@ -15,23 +15,27 @@ def _field(hint: str) -> QLineEdit:
 
 
 class NewPassword(QWidget):
+    """Two boxes in which a new password is typed twice."""
+
     changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self.fields = _field(_("Password")), _field(_("The same again"))
+        self.fields = _field(_("Password")), _field(_("Repeat the password"))
         self.setLayout(row(*self.fields))
         for field in self.fields:
             field.textChanged.connect(self.changed)
 
     @property
     def text(self) -> str | None:
-        """None while the two differ."""
+        """The password, or None while the two boxes differ."""
         first, second = (field.text() for field in self.fields)
         return first if first == second else None
 
 
 class PasswordDialog(QDialog):
+    """Asks for an existing password, or for a new one."""
+
     def __init__(self, parent: QWidget, message: str, *, new: bool = False) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Password"))

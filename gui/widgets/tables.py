@@ -18,6 +18,8 @@ ROOT = QModelIndex()
 
 @dataclass(frozen=True)
 class StyledCell:
+    """A table cell's text, with an optional coloured dot, background or faint colour."""
+
     text: str
     swatch: str = ""
     background: QColor | None = None
@@ -30,7 +32,7 @@ def _dot(colour: str) -> QIcon:
 
 
 class LazyRows(Sequence[Sequence[str | StyledCell]]):
-    """Makes only the rows in sight."""
+    """A sequence of rows that are built only when they are shown."""
 
     def __init__(self, count: int, make: Callable[[int], Sequence[str | StyledCell]]) -> None:
         self._count, self.make = count, lru_cache(maxsize=256)(make)
@@ -77,6 +79,8 @@ class _Rows(QAbstractTableModel):
 
 
 class TableView(QTableView):
+    """A read-only table of rows of text."""
+
     def __init__(self, stretch: int | None = None) -> None:
         """The column `stretch` takes the room that the others leave."""
         super().__init__()
@@ -103,14 +107,14 @@ class TableView(QTableView):
         return self._rows.rows
 
     def by_cell(self) -> Self:
-        """Cells are picked, not rows."""
+        """Make the user select single cells instead of rows."""
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectItems)
         self.setShowGrid(True)
         self.setProperty("role", "cells")
         return self
 
     def redraw(self) -> None:
-        """What lazy rows are made from has changed."""
+        """Repaint the table after the data behind its lazy rows has changed."""
         if isinstance(self.rows, LazyRows):
             self.rows.make.cache_clear()
         self.viewport().update()

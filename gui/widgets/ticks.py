@@ -7,29 +7,36 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 T = TypeVar("T")
-_STATES = Qt.CheckState.Unchecked, Qt.CheckState.Checked
+
+
+def _state(ticked: bool) -> Qt.CheckState:
+    return Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
 
 
 class Ticks(QListWidget, Generic[T]):
+    """A list of values, each with a check box."""
+
     def __init__(self, items: Iterable[tuple[T, str, bool]]) -> None:
-        """Each is a value, what is shown for it, and whether it starts ticked."""
+        """Each item is a value, the text shown for it, and whether it starts ticked."""
         super().__init__()
         self.setProperty("role", "boxed")
         self.setUniformItemSizes(True)
         self.values: list[T] = []
         for value, shown, ticked in items:
             self.values.append(value)
-            QListWidgetItem(shown, self).setCheckState(_STATES[ticked])
+            QListWidgetItem(shown, self).setCheckState(_state(ticked))
         self.setCurrentRow(0)
 
     @property
     def ticked(self) -> list[T]:
         return [
-            v for at, v in enumerate(self.values) if self.item(at).checkState() == _STATES[True]
+            v
+            for at, v in enumerate(self.values)
+            if self.item(at).checkState() == Qt.CheckState.Checked
         ]
 
     def tick_all(self, ticked: bool) -> None:
         with QSignalBlocker(self):
             for at in range(self.count()):
-                self.item(at).setCheckState(_STATES[ticked])
+                self.item(at).setCheckState(_state(ticked))
         self.itemChanged.emit(self.item(0))
