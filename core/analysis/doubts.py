@@ -15,7 +15,7 @@ HIGH_CONFIDENCE = 0.9
 
 
 def inconsistent(pairs: Sequence[Pair], schema: Schema) -> Sheet:
-    """List the strings that are usually labelled one way, but elsewhere differently or not at all."""
+    """List strings that usually have one label, but elsewhere have another or none."""
     uses: defaultdict[str, defaultdict[str, list[tuple[Pair, Span]]]]
     uses = defaultdict(lambda: defaultdict(list))
     for pair in pairs:
