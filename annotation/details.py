@@ -24,6 +24,9 @@ TITLES = {
 }
 """The title of each attribute that `extract` fills, in the order in which they are shown."""
 
+_OF_CODING = ("proposed_code", "proposed_name", "whole_item")
+"""Attributes that the coding stage keeps for itself, and shows in its own way."""
+
 _VALUES = {
     ("side", "left"): N_("left side"),
     ("side", "right"): N_("right side"),
@@ -47,7 +50,9 @@ def detail_value(key: str, attributes: Mapping[str, str]) -> str:
 
 
 def in_order(keys: Mapping[str, object]) -> list[str]:
-    return [*(key for key in TITLES if key in keys), *(key for key in keys if key not in TITLES)]
+    """The attributes to show: those that the rules read, and then any others."""
+    others = (key for key in keys if key not in TITLES and key not in _OF_CODING)
+    return [*(key for key in TITLES if key in keys), *others]
 
 
 def observed_value(observation: Observation) -> str:

@@ -6,7 +6,7 @@ from functools import lru_cache
 @lru_cache(maxsize=1024)
 def number_of(numeral: str) -> float | None:
     """The value of 12, 1.5, 十二, 两 or 半. It is None for a guess such as 两三."""
-    if numeral[0].isascii():
+    if numeral[0].isdecimal():
         return float(numeral)
     if numeral == "半":
         return 0.5

@@ -85,6 +85,11 @@ def _add_site(note: Note, entity: Entity) -> None:
         place = _site_after(note, entity) or _site_before(note, entity)
     if place:
         entity.add_detail("site", note.text[slice(*place)], *place)
+    first, last = place or (entity.start, entity.end)
+    if not PATTERNS.side.search(
+        note.folded, max(min(first, entity.start - 3), 0), max(last, entity.end)
+    ):
+        return
     # 左侧偏瘫 has a side, though it names no site.
     lead = PATTERNS.side_before.search(note.folded, max(entity.start - 3, 0), entity.start)
     for start, end in (place or (0, 0), (lead.start() if lead else entity.start, entity.end)):
@@ -120,9 +125,12 @@ def _site_after(note: Note, entity: Entity) -> tuple[int, int] | None:
 
 def _site_before(note: Note, entity: Entity) -> tuple[int, int] | None:
     """The nearest site in the sentence, if the words between them allow it."""
-    sentence = start_after(PATTERNS.sentence_end, note.folded, entity.start, _REACH)
-    before = note.sites.within(sentence, entity.start)
-    if before and _is_said_of(note.folded, entity, before[-1]):
+    before = note.sites.within(entity.start - _REACH, entity.start)
+    if (
+        before
+        and _is_said_of(note.folded, entity, before[-1])
+        and not PATTERNS.sentence_end.search(note.folded, before[-1].end, entity.start + 1)
+    ):
         return list_ending_at(note, before[-1])[0].start, before[-1].end
     return None
 

@@ -43,6 +43,8 @@ def check(note, keys, date=None):
         "2019-3-6复查[CT|Test|date=2019-03-06]示[胃癌根治术|Tre]后改变。",
         "2019-3-6就诊，完善检查，行[胃癌根治术|Tre]。",
         "2019-3-6行[CT|Test|date=2019-03-06]，20119-4-2行[胃切除术|Tre]。",
+        "拟施手术名称：[胃切除术|Tre]\n手术名称：[剖腹探查术|Tre|date=2021-03-04]\n手术日期：2021-03-04",
+        "2015年行[胆囊切除术|Tre|date=2015]；[青光眼|Dis]8年。",
         "2019-2-30行[胃切除术|Tre]。",
         "2019年起[血糖升高|Abn|date=2019]。[白细胞|Test]3.5，2.5mg[华法林|Med]，1-2次[腹泻|Sym]。",
         "出生于1950年3月，有[高血压|Dis]。",
@@ -98,6 +100,10 @@ def test_a_complaint_has_its_duration(note):
         "[奥沙利铂|Med|dose=200mg]（[乐沙定|Med|dose=200mg]）200mg。",
         "[卡培他滨|Med|dose=2500mg/d]早1000mg晚1500mg。",
         "予[白蛋白|Med]25g/L时输注，服[阿司匹林|Med|route=po]口服，6.1为血糖，大便每日2次。",
+        "[氨氯地平|Med|dose=1片]5mg*7片 每次1片。",
+        "每日两次口服[卡培他滨|Med|frequency=bid|route=po]。",
+        "[头孢曲松|Med|dose=2g|route=iv|frequency=qd]2g+0.9%氯化钠100ml ivgtt qd",
+        "[泰能|Med|dose=0.5|frequency=q6h]0.5 q6h",
         "[顺铂|Med]+[卡培他滨|Med|dose=1g]1g。",
     ],
 )
@@ -114,6 +120,7 @@ def test_a_drug_has_its_dose_frequency_and_route(note):
         "[布洛芬|Med]3次后退热。",
         "停用[阿司匹林|Med|stopped=yes]及[华法林|Med|stopped=yes]，加用[肝素|Med]。",
         "曾服[硝苯地平|Med|stopped=yes]、[缬沙坦|Med|stopped=yes]，已自行停药。",
+        "[泼尼松|Med]30mg qd*5，[多巴丝肼|Med]半片，[恩他卡朋|Med|stopped=yes]停用。",
         "建议暂停[阿司匹林|Med]。服[华法林|Med]，未自行停药。",
     ],
 )

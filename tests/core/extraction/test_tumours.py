@@ -68,6 +68,8 @@ def test_the_pathological_stage_of_a_later_note_wins_and_keeps_its_prefix():
         ("送检12枚淋巴结中有3枚见癌转移。", 3, 12),
         ("病理：肠旁淋巴结6个，（系膜）淋巴结6个，均未见癌转移；另见癌结节2枚。", 0, 12),
         ("病理：第3组（2/6个）淋巴结癌转移。第4组（5个）淋巴结未查见癌。", 2, 11),
+        ("清扫淋巴结23枚，阳性5枚。", 5, 23),
+        ("送检脂肪内检出淋巴结21枚。诊断：腋窝淋巴结（4/21）见癌转移。", 4, 21),
         ("术后病理：腺癌，淋巴结转移3枚。", 3, None),
         ("术后病理：腺癌，区域淋巴结未见癌转移。", 0, None),
         ("低分化腺癌，切缘阴性，7/31，pT3N3。", 7, 31),
@@ -141,9 +143,12 @@ def test_metastases_are_listed_by_site(note, sites):
     assert texts("转移部位", note) == sites
 
 
-def test_nodes_at_the_hilum_are_no_metastasis_in_the_lung():
-    found = read("右肺门、肝门淋巴结转移。")[0].observations
-    assert {each.attributes["organ"] for each in found if each.name == "转移部位"} == {"淋巴结"}
+def test_a_metastasis_beside_an_organ_is_not_in_it():
+    found = read("右肺门、肝门淋巴结转移。肝外转移。")[0].observations
+    assert {each.attributes["organ"] for each in found if each.name == "转移部位"} == {
+        "淋巴结",
+        "肝外",
+    }
 
 
 def test_the_primary_tumour_has_its_site_and_its_own_size():

@@ -30,11 +30,12 @@ class Dates(Stage):
 
     def read(self, note: Note) -> None:
         add_durations(note)
-        scopes = _Scopes(note, TimeReader(note).read())
+        times = TimeReader(note).read()
+        _add_date_of_operation(note, times)
+        scopes = _Scopes(note, times)
         for entity in note.entities:
             if (scope := scopes.around(entity.start)) and _happened_then(note, entity, scope):
-                for key, value in _details(scope.when).items():
-                    entity.add_detail(key, value, scope.when.start, scope.when.end)
+                _add_time(entity, scope.when)
         note.observations = [_dated(each, scopes) for each in note.observations]
 
 
@@ -108,10 +109,10 @@ def _happened_then(note: Note, entity: Entity, scope: _Scope) -> bool:
         return True
     if entity.role in (Role.SITE, Role.NONE):
         return False
-    clause = max(when.end, start_after(PATTERNS.clause_end, text, entity.start, 80))
     is_earlier = PATTERNS.earlier.match(text, entity.end) or entity.text.endswith(("术后", "疗后"))
     if entity.role not in (Role.TREATMENT, Role.DRUG):
-        return not is_earlier or (clause == when.end and entity.role is not Role.DISEASE)
+        return not is_earlier or entity.role is not Role.DISEASE
+    clause = max(when.end, start_after(PATTERNS.clause_end, text, entity.start, 80))
     # A list of diagnoses names old operations too, so the note must say that this one was done.
     is_done = entity.start - when.end < 3 or PATTERNS.performed.search(
         text, max(when.end, entity.start - 80), entity.start
@@ -124,6 +125,27 @@ def _happened_then(note: Note, entity: Entity, scope: _Scope) -> bool:
     other = PATTERNS.other_event.search(text, when.end, clause)
     # In 2019-3-6行化疗，同时予止吐药 the date is a treatment's already.
     return not other or bool(PATTERNS.treated.search(text, when.end, other.start()))
+
+
+def _add_date_of_operation(note: Note, times: list[When]) -> None:
+    """An operation record gives 手术日期 in a field of its own, apart from the operation's name."""
+    text = note.folded
+    fields = [
+        when
+        for when in times
+        if when.dates and PATTERNS.operation_date.search(text, max(when.start - 10, 0), when.start)
+    ]
+    if len(fields) != 1:
+        return
+    for entity in note.entities:
+        is_named = PATTERNS.operation_name.search(text, max(entity.start - 60, 0), entity.start)
+        if "procedure" in entity.attributes and is_named:
+            _add_time(entity, fields[0])
+
+
+def _add_time(entity: Entity, when: When) -> None:
+    for key, value in _details(when).items():
+        entity.add_detail(key, value, when.start, when.end)
 
 
 def _details(when: When) -> dict[str, str]:

@@ -13,7 +13,7 @@ from bingli.core.extraction.stages.drugs.courses import (
     is_listed,
     precedes,
 )
-from bingli.core.extraction.stages.drugs.dosing import dose_of, read_dosing, route_of
+from bingli.core.extraction.stages.drugs.dosing import dose_of, frequency_of, read_dosing, route_of
 from bingli.core.extraction.stages.drugs.regimens import find_regimens, unmarked
 from bingli.core.terminology.drugs import DATA_FILES, PATTERNS, find_drug_names, generic_name
 from bingli.core.terminology.patterns import last_match
@@ -96,7 +96,7 @@ def _name_end(text: str, drug: Entity) -> int:
 def _add_dosing(text: str, drugs: Sequence[Entity]) -> dict[Entity, int]:
     """Return where each drug's own words end."""
     ends: dict[Entity, int] = {}
-    limit = len(text)
+    starts = [len(text)]
     following: Entity | None = None
     for drug in reversed(drugs):
         if following and _is_other_name(text, drug, following):
@@ -104,9 +104,15 @@ def _add_dosing(text: str, drugs: Sequence[Entity]) -> dict[Entity, int]:
             copy_details(following, drug, ("dose", "frequency", "route"))
             ends[drug] = ends[following]
         else:
-            reached = read_dosing(text, drug, _name_end(text, drug), min(limit, drug.end + _REACH))
+            reached = read_dosing(
+                text, drug, _name_end(text, drug), min(starts[-1], drug.end + _REACH)
+            )
             ends[drug] = max(reached, drug.end)
-        following, limit = drug, drug.start
+            if solvent := PATTERNS.in_solvent.match(text, ends[drug]):
+                later = [start for start in starts[-2:] if start >= solvent.end()]
+                read_dosing(text, drug, solvent.end(), min([*later, solvent.end() + _REACH]))
+        starts.append(drug.start)
+        following = drug
     previous: Entity | None = None
     for drug in drugs:
         _add_words_before(text, drug, previous, ends[previous] if previous else 0)
@@ -128,6 +134,8 @@ def _add_words_before(text: str, drug: Entity, previous: Entity | None, earliest
         drug.add_detail("route", route_of(found["route"]), *found.span("route"))
     elif previous and is_listed(text, earliest, drug) and precedes(previous, "route"):
         copy_details(previous, drug, ["route"])
+    if found := PATTERNS.frequency_before.search(text, start, drug.start):
+        drug.add_detail("frequency", frequency_of(found), *found.span())
     verb = last_match(PATTERNS.before_drug, text, start, drug.start)
     if verb and (found := PATTERNS.dose.fullmatch(text, verb.end(), drug.start)):
         drug.add_detail("dose", dose_of(found), *found.span())

@@ -29,7 +29,6 @@ def read_dosing(text: str, drug: Entity, start: int, end: int) -> int:
             if pattern is PATTERNS.bare_dose and (has_left_clause or reached > start):
                 continue
             if key and (value := value_of(found)):
-                # 20mg/日 is a daily total, and says nothing of how often it is taken.
                 drug.add_detail(key, value, *found.span())
                 reached = found.end()
             position = found.end()
@@ -44,7 +43,7 @@ def _readers() -> list[tuple[str, re.Pattern[str], Callable[[re.Match[str]], str
     """The first that matches wins. Those with no key are passed over."""
     return [
         ("", PATTERNS.strength, str),
-        ("frequency", PATTERNS.frequency, _frequency),
+        ("frequency", PATTERNS.frequency, frequency_of),
         ("dose", PATTERNS.split_dose, _split_dose),
         ("dose", PATTERNS.dose, dose_of),
         ("dose", PATTERNS.auc, lambda found: f"AUC{found['auc']}"),
@@ -59,8 +58,9 @@ def _unit(written: str) -> str:
 
 
 def dose_of(found: re.Match[str]) -> str:
+    """20mg/日 and 每日20mg are daily totals, which say nothing of how often the drug is taken."""
     amount = found["amount"].replace(" ", "").replace("~", "-")
-    if not amount.isascii():
+    if not amount[0].isdecimal():
         amount = f"{number_of(amount):g}"
     per = [_unit(word) for word in _UNIT_WORDS.findall(found["per"])]
     if found["each_day"] and "d" not in per:
@@ -78,7 +78,7 @@ def route_of(written: str) -> str:
     return next((route for route, pattern in routes if re.fullmatch(pattern, written)), written)
 
 
-def _frequency(found: re.Match[str]) -> str:
+def frequency_of(found: re.Match[str]) -> str:
     parts = {name: words for name, words in found.groupdict().items() if words}
     kind, words = next(iter(parts.items()))
     if kind == "latin":

@@ -1,7 +1,9 @@
 """What the readers of tumours share."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any
 
 from bingli.annotation.observations import Observation
@@ -38,13 +40,28 @@ def assertion_of(note: Note, start: int, end: int) -> tuple[str, str]:
     """
     if sign := PATTERNS.sign_after.match(note.folded, end):
         return ("absent" if sign["no"] else "present"), ""
-    assertion, _cue, doubt = assertion_at(note, start, end, Role.DISEASE)
+    assertion, doubt = _usual_assertion(note, start, end)
     if assertion in ("present", "past"):
         is_denied = PATTERNS.denial.search(note.folded, max(start - 18, 0), start)
         return ("absent" if is_denied else "present"), doubt
     return assertion, doubt
 
 
+def _usual_assertion(note: Note, start: int, end: int) -> tuple[str, str]:
+    """Words within a finding have the assertion that it was given already."""
+    index = bisect_right(note.entities, start, key=attrgetter("start"))
+    entity = note.entities[index - 1] if index else None
+    if entity and entity.assertion and entity.role is Role.DISEASE and entity.end >= end:
+        return entity.assertion, entity.doubt
+    assertion, _cue, doubt = assertion_at(note, start, end, Role.DISEASE)
+    return assertion, doubt
+
+
 def whose(note: Note, start: int, end: int) -> str:
     """The assertion of a value, which is "family" if it describes a relative's tumour."""
-    return "family" if assertion_at(note, start, end, Role.DISEASE)[0] == "family" else "present"
+    may_be_family = note.sections.around(start).kind == "family" or PATTERNS.relative.search(
+        note.folded, max(start - _REPORT_LENGTH, 0), end
+    )
+    if may_be_family and _usual_assertion(note, start, end)[0] == "family":
+        return "family"
+    return "present"

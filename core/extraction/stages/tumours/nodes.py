@@ -12,6 +12,7 @@ from bingli.core.terminology.patterns import end_before, last_match, start_after
 
 _FULL_STOP = re.compile("[。\n\r]")
 _STOP = re.compile("[。;\n\r]")
+_CLAUSE_END = re.compile("[,。;\n\r]")
 _REACH = 200
 """How far a count may be from the word 淋巴结, from its verdict, or from the count before it."""
 _MOST_NODES = 200
@@ -28,6 +29,7 @@ class _Count:
 
 
 def counts(note: Note, spread: Sequence[Observation]) -> Iterator[Observation]:
+    """Both numbers of each report. `spread` is what the note says of metastases in words."""
     text = note.folded
     if not (PATTERNS.node_word.search(text) or PATTERNS.pathology.search(text)):
         return
@@ -85,6 +87,7 @@ def _stations(note: Note) -> list[_Count]:
 
 
 def _counts_nodes(text: str, found: re.Match[str], last: _Count | None) -> bool:
+    """Whether a number is of lymph nodes: by a word near it, or by following one that is."""
     start, end = found.span()
     if found["examined"] and not int(found["positive"]) <= int(found["examined"]) < _MOST_NODES:
         return False
@@ -116,9 +119,6 @@ def _counts_nodes(text: str, found: re.Match[str], last: _Count | None) -> bool:
     )
 
 
-_CLAUSE_END = re.compile("[,。;\n\r]")
-
-
 def _counted(text: str, start: int, end: int, number: int) -> _Count:
     """What a plain number of nodes means, by the verdict that stands before or after it."""
     clause = text[start_after(_CLAUSE_END, text, start, 16) : start].rpartition("共")[2]
@@ -145,6 +145,7 @@ def _counted(text: str, start: int, end: int, number: int) -> _Count:
 
 
 def _is_restated(text: str, plain: _Count, fraction: _Count) -> bool:
+    """Whether the fraction repeats the plain number before it, as in 8枚(2/8)."""
     if "/" in text[plain.start : plain.end]:
         return False
     if plain.examined is None:
@@ -211,12 +212,13 @@ def _without_repeats(text: str, report: list[_Count]) -> list[_Count]:
 
 
 def _label(text: str, count: _Count, earliest: int) -> str:
-    """The words that name a count: those before it, and those after it in 12枚肠周淋巴结."""
+    """The words before a count in its clause, which may name its station."""
     start = max(earliest, start_after(_CLAUSE_END, text, count.start, 20))
     return text[start : count.start]
 
 
 def _is_total(text: str, total: _Count, parts: list[_Count], earliest: int) -> bool:
+    """Whether the last count of a report sums up the others."""
     label, examined = _label(text, total, earliest), sum(each.examined or 0 for each in parts)
     if PATTERNS.station.search(label) or total.examined is None:
         return False

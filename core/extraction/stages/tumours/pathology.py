@@ -28,7 +28,7 @@ _NUMBERED = {
 def grades(note: Note) -> Iterator[Observation]:
     for start, end, levels in _graded(note):
         attributes = specimen_at(note, start)
-        if PATTERNS.only_a_part.search(note.folded, max(start - 8, 0), start):
+        if PATTERNS.only_a_part.search(note.folded, max(start - 12, 0), start):
             attributes["extent"] = "part"
         value = "-".join(level for level in "高中低未" if level in levels) + "分化"
         yield observed(
