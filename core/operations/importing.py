@@ -9,12 +9,14 @@ from bingli.annotation.formats.read_report import report_lines
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.text import is_blank
+from bingli.core.operations.erase import removed_lines
 from bingli.core.privacy.choices import (
     erased_strings,
     is_deidentified,
     project_deidentifier,
     stored_names,
 )
+from bingli.core.privacy.deidentifier import MASK
 from bingli.core.runtime.progress import Progress
 from bingli.core.runtime.spool import Spool
 from bingli.core.store.identity import arrivals
@@ -69,26 +71,29 @@ def import_inputs(
                 rows.append((len(inputs.reports), inputs.reports[-1].read))
                 yield record
 
-    with Spool[Record]() as records:
+    with Spool[Record]() as records, Spool[Record]() as masked:
         records.extend(with_text())
-        incoming, fingerprints = _as_stored(project, records, progress)
+        fingerprints = _mask(project, records, masked, progress)
+        incoming = progress.each(_("Reading records"), masked or records, len(records))
         name, _reports = stored_names(project, inputs.name, inputs.reports[:1])
         result = project.import_records(
             incoming, name, layer, for_extraction=for_extraction, fingerprints=fingerprints
         )
+        if masked:
+            _add_new_masks(project, masked, result, progress)
     new = {row for row, id_ in zip(rows, result.record_ids, strict=True) if id_ in result.new_ids}
     return replace(result, reports=inputs.reports, old_rows=len(set(rows) - new))
 
 
-def _as_stored(
-    project: Project, records: Spool[Record], progress: Progress
-) -> tuple[Iterable[Record], Iterable[str] | None]:
-    """The records as the project may hold them, and if they are masked, their fingerprints.
+def _mask(
+    project: Project, records: Spool[Record], masked: Spool[Record], progress: Progress
+) -> Iterable[str] | None:
+    """If the project masks what comes in, fill `masked` and give the records' fingerprints.
 
     Masks depend on the other notes and on the user's later choices. So a row that comes again is
     recognised by what it was before masking.
     """
-    incoming: Iterable[Record] = progress.each(_("Reading records"), records, len(records))
+    incoming: Iterable[Record] = progress.each(_("Masking"), records, len(records))
     fingerprints: Iterable[str] | None = None
     originals = (each.fingerprint for each in arrivals(records))
     if is_deidentified(project):
@@ -98,4 +103,25 @@ def _as_stored(
         fingerprints = map(deidentifier.digest, originals)
     if erased := erased_strings(project):
         incoming, fingerprints = map(erased.record, incoming), fingerprints or originals
-    return incoming, fingerprints
+    if fingerprints:
+        masked.extend(incoming)
+    return fingerprints
+
+
+def _add_new_masks(
+    project: Project, masked: Iterable[Record], result: Imported, progress: Progress
+) -> None:
+    """A note that was already there gets the masks that this import has found besides."""
+    pairs = zip(result.record_ids, masked, strict=True)
+    again = {id_: record.text for id_, record in pairs if id_ not in result.new_ids}
+    better = {}
+    for entry in project.entries(project.gold, again):
+        stored = entry.record.text
+        characters = zip(stored, again[entry.id], strict=True)
+        text = "".join(MASK if new == MASK else old for old, new in characters)
+        if text != stored:
+            better[stored] = text
+    if better:
+        removed = project.mask_everywhere(lambda text, _is_cell: better.get(text, text), "")
+        for line in removed_lines(removed):
+            progress.note(line)

@@ -132,8 +132,9 @@ def test_a_project_with_raw_records_is_never_called_deidentified(tmp_path):
         assert not project.setting("deidentified")
 
 
-def test_a_row_is_recognised_although_a_later_import_masks_more_of_it(tmp_path):
+def test_a_row_that_comes_again_is_recognised_and_gains_the_new_masks(tmp_path):
     rows = [["主诉"], ["高原代诉头晕两天。"], ["联系人：其子高原。"]]
     for count in (2, 3):
         write_csv(tmp_path / "a.csv", rows[:count])
         assert "New records: 1." in bingli("import", "a.bingli", "a.csv", "--deidentify")
+    assert "高原".encode() not in (tmp_path / "a.bingli").read_bytes()
