@@ -59,8 +59,10 @@ def observed_value(observation: Observation) -> str:
     """The value in one piece of text: <0.01 ng/ml, 135/85 mmHg, pT3, or a regimen's drugs."""
     value, attributes = observation.value, observation.attributes
     if isinstance(value, str):
-        if observation.name in ("T分期", "N分期", "M分期"):
-            return attributes.get("prefix", "") + observation.name[0] + value
+        if observation.name == "T分期":
+            return f"{attributes.get('prefix', '')}T{value}"
+        if observation.name in ("N分期", "M分期"):
+            return observation.name[0] + value
         return value or attributes.get("drugs") or attributes.get("allergen", "")
     number = f"{observation.sign}{value:.10g}"
     if observation.second is not None:

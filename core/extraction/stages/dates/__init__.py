@@ -120,11 +120,17 @@ def _happened_then(note: Note, entity: Entity, scope: _Scope) -> bool:
     is_far = "procedure" in entity.attributes and entity.start - when.end > 20
     if (is_earlier or is_far) and not is_done:
         return False
+    if entity.assertion == "planned" and clause > when.end + 1:
+        return False
     if when.ago or PATTERNS.same_day.search(text, clause, entity.start):
         return True
     other = PATTERNS.other_event.search(text, when.end, clause)
     # In 2019-3-6行化疗，同时予止吐药 the date is a treatment's already.
-    return not other or bool(PATTERNS.treated.search(text, when.end, other.start()))
+    return not other or bool(
+        PATTERNS.treated.search(
+            text, when.end, end_before(PATTERNS.clause_end, text, other.end(), 80)
+        )
+    )
 
 
 def _add_date_of_operation(note: Note, times: list[When]) -> None:

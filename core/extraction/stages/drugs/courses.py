@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from bingli.core.extraction.note import Entity
 from bingli.core.extraction.numerals import number_of
-from bingli.core.terminology.drugs import PATTERNS
+from bingli.core.terminology.drugs import PATTERNS, generic_name
 from bingli.core.terminology.patterns import start_after
 from bingli.core.terminology.scanner import scanner
 
@@ -35,7 +35,7 @@ def add_cycles(text: str, given: Sequence[Entity], ends: dict[Entity, int]) -> N
             text, min(ends.get(course[-1], course[-1].end), found.start()), found.start()
         ):
             course = []
-        if all(PATTERNS.in_cycles.fullmatch(each.text) for each in course):
+        if not any(generic_name(each.text) for each in course):
             course += _course_from(text, found.end(), given[index : index + 12], ends)
         for entity in course:
             entity.add_detail("cycles", f"{count:g}", *found.span())
