@@ -2,6 +2,9 @@
 
 import locale
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from enum import StrEnum
 from functools import cache
 
@@ -24,8 +27,21 @@ def system_language() -> Language:
 _current = system_language()
 
 
+_for_now: ContextVar[Language | None] = ContextVar("language", default=None)
+
+
 def language() -> Language:
-    return _current
+    return _for_now.get() or _current
+
+
+@contextmanager
+def in_language(chosen: Language) -> Iterator[None]:
+    """Use another language for a while, in this thread only."""
+    token = _for_now.set(chosen)
+    try:
+        yield
+    finally:
+        _for_now.reset(token)
 
 
 def use_language(chosen: Language) -> None:
@@ -50,7 +66,7 @@ def translate(message: str, into: Language) -> str:
 
 def _(message: str, /, **values: object) -> str:
     """Return the message in the current language, with its {placeholders} filled in."""
-    return translate(message, _current).format(**values)
+    return translate(message, language()).format(**values)
 
 
 def N_(message: str) -> str:

@@ -1,7 +1,7 @@
 # PyInstaller's recipe for `python run.py build`: a folder with no Python and no torch.
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files
+from PyInstaller.utils.hooks import collect_data_files, copy_metadata
 
 ROOT = Path(SPECPATH).parent
 TRAINING = ["accelerate", "onnx", "sentencepiece", "tokenizers", "torch", "transformers"]
@@ -14,7 +14,7 @@ datas = [
     for path in ROOT.glob(pattern)
     if "__pycache__" not in path.parts
 ]
-datas += [(str(ROOT / "docs"), "docs"), *collect_data_files("chardet")]
+datas += [(str(ROOT / "docs"), "docs"), *collect_data_files("chardet"), *copy_metadata("bingli")]
 
 # readline is GPL, and only a Python prompt needs it.
 UNUSED += ["readline"]

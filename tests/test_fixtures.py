@@ -6,11 +6,9 @@ from pathlib import Path
 import pytest
 
 from bingli.core.models.loading import load_extractor
-from bingli.core.operations.extract import index_run
+from bingli.core.operations.study import OpenStudy
 from bingli.core.review import tasks
-from bingli.core.runtime.progress import SILENT
 from bingli.core.store.project import Project
-from bingli.core.study.table import FindingsTable
 from tests.support import mentions
 from tests.tiny import NOTES
 
@@ -25,10 +23,12 @@ def test_a_project_and_a_task(first):
         entry = project.entry(project.gold, 1)
         assert (mentions(entry.record), entry.record.patient) == ([("咳嗽", "Sym")], "0000")
         assert (entry.remarks.comment, entry.remarks.rejected) == ("核对", NOTES[0].spans[1:])
-        study = project.study.read()
-        table = FindingsTable(index_run(project, project.layer("dictionary"), SILENT), study)
-        assert [table.cell(row, 0).code for row in range(5)] == [1, 0, 9, 9, 9]
-        assert study.terms[0].code == "I10"
+        [listed] = project.studies.listed()
+        table = OpenStudy.of_run(project, listed.runs[-1]).table
+        [cells] = table.columns.values()
+        assert [cells.cell(row).value for row in range(5)] == [1, 0, 9, 9, 9]
+        assert [row for row in range(5) if cells.cell(row).corrected] == [1]
+        assert table.study.terms[0].code == "I10"
 
         assert tasks.merge(project, first / "task.bingli-task", "fixture").taken == 1
         [record] = project.finished(project.layer("A"))

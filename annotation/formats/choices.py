@@ -15,12 +15,10 @@ from bingli.annotation.records import DateOrder
 class TableChoices:
     """Holds a layout for each table: first the proposed one, and then the user's."""
 
-    def __init__(self, tables: Sequence[Table]) -> None:
+    def __init__(self, tables: Sequence[Table], earlier: Sequence[Layout] = ()) -> None:
+        """A table that has the columns of an `earlier` layout starts with the first such one."""
         self.tables = tables
-        self.layouts = [
-            replace(propose(table.head), text_columns=()) if table.unwanted else propose(table.head)
-            for table in tables
-        ]
+        self.layouts = [_first_layout(table, earlier) for table in tables]
         self._ambiguous: dict[tuple[int, int, str], str | None] = {}
 
     def names(self, index: int) -> list[str]:
@@ -58,6 +56,18 @@ class TableChoices:
     def options(self, encoding: str | None) -> Options:
         pairs = zip(self.tables, self.layouts, strict=True)
         return Options(encoding, layouts={(t.file.path, t.sheet): layout for t, layout in pairs})
+
+
+def _first_layout(table: Table, earlier: Sequence[Layout]) -> Layout:
+    proposed = propose(table.head)
+    if table.unwanted:
+        return replace(proposed, text_columns=())
+    for layout in earlier:
+        for row in (proposed.header_row, layout.header_row):
+            needed = {*layout.text_columns, *filter(None, layout.roles)}
+            if needed <= set(column_names(table.head, row)):
+                return replace(layout, header_row=row)
+    return proposed
 
 
 def _ambiguous(table: Table, layout: Layout, column: str) -> str | None:

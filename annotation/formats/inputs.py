@@ -49,7 +49,7 @@ class Inputs:
     """
 
     def __init__(self, paths: Iterable[Path], options: Options, warn: Warn) -> None:
-        self._options = options
+        self.options = options
         self._warn = warn
         self._paths = dict.fromkeys(paths)
         self.reports: list[ReadReport] = []
@@ -72,7 +72,7 @@ class Inputs:
                 yield from _tables(file)
 
     def _open(self, path: Path, name: str) -> File:
-        file = File(path, name, self._options.encoding, self._warn, self.reports)
+        file = File(path, name, self.options.encoding, self._warn, self.reports)
         if file.head.startswith(b"SQLite format 3"):
             raise file.problem(_("it is a project or a database. Export its records first"))
         return file
@@ -82,7 +82,7 @@ class Inputs:
         seen: Counter[str] = Counter()
         patients: set[str] = set()
         for path, name in self._files.values():
-            file = File(path, name, self._options.encoding, self._warn, self.reports)
+            file = File(path, name, self.options.encoding, self._warn, self.reports)
             if not self._is_wanted(path):
                 file.new_report().skipped = _("it is not a kind of file that Bingli reads")
                 continue
@@ -119,7 +119,7 @@ class Inputs:
         if (
             text
             and text.is_file()
-            and brat.label_file(File(text, "", self._options.encoding, self._warn))
+            and brat.label_file(File(text, "", self.options.encoding, self._warn))
         ):
             return text
         return ccks.text_file(path)
@@ -163,10 +163,10 @@ class Inputs:
             silent = replace(file, warn=lambda _message: None, reports=[])
             return (record.value(column) for record in read(silent))
 
-        checks = RoleColumns(cells, self._options.date_order)
+        checks = RoleColumns(cells, self.options.date_order)
         for record in read(file):
             try:
-                yield checks.checked(self._options.assign_roles(record))
+                yield checks.checked(self.options.assign_roles(record))
             except Unusable as error:
                 place = _("record {number}", number=record.source.row or 1)
                 raise file.problem(str(error), place) from error
@@ -179,7 +179,7 @@ class Inputs:
         problems = []
         for table in filled:
             try:
-                layout = self._options.layout_of(table)
+                layout = self.options.layout_of(table)
             except Unusable as error:
                 file.new_report(table.sheet).skipped = str(error)
                 problems.append(file.problem(str(error), table.place()))

@@ -20,6 +20,7 @@ from bingli.core.cli.console import ConsoleProgress
 from bingli.core.models.extractor import Device
 from bingli.core.runtime.progress import Progress
 from bingli.core.runtime.scratch import private_temporary_files
+from bingli.core.study.study import Sheet
 
 InputPaths = Annotated[
     list[Path], Argument(metavar="INPUT...", help="Files or folders.", readable=False)
@@ -32,6 +33,14 @@ DeviceOption = Annotated[Device, Option(help="auto uses the GPU when there is on
 BitsOption = Annotated[
     Literal["4", "8", "16"] | None,
     Option(help="The precision of an LLM's base model. By default, the most bits that fit."),
+]
+SheetsOption = Annotated[
+    list[Sheet] | None, Option(case_sensitive=False, help="Only this sheet. Repeatable.")
+]
+ShortNamesOption = Annotated[bool, Option("--short-names", help="Column names for SPSS and R.")]
+IdentifyingColumnsOption = Annotated[
+    bool,
+    Option("--identifying-columns", help="Keep names, identity cards, telephones and addresses."),
 ]
 
 

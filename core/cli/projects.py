@@ -14,9 +14,18 @@ from typer import Argument, Option
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.schema import built_in, schema_for
-from bingli.core.cli.options import FormatOption, InputPaths, Output, Session
+from bingli.core.cli.options import (
+    FormatOption,
+    IdentifyingColumnsOption,
+    InputPaths,
+    Output,
+    Session,
+    SheetsOption,
+    ShortNamesOption,
+)
 from bingli.core.operations.importing import import_lines
 from bingli.core.store.values import GOLD
+from bingli.core.study.study import Sheet, WorkbookChoices
 
 if TYPE_CHECKING:
     from bingli.core.store.project import Project
@@ -105,6 +114,9 @@ def export(
         bool | None,
         Option("--mask/--no-mask", help="Mask identifiers. The default for a corpus, not a run."),
     ] = None,
+    sheet: SheetsOption = None,
+    short_names: ShortNamesOption = False,
+    identifying_columns: IdentifyingColumnsOption = False,
 ) -> None:
     """Write the finished records of a project's layer."""
     from bingli.core.operations.export import export_layer, layer_privacy
@@ -119,5 +131,6 @@ def export(
             session.progress,
             everything=everything,
             privacy=layer_privacy(chosen, mask=mask, metadata=metadata),
+            workbook=WorkbookChoices(tuple(sheet or Sheet), short_names, identifying_columns),
         )
     session.progress.note(_("Records written to {path}: {count}", path=output, count=count))

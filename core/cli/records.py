@@ -19,9 +19,12 @@ from bingli.core.cli.options import (
     BitsOption,
     DeviceOption,
     FormatOption,
+    IdentifyingColumnsOption,
     InputPaths,
     Output,
     Session,
+    SheetsOption,
+    ShortNamesOption,
 )
 from bingli.core.extraction import runner
 from bingli.core.extraction.journal import Journal
@@ -36,17 +39,26 @@ from bingli.core.operations.importing import read_inputs
 from bingli.core.privacy.deidentifier import Choices, Deidentifier, pseudonym_key
 from bingli.core.privacy.gate import unchanged
 from bingli.core.runtime.files import claiming
-from bingli.core.study.findings import read_findings
-from bingli.core.study.table import Study
+from bingli.core.study.definitions import read_definitions, with_group
+from bingli.core.study.rows import ALL_CONFLICTS
+from bingli.core.study.study import Sheet, Study, WorkbookChoices
 from bingli.core.terminology.names import read_dictionary
 
-FindingsOption = Annotated[Path | None, Option(help="A table of definitions. Else the commonest.")]
+FindingsOption = Annotated[Path | None, Option(help="A table of definitions. Else those that fit.")]
 DictionaryOption = Annotated[Path | None, Option(help="A table of your own names and codes.")]
 
 
 class Rows(StrEnum):
     PATIENT = "patient"
     VISIT = "visit"
+
+
+class SharedIds(StrEnum):
+    """What to do when one number has two names or sexes, or one identity card two numbers."""
+
+    FLAG = "flag"
+    SAME = "same"
+    DIFFERENT = "different"
 
 
 def extract(
@@ -60,15 +72,28 @@ def extract(
     findings: FindingsOption = None,
     dictionary: DictionaryOption = None,
     rows: Annotated[Rows, Option(help="What a row of the findings table is.")] = Rows.PATIENT,
+    conflicting_ids: Annotated[
+        SharedIds, Option(help="Whether people whose numbers conflict are the same person.")
+    ] = SharedIds.FLAG,
+    group_by: Annotated[str, Option(help="The variable that divides Table 1.")] = "",
+    sheet: SheetsOption = None,
+    short_names: ShortNamesOption = False,
+    identifying_columns: IdentifyingColumnsOption = False,
 ) -> None:
     """Find entities, and write them to OUT.xlsx or OUT.jsonl. Run it again to resume."""
     exporting.format_of(output)
     exporting.refuse_overwriting(output, filter(None, (findings, dictionary)))
     progress = session.progress
+    variables, criteria = read_definitions(findings, progress.note) if findings else ((), ())
+    decided = conflicting_ids is not SharedIds.FLAG
     study = Study(
-        read_findings(findings, progress.note) if findings else (),
-        read_dictionary(dictionary, progress.note) if dictionary else (),
+        with_group(variables, group_by),
+        criteria,
         by_visit=rows is Rows.VISIT,
+        group_by=group_by,
+        same_person={ALL_CONFLICTS: conflicting_ids is SharedIds.SAME} if decided else {},
+        terms=read_dictionary(dictionary, progress.note) if dictionary else (),
+        workbook=WorkbookChoices(tuple(sheet or Sheet), short_names, identifying_columns),
     )
     records = session.read(inputs)
     with claiming(output), read_inputs(records, progress) as spooled:

@@ -1,6 +1,7 @@
 """Writing records to a file, in whichever format."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bingli.annotation.formats import brat
@@ -28,7 +29,7 @@ from bingli.core.runtime.progress import SILENT, Progress
 from bingli.core.runtime.spool import Spool
 from bingli.core.store.project import Project
 from bingli.core.store.values import Layer, LayerKind, Status
-from bingli.core.study.table import Study
+from bingli.core.study.study import Study, WorkbookChoices
 
 
 def format_of(path: Path, chosen: str | None = None) -> str:
@@ -107,6 +108,15 @@ def export_errors(
         write_scores(file, analysis, gate, remarks, more)
 
 
+def export_definitions(study: Study, path: Path) -> None:
+    """Write a study's variables and criteria as a table that `read_definitions` reads."""
+    from bingli.core.reports.findings import write_definitions
+
+    format_of(path, "xlsx")
+    with replacing(path) as file:
+        write_definitions(file, study)
+
+
 def layer_schema(project: Project, layer: Layer) -> Schema:
     """The types that the layer can have, as the project names and colours them."""
     if layer.kind != LayerKind.RUN:
@@ -136,6 +146,7 @@ def export_layer(
     *,
     everything: bool = False,
     privacy: ExportPrivacy | None = None,
+    workbook: WorkbookChoices = WorkbookChoices(),
 ) -> int:
     """Write the finished records, and with `everything` the rest as unlabelled. Give the count."""
     is_run, is_workbook = layer.kind == LayerKind.RUN, format_of(path, to) == "xlsx"
@@ -150,7 +161,7 @@ def export_layer(
         to,
         schema=layer_schema(project, layer),
         reports=lambda: layer.reports,
-        study=project.study.read() if is_run else None,
+        study=replace(project.studies.of_run(layer), workbook=workbook) if is_run else None,
         progress=progress,
     )
     return len(ids)

@@ -20,18 +20,18 @@ from bingli.core.privacy.choices import stored_names
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import Imported, Layer, Status
-from bingli.core.study.mention_index import MentionIndex
+from bingli.core.study.index import ResultIndex
 
 
 def project_extractor(project: Project, model: Model, progress: Progress) -> Extractor:
     """The model, which also finds the terms of the project's dictionary."""
     progress.step(_("Loading the model"))
-    return with_terms(kept_extractor(model), project.study.read().terms)
+    return with_terms(kept_extractor(model), project.studies.terms())
 
 
 def project_pipeline(project: Project, extractor: Extractor | None, progress: Progress) -> Pipeline:
     """Every stage, with the project's dictionary, its code lists and the roles of its types."""
-    stages = rule_stages(project.study.read().terms, ProjectCoders(project, progress))
+    stages = rule_stages(project.studies.terms(), ProjectCoders(project, progress))
     return Pipeline(extractor, stages, project.schema().roles)
 
 
@@ -111,9 +111,9 @@ def _without_names(record: Record) -> Record:
     return replace(record, spans=tuple(spans))
 
 
-def index_run(project: Project, run: Layer, progress: Progress) -> MentionIndex:
+def index_run(project: Project, run: Layer, progress: Progress) -> ResultIndex:
     complete_run(project, run, progress)
-    index, ids = MentionIndex(), project.members(run, [Status.DONE])
+    index, ids = ResultIndex(), project.members(run, [Status.DONE])
     for entry in progress.each(_("Building the table"), project.entries(run, ids), len(ids)):
         index.add(entry.id, entry.record)
     return index

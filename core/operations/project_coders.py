@@ -23,7 +23,7 @@ class ProjectCoders(Coders):
     """
 
     def __init__(self, project: Project, progress: Progress = SILENT) -> None:
-        super().__init__(project.study.read().terms)
+        super().__init__(project.studies.terms())
         self._project, self._progress = project, progress
         self.version = project.codings.version()
         self.kinds |= set(project.codings.lists())

@@ -10,7 +10,6 @@ from bingli.annotation.schema import Schema
 from bingli.annotation.text import Sentences, is_blank
 from bingli.core.privacy.gate import Outgoing
 from bingli.core.reports.detail_sheets import MedicationsSheet, write_timeline
-from bingli.core.reports.findings import write_findings
 from bingli.core.reports.record_sheets import (
     EntitiesSheet,
     MeasurementsSheet,
@@ -19,12 +18,14 @@ from bingli.core.reports.record_sheets import (
 )
 from bingli.core.reports.sheets import Book, SheetPlan, workbook
 from bingli.core.reports.source_columns import SourceColumns
+from bingli.core.reports.study import STUDY_SHEETS, write_study
 from bingli.core.reports.summary import RecordCounts, write_summary
 from bingli.core.reports.xlsx import Row
 from bingli.core.runtime.progress import Progress
 from bingli.core.runtime.spool import Spool
-from bingli.core.study.mention_index import MentionIndex
-from bingli.core.study.table import FindingsTable, Study
+from bingli.core.study.index import ResultIndex
+from bingli.core.study.proposals import build_table
+from bingli.core.study.study import Sheet, Study, WorkbookChoices
 
 
 def write_results(
@@ -36,29 +37,48 @@ def write_results(
     progress: Progress,
 ) -> None:
     """A record with no text is left out. `reports` is called once the records have been read."""
-    counts, source, index = RecordCounts(), SourceColumns(), MentionIndex()
+    choices = study.workbook if study else WorkbookChoices(identifying_columns=True)
+    counts, index = RecordCounts(), ResultIndex()
+    source = SourceColumns(identifying=choices.identifying_columns)
+    has_table = study is not None and not set(choices.sheets).isdisjoint(STUDY_SHEETS)
 
     def observed() -> Iterator[Record]:
-        for number, record in enumerate(each for each in records if not is_blank(each.text)):
+        for number, stored in enumerate(each for each in records.stored if not is_blank(each.text)):
+            record = records.gate.record(stored)
             counts.add(record)
             source.observe(record)
-            if study:
-                index.add(number, record)
+            if has_table:
+                index.add(number, stored)
             yield record
 
     with Spool[Record]() as spooled, workbook(file) as book:
         spooled.extend(observed())
         schema = schema.with_types(sorted(counts.mentions))
-        sheets: list[RecordSheet] = []
+        if study and has_table:
+            write_study(book, build_table(index, study, progress), source, records.gate, progress)
+        if study and Sheet.TIMELINE in choices.sheets:
+            dated = progress.each(_("Writing the workbook"), spooled, len(spooled))
+            write_timeline(book, dated, schema)
+        sheets: dict[Sheet, RecordSheet] = {}
         if study:
-            write_findings(book, FindingsTable(index, study), source, progress)
-            write_timeline(
-                book, progress.each(_("Writing the workbook"), spooled, len(spooled)), schema
+            sheets |= {
+                Sheet.MEASUREMENTS: MeasurementsSheet(),
+                Sheet.MEDICATIONS: MedicationsSheet(),
+            }
+        sheets[Sheet.ENTITIES] = EntitiesSheet(counts, schema, named=study is not None)
+        sheets[Sheet.RECORDS] = RecordsSheet(schema)
+        if chosen := [sheet for name, sheet in sheets.items() if name in choices.sheets]:
+            _write_record_sheets(book, chosen, spooled, source, progress)
+        if Sheet.SUMMARY in choices.sheets:
+            write_summary(book, counts, schema, records.gate.reports(reports()))
+    if source.left_out:
+        progress.note(
+            _(
+                "These columns identify people, and were left out: {names}. To keep them, tick "
+                "the box as you export, or give --identifying-columns.",
+                names=", ".join(source.left_out),
             )
-            sheets += [MeasurementsSheet(), MedicationsSheet()]
-        sheets += [EntitiesSheet(counts, schema, named=study is not None), RecordsSheet(schema)]
-        _write_record_sheets(book, sheets, spooled, source, progress)
-        write_summary(book, counts, schema, records.gate.reports(reports()))
+        )
 
 
 def _write_record_sheets(

@@ -22,6 +22,17 @@ from bingli.core.reports.coloured import Coloured, Style
 # What XML cannot hold goes in Excel's own escape, and so does text that looks like that escape.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _SPECIAL = re.compile("[\x00-\x1f\ufffe\uffff_&<>]")
+# R's openxlsx reads such a text rightly only from the workbook's table of shared strings.
+_GARBLED_INLINE = re.compile(r"[&<>]|\A\s|\s\Z")
+_SHARED_STRINGS = "xl/sharedStrings.xml"
+_OFFICE = "http://schemas.openxmlformats.org"
+_DECLARATIONS = {
+    "[Content_Types].xml": f'<Override PartName="/{_SHARED_STRINGS}" ContentType="application/'
+    'vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"/>',
+    "xl/_rels/workbook.xml.rels": '<Relationship Id="rIdStrings" Target="sharedStrings.xml" '
+    f'Type="{_OFFICE}/officeDocument/2006/relationships/sharedStrings"/>',
+}
+"""What two parts of the file must say about that table, which openpyxl does not write."""
 _EPOCH = datetime(1899, 12, 30)
 _BUFFER = 2**20
 """Many small writes would drop and retake the GIL so fast that the window never got it."""
@@ -101,6 +112,7 @@ class Package:
         self._scratch = self._book.worksheets[0]
         self._bodies: list[tuple[Any, SheetBody]] = []
         self._style = cache(self._new_style)
+        self._shared: dict[str, int] = {}
 
     def _new_style(self, wrap: bool, bold: bool, number_format: str, fill: str) -> int:
         cell = WriteOnlyCell(self._scratch)
@@ -114,13 +126,14 @@ class Package:
 
     def cell(self, value: Value, place: int, *, wrap: bool = False, bold: bool = False) -> bytes:
         """The XML of a cell in the column at `place`, counted from 0."""
-        if isinstance(value, Styled):
-            style = self._style(wrap, bold, value.number_format, value.fill)
-            content = _content(value.value)
-        elif value is None:
+        if value is None:
             return b""
+        plain, number_format, fill = value if isinstance(value, Styled) else (value, "General", "")
+        style = self._style(wrap, bold, number_format, fill)
+        if not wrap and isinstance(plain, str) and _GARBLED_INLINE.search(plain):
+            content = f' t="s"><v>{self._shared.setdefault(plain, len(self._shared))}</v></c>'
         else:
-            style, content = self._style(wrap, bold, "General", ""), _content(value)
+            content = _content(plain)
         return f'<c r="{get_column_letter(place + 1)}\0" s="{style}"{content}'.encode()
 
     def new_body(self) -> SheetBody:
@@ -137,9 +150,14 @@ class Package:
         self._book.save(empty := BytesIO())
         bodies = {sheet.path[1:]: body.file for sheet, body in self._bodies}
         with ZipFile(empty) as parts, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=2) as archive:
+            strings = "".join(f"<si>{_text(text)}</si>" for text in self._shared)
+            table = f'<sst xmlns="{_OFFICE}/spreadsheetml/2006/main">{strings}</sst>'
+            archive.writestr(_SHARED_STRINGS, table)
             for name in parts.namelist():
+                if name == _SHARED_STRINGS:
+                    continue
                 if not (body := bodies.get(name)):
-                    archive.writestr(name, parts.read(name))
+                    archive.writestr(name, _declaring_strings(name, parts.read(name)))
                     continue
                 frame = re.sub(rb"<dimension [^>]*>(</dimension>)?", b"", parts.read(name))
                 before, after = re.split(rb"<sheetData ?/>|<sheetData></sheetData>", frame)
@@ -148,3 +166,10 @@ class Package:
                     body.seek(0)
                     shutil.copyfileobj(body, part, _BUFFER)
                     part.write(b"</sheetData>" + after)
+
+
+def _declaring_strings(name: str, part: bytes) -> bytes:
+    if name not in _DECLARATIONS or b"sharedStrings" in part:
+        return part
+    start, tag, end = part.rpartition(b"</")
+    return start + _DECLARATIONS[name].encode() + tag + end

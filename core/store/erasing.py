@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from ahocorasick_rs import AhoCorasick
-from sqlalchemy import ColumnElement, Connection, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, inspect, select, update
 
 from bingli.core.runtime.batches import batched
 from bingli.core.store import backups, history, settings, sweeping, tables, wordings
 from bingli.core.store.database import Database
 from bingli.core.store.rewriting import Rewrite, rewrite_all
+from bingli.core.store.studies import forget_run
 from bingli.core.store.tables import annotations, imports, layers, records
 
 DELETED_RECORDS = "deleted_records"
@@ -85,7 +86,12 @@ def _everywhere(
 
 def _delete(deletion: Deletion, database: Database) -> None:
     with database.transaction() as connection:
-        connection.execute(update(layers).where(layers.c.uuid == deletion.layer).values(name=None))
+        its = layers.c.uuid == deletion.layer
+        # A backup may be of the first format, which has no studies.
+        if inspect(connection).has_table(tables.studies.name):
+            for run_id in connection.execute(select(layers.c.id).where(its)).scalars().all():
+                forget_run(connection, run_id)
+        connection.execute(update(layers).where(its).values(name=None))
     sweeping.sweep(database)
     files: set[str] = set()
     for some in batched(deletion.records, sweeping.BATCH):

@@ -59,7 +59,7 @@ class Project:
         self.listeners = self._database.listeners
         """Each is called with the `Changes` of every write, on the thread that wrote."""
         self.damage_listeners = self._database.damage_listeners
-        self.study, self.team = Studies(self._database), Team(self._database)
+        self.studies, self.team = Studies(self._database), Team(self._database)
         self.guidelines = Guidelines(self._database)
         self.codings = Codings(self._database)
         with ExitStack() as held:

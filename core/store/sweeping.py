@@ -45,3 +45,8 @@ def _delete(database: Database, table: Table, condition: ColumnElement[bool]) ->
                 return found
             connection.execute(delete(table).where(table.c.id.in_(ids)))
         found = True
+
+
+def forget_unused(database: Database) -> None:
+    """Remove the records that came only to be extracted from, and that no layer has."""
+    _delete(database, records, records.c.for_extraction & _unused(annotations.c.record_id, records))

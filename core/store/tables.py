@@ -201,16 +201,50 @@ settings = Table(
     Column("value", JSON, nullable=False),
 )
 
-verdicts = Table(
-    "verdicts",
+studies = Table(
+    "studies",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("created", Text, nullable=False, default=now),
+    # Its name, variables, criteria and column choices, as `Study.design` gives them.
+    Column("design", JSON, nullable=False),
+)
+
+# The runs of each study. It shows the one that was added last.
+study_runs = Table(
+    "study_runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("study_id", "studies"),
+    _owner("layer_id", "layers"),
+)
+
+corrections = Table(
+    "corrections",
     metadata,
     Column("id", Integer, primary_key=True),
     Column("at", Text, nullable=False, default=now),
-    Column("finding", Text, nullable=False),
-    # Hashes of the notes that were read, so that it needs neither a run nor a record.
+    _owner("study_id", "studies"),
+    Column("variable", Text, nullable=False),
+    Column("definition", JSON(none_as_null=True)),
+    # Hashes of the patient's number and of the notes that were read, so that it needs no run.
+    Column("owner", Text, nullable=False),
     Column("notes", JSON, nullable=False),
-    Column("code", Integer, nullable=False),
-    Column("sampled", Boolean, nullable=False),
+    Column("value", Text, nullable=False),
+    Column("automatic", Text),
+    Column("sample", JSON(none_as_null=True)),
+    # False once it has been withdrawn or undone. It stays for the audit trail.
+    Column("active", Boolean, nullable=False),
+)
+
+study_edits = Table(
+    "study_edits",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("study_id", "studies"),
+    # Under "undo" and "redo": the parts of the design, and of each correction, to put back.
+    Column("details", JSON, nullable=False),
+    Column("stack", Text),
 )
 
 code_lists = Table(

@@ -1,209 +1,190 @@
-"""The findings table: a row for each patient or visit, and a code for each finding."""
+"""A study's table: a row for each patient or visit, and a column for each variable."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from enum import IntEnum
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 
-from bingli.annotation.language import N_
-from bingli.annotation.roles import Role
+from bingli.annotation.language import _
 from bingli.annotation.text import fold
-from bingli.core.study.findings import USUAL, Finding, Matcher, ready_made
-from bingli.core.study.mention_index import UNCLEAR, Mention, MentionIndex, Note
-from bingli.core.terminology.names import Names, Term
+from bingli.core.runtime.progress import SILENT, Progress
+from bingli.core.study.cells import Cell, CellValue, Code, urgency, value_text
+from bingli.core.study.checks import check_definitions, in_dependency_order
+from bingli.core.study.columns import VariableColumn
+from bingli.core.study.corrections import Correction
+from bingli.core.study.criteria import FlowStep
+from bingli.core.study.index import IndexedNote, ResultIndex
+from bingli.core.study.matching import Matcher, Wordings
+from bingli.core.study.rows import Rows
+from bingli.core.study.sources.columns import ColumnFinder
+from bingli.core.study.sources.finder import Finder
+from bingli.core.study.sources.measurements import MeasurementFinder
+from bingli.core.study.sources.mentions import MentionFinder
+from bingli.core.study.study import Study
+from bingli.core.study.variables import USUAL_GROUP, ValueSource, Variable
+from bingli.core.terminology.names import Names
 from bingli.core.terminology.rules import group_of
 
-COMMONEST = 20
 
+class StudyTable:
+    """The table of one state of a study. It never changes, so any thread may read it.
 
-class Code(IntEnum):
-    """In the order in which they prevail."""
+    `with_study` gives the next state, and works out only the columns that differ.
+    """
 
-    YES = 1
-    SUSPECTED = 2
-    DENIED = 0
-    UNMENTIONED = 9
+    def __init__(
+        self,
+        index: ResultIndex,
+        study: Study,
+        progress: Progress = SILENT,
+        earlier: "StudyTable | None" = None,
+    ) -> None:
+        self.index = index
+        self.study: Study
+        self.wordings: Wordings
+        self.rows: Rows
+        if earlier and earlier.study.terms == study.terms:
+            self.wordings = earlier.wordings
+        else:
+            self.wordings, earlier = Wordings(index.mentions, Names(study.terms)), None
+        grouping = study.by_visit, study.same_person
+        if earlier and (earlier.study.by_visit, earlier.study.same_person) == grouping:
+            self.rows = earlier.rows
+        else:
+            self.rows, earlier = Rows(index.notes, study.same_person, by_visit=study.by_visit), None
+        check_definitions(study.variables, study.criteria)
+        self.variables = tuple(map(self.resolve_group, study.variables))
+        self.study = replace(study, variables=self.variables)
+        self.columns: dict[str, VariableColumn] = {}
+        """By name. The criteria have columns too."""
+        self._fill(earlier.columns.values() if earlier else (), progress)
 
+    def with_study(self, study: Study, progress: Progress = SILENT) -> "StudyTable":
+        return StudyTable(self.index, study, progress, self)
 
-CODE_NAMES = {
-    Code.YES: N_("Yes"),
-    Code.SUSPECTED: N_("Suspected"),
-    Code.DENIED: N_("Denied"),
-    Code.UNMENTIONED: N_("Not mentioned"),
-}
-CONFLICT_RULE = N_(
-    "Where mentions conflict, yes prevails over suspected, and suspected over denied. A cell with "
-    "both a denial and a yes or a suspicion is flagged, and so is one whose only denial is across "
-    "a comma, as 咳嗽 in 无发热，咳嗽."
-)
-# A relative's disease and a planned operation say nothing of the patient.
-_CODES = {
-    "present": Code.YES,
-    "past": Code.YES,
-    "possible": Code.SUSPECTED,
-    "absent": Code.DENIED,
-    UNCLEAR: None,
-}
+    def _fill(self, earlier: Iterable[VariableColumn], progress: Progress) -> None:
+        known = {column.variable.definition: column for column in earlier}
+        corrections: defaultdict[str, list[Correction]] = defaultdict(list)
+        for correction in self.study.corrections:
+            corrections[correction.variable].append(correction)
+        wanted = in_dependency_order([*self.variables, *(c.variable for c in self.study.criteria)])
+        finders = {v.name: self._finder(v) for v in wanted if v.definition not in known}
+        self.index.scan(word for finder in finders.values() if finder for word in finder.words)
 
+        for variable in progress.each(_("Building the table"), wanted, len(wanted)):
+            inputs = [self.columns[name] for name in variable.needs]
+            old, given = known.get(variable.definition), corrections[variable.name]
+            if (
+                old
+                and (old.variable, old.corrections) == (variable, given)
+                and old.is_built_on(inputs)
+            ):
+                self.columns[variable.name] = old
+            else:
+                finder = old.finder if old else finders[variable.name]
+                self.columns[variable.name] = VariableColumn(
+                    variable, finder, self.rows, inputs, given, old
+                )
 
-@dataclass(frozen=True)
-class Verdict:
-    """What a person read in some notes. It outlives runs, and yields to no model."""
+    def _finder(self, variable: Variable) -> Finder | None:
+        match variable.source:
+            case ValueSource.FORMULA:
+                return None
+            case ValueSource.MEASUREMENT:
+                return MeasurementFinder(variable, self.index)
+            case ValueSource.COLUMN:
+                return ColumnFinder(variable, self.index)
+        return MentionFinder(variable, self.index, self.wordings)
 
-    finding: str
-    notes: frozenset[str]
-    code: Code
-    sampled: bool = False
-
-
-@dataclass(frozen=True)
-class Study:
-    """All that the user has said about the table."""
-
-    findings: Sequence[Finding] = ()
-    terms: Sequence[Term] = ()
-    verdicts: Sequence[Verdict] = ()
-    """Oldest first."""
-    by_visit: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Cell:
-    code: Code
-    flagged: bool = False
-    corrected: bool = False
-
-
-class FindingsTable:
-    def __init__(self, mention_index: MentionIndex, study: Study) -> None:
-        self.mention_index, self.study, self.names = mention_index, study, Names(study.terms)
-        self.rows = mention_index.rows(by_visit=study.by_visit)
-        self._verdicts: defaultdict[tuple[str, str], list[tuple[int, Verdict]]] = defaultdict(list)
-        self._given = 0
-        for verdict in study.verdicts:
-            self.accept(verdict)
-        self.findings = list(map(self.resolve_group, study.findings)) or self.commonest()
-        self._said = [self._evidence(finding) for finding in self.findings]
-
-    def notes(self, row: int) -> list[Note]:
-        return [self.mention_index.notes[index] for index in self.rows[row]]
-
-    def keys(self, row: int) -> frozenset[str]:
-        return frozenset(note.key for note in self.notes(row))
-
-    def accept(self, verdict: Verdict) -> None:
-        self._given += 1
-        for key in verdict.notes:
-            self._verdicts[verdict.finding, key].append((self._given, verdict))
-
-    def withdraw(self, row: int, column: int) -> None:
-        for verdict in self.verdicts(row, column):
-            for key in verdict.notes:
-                given = self._verdicts[verdict.finding, key]
-                given[:] = [pair for pair in given if pair[1] != verdict]
-
-    def verdicts_given(self) -> set[Verdict]:
-        return {verdict for given in self._verdicts.values() for _order, verdict in given}
-
-    def verdicts(self, row: int, column: int) -> list[Verdict]:
-        """Those on any of the row's notes, newest first."""
-        if not self._verdicts:
-            return []
-        name = self.findings[column].name
-        given = {pair for key in self.keys(row) for pair in self._verdicts.get((name, key), ())}
-        return [verdict for _order, verdict in sorted(given, key=lambda pair: -pair[0])]
-
-    def automatic(self, row: int, column: int) -> Cell:
-        return _prevailing(self._codes(self.rows[row], column))
-
-    def cell(self, row: int, column: int) -> Cell:
-        """A verdict stands for the notes that it was given on. Newer notes speak for themselves."""
-        if not (verdicts := self.verdicts(row, column)):
-            return self.automatic(row, column)
-        unread, codes, unclear = set(self.keys(row)), set[Code | None](), False
-        for verdict in verdicts:
-            if verdict.notes <= unread:
-                unread -= verdict.notes
-                codes.add(verdict.code)
-            elif verdict.notes & unread:
-                # It covers other rows too, so nothing says whether it was meant for this one.
-                unclear = True
-        rest = [index for index in self.rows[row] if self.mention_index.notes[index].key in unread]
-        cell = _prevailing(codes | self._codes(rest, column))
-        return Cell(cell.code, cell.flagged or unclear, corrected=bool(codes))
-
-    def _codes(self, notes: Iterable[int], column: int) -> set[Code | None]:
-        said = self._said[column]
-        return {code for note in notes if note in said for code in said[note]}
-
-    def _evidence(self, finding: Finding) -> dict[int, tuple[Code | None, ...]]:
-        """What each note says. None is a denial that may not be one."""
-        said: dict[int, tuple[Code | None, ...]] = {}
-        matcher = Matcher(finding, self.names)
-        for mention in self.mention_index.matching(matcher):
-            codes = dict(_CODES)
-            if not finding.history:
-                del codes["past"]
-            if not matcher.is_denied_by(mention[0], fold(mention[1])):
-                del codes["absent"], codes[UNCLEAR]
-            for note, assertion in self.mention_index.occurrences(mention):
-                if assertion in codes and codes[assertion] not in said.get(note, ()):
-                    said[note] = (*said.get(note, ()), codes[assertion])
-        return said
-
-    def resolve_group(self, finding: Finding) -> Finding:
-        """With the group of types that it is most often found in, if it names none."""
-        if finding.among != USUAL:
-            return finding
-        found = self.mention_index.matching(Matcher(replace(finding, among=""), self.names))
-        exact = [mention for mention in found if fold(mention[1]) in map(fold, finding.contains)]
+    def resolve_group(self, variable: Variable) -> Variable:
+        """The variable with the group of types that it is most often found in, if it names none."""
+        if variable.type_group != USUAL_GROUP:
+            return variable
+        mentions, words = self.index.mentions, set(map(fold, variable.contains))
+        found = Matcher(replace(variable, type_group=""), self.wordings.names).matches(
+            self.wordings
+        )
+        exact = [number for number in found if fold(mentions[number].text) in words]
         groups: Counter[str] = Counter()
-        for mention in exact or found:
-            groups[group_of(mention[0])] += self.mention_index.tally(mention).total()
-        return replace(finding, among=max(groups, key=groups.__getitem__, default="condition"))
+        for number in exact or found:
+            groups[group_of(mentions[number].role)] += len(self.index.postings[number])
+        return replace(
+            variable, type_group=max(groups, key=groups.__getitem__, default="condition")
+        )
 
-    def commonest(self) -> list[Finding]:
-        """Those that most rows affirm, and any that were corrected in these notes."""
-        mention_index = self.mention_index
-        candidates = {
-            each.name: (each, mention_index.matching(Matcher(each, self.names)))
-            for each in ready_made()
-        }
-        covered = {
-            mention
-            for finding, found in candidates.values()
-            for mention in found
-            if finding.among or group_of(mention[0]) != "treatment"
-        }
-        taken = set(candidates)
-        for mention in mention_index.mentions:
-            kind, text = mention
-            name = self.names.standard(text, kind).name
-            if mention not in covered and name not in taken and _may_be_finding(kind, name):
-                finding = Finding(name, (name,), among=group_of(kind))
-                candidates.setdefault(name, (finding, []))[1].append(mention)
+    # Rows and cells
 
-        row_of = {note: row for row, notes in enumerate(self.rows) for note in notes}
+    def cell(self, row: int, name: str) -> Cell:
+        return self.columns[name].cell(row)
 
-        def affirmed(mentions: list[Mention]) -> int:
-            found = (pair for mention in mentions for pair in mention_index.occurrences(mention))
-            return len({row_of[note] for note, said in found if _CODES.get(said) is Code.YES})
+    def notes(self, row: int) -> list[IndexedNote]:
+        return [self.index.notes[number] for number in self.rows.notes[row]]
 
-        counts = {name: affirmed(found) for name, (_each, found) in candidates.items() if found}
-        ranked = sorted(counts, key=lambda name: -counts[name])[:COMMONEST]
-        here = {note.key for note in mention_index.notes}
-        corrected = [name for (name, key), given in self._verdicts.items() if given and key in here]
-        chosen = dict.fromkeys([*ranked, *corrected])
-        return [candidates[name][0] for name in chosen if name in candidates]
+    def row_name(self, row: int) -> str:
+        """The patient's or the visit's number or, without one, where its first note is from."""
+        record = self.index.notes[self.rows.notes[row][0]].record
+        numbers = (
+            [record.visit, record.patient]
+            if self.study.by_visit
+            else [record.patient, record.visit]
+        )
+        place = " ".join(str(part) for part in (record.source.file, record.source.row) if part)
+        return next(filter(None, numbers), place or str(row + 1))
 
+    def correction(self, row: int, name: str, value: CellValue) -> Correction:
+        """The correction that gives this cell this value."""
+        column = self.columns[name]
+        return Correction(
+            name,
+            column.variable.definition,
+            self.rows.owners[row],
+            self.rows.note_keys(row),
+            value_text(value),
+            value_text(column.automatic(row).value),
+        )
 
-def _may_be_finding(role: Role, name: str) -> bool:
-    return len(name) > 1 and role not in ("test", "sign", "site")
+    # Criteria
 
+    @cached_property
+    def _selection(self) -> tuple[list[int], list[FlowStep], dict[int, int]]:
+        remaining, steps = list(range(len(self.rows))), []
+        removed_by: dict[int, int] = {}
+        for number, criterion in enumerate(self.study.criteria):
+            answers = self.columns[criterion.variable.name].cells
+            missing = sum(answers[row].value is Code.UNMENTIONED for row in remaining)
+            gone = [r for r in remaining if (answers[r].value is Code.YES) == criterion.excludes]
+            removed_by |= dict.fromkeys(gone, number)
+            remaining = [row for row in remaining if row not in removed_by]
+            steps.append(FlowStep(criterion, len(gone), missing, len(remaining)))
+        return remaining, steps, removed_by
 
-def _prevailing(codes: set[Code | None]) -> Cell:
-    denials = codes & {Code.DENIED, None}
-    code = next((code for code in Code if code in codes), Code.UNMENTIONED)
-    if code in (Code.YES, Code.SUSPECTED):
-        return Cell(code, flagged=bool(denials))
-    return Cell(Code.DENIED, flagged=code is not Code.DENIED) if denials else Cell(code)
+    @property
+    def included(self) -> list[int]:
+        """The rows that pass every criterion."""
+        return self._selection[0]
+
+    @property
+    def flow(self) -> list[FlowStep]:
+        return self._selection[1]
+
+    @property
+    def removed_by(self) -> dict[int, int]:
+        """For each row that is left out, the number of the criterion that removed it."""
+        return self._selection[2]
+
+    # Checking
+
+    def rows_to_check(self, name: str) -> frozenset[int]:
+        """The variable's flagged rows, without those that are left out whatever it says."""
+        rows, removed_by = self.columns[name].flagged_rows, self.removed_by
+        if not removed_by:
+            return rows
+        deciding = {n for n, each in enumerate(self.study.criteria) if name in each.variable.needs}
+        return frozenset(r for r in rows if r not in removed_by or removed_by[r] in deciding)
+
+    def cells_to_check(self) -> Iterator[tuple[int, int, int]]:
+        """The urgency, row and variable's place of each. The least is the likeliest error."""
+        for place, variable in enumerate(self.variables):
+            found = self.columns[variable.name].cells
+            for row in self.rows_to_check(variable.name):
+                yield urgency(found[row].flags[0]), row, place

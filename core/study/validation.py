@@ -1,12 +1,8 @@
-"""How far the table can be trusted, from cells that a person read at random."""
+"""Shares with their confidence intervals."""
 
 import math
-from collections import Counter
-from dataclasses import dataclass
-from random import Random
 
 from bingli.annotation.language import _
-from bingli.core.study.table import Code, FindingsTable
 
 Z = 1.959964
 
@@ -30,52 +26,3 @@ def share(hits: int, trials: int) -> str:
         low=low,
         high=high,
     )
-
-
-@dataclass
-class Sample:
-    table: FindingsTable
-    read: dict[tuple[int, int], Code]
-    """What the person found in each cell, by row and column."""
-
-    @classmethod
-    def of(cls, table: FindingsTable) -> "Sample":
-        """A cell that was corrected on purpose is no random one, and is left out."""
-        drawn = {(each.finding, each.notes) for each in table.verdicts_given() if each.sampled}
-        sets = {notes for _name, notes in drawn}
-        rows = {table.keys(row): row for row in range(len(table.rows) if drawn else 0)}
-        return cls(
-            table,
-            {
-                (rows[notes], column): table.cell(rows[notes], column).code
-                for notes in sets & set(rows)
-                for column, finding in enumerate(table.findings)
-                if (finding.name, notes) in drawn
-            },
-        )
-
-    def draw(self, random: Random) -> tuple[int, int] | None:
-        """Any cell that has not been read yet, each with the same chance."""
-        width = len(self.table.findings)
-        size = len(self.table.rows) * width
-        numbers = random.sample(range(size), min(size, len(self.read) + 1))
-        cells = (divmod(number, width) for number in numbers)
-        return next((cell for cell in cells if cell not in self.read), None)
-
-    def report(self) -> str:
-        """Of the automatic codes, as they were before any correction."""
-        pairs = Counter(
-            (code is Code.YES, self.table.automatic(*cell).code is Code.YES)
-            for cell, code in self.read.items()
-        )
-        right, missed, wrong = pairs[True, True], pairs[True, False], pairs[False, True]
-        return _(
-            "Of {total} cells, {count} were drawn at random and read without sight of the "
-            "automatic code. For “yes”, sensitivity was {sensitivity}, positive predictive value "
-            "{value} and specificity {specificity}. Intervals are Wilson's.",
-            total=len(self.table.rows) * len(self.table.findings),
-            count=len(self.read),
-            sensitivity=share(right, right + missed),
-            value=share(right, right + wrong),
-            specificity=share(pairs[False, False], pairs[False, False] + wrong),
-        )

@@ -1,352 +1,440 @@
-"""Paste a note or drop files, see what a model finds, and export it."""
+"""The page of studies: from a hospital's export, or a pasted note, to a table and a workbook."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QComboBox, QMenu, QStackedWidget, QTabWidget
 
 from bingli.annotation.formats.read_report import report_lines
 from bingli.annotation.language import _
-from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
-from bingli.annotation.text import is_blank
 from bingli.core.models.loading import Model, model_label, model_named
-from bingli.core.operations.export import export, export_layer, layer_schema
-from bingli.core.operations.extract import continue_run, extract_note, project_extractor, start_run
-from bingli.core.operations.importing import import_inputs
+from bingli.core.operations import study as studies
+from bingli.core.operations.export import export, export_layer, layer_privacy
+from bingli.core.operations.extract import continue_run, extract_note, project_extractor
+from bingli.core.operations.study import OpenStudy
 from bingli.core.privacy.gate import unchanged
 from bingli.core.runtime.progress import Progress
+from bingli.core.store.changes import Changes
 from bingli.core.store.project import Project
-from bingli.core.store.values import Entry, Imported, Layer, LayerKind, Status
-from bingli.gui.extract.findings_view import FindingsView
+from bingli.core.store.studies import StudyEntry
+from bingli.core.store.values import Imported, Layer, Status
+from bingli.core.study.changes import TableChanges, compare_tables
+from bingli.core.study.study import Study, WorkbookChoices
+from bingli.core.study.table import StudyTable
+from bingli.core.terminology.names import Term, read_dictionary
 from bingli.gui.extract.model_choice import ModelChoice
-from bingli.gui.extract.note_view import NoteView
+from bingli.gui.extract.notes_tab import NotesTab
+from bingli.gui.extract.paste_tab import PasteTab
+from bingli.gui.jobs import JobBar
+from bingli.gui.study.small_dialogs import NameDialog, WhichStudyDialog, WorkbookDialog
+from bingli.gui.study.summary_page import SummaryPage
+from bingli.gui.study.table_page import TablePage
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import (
     Command,
     button,
     column,
     empty_state,
-    group,
     label,
+    literal,
     menu,
     panel,
     row,
-    side_by_side,
-    tooltip,
 )
 from bingli.gui.widgets.page import Page, Reader
-from bingli.gui.widgets.record_list import RecordList, title_of
 
-Source = Callable[[Progress], tuple[str, Imported]]
-"""Gives the records for a run, and what to call them."""
+Start = Callable[[Progress], tuple[Layer, Imported]]
+"""Makes or extends a run, and says what became of the rows that it was given."""
 
 
 class ExtractPage(Page):
-    """Files become a run in the project. A pasted note is stored nowhere unless it is exported."""
+    """Shows one study at a time. Progress and messages are below it, so they move no button."""
 
     def __init__(self, project: Project) -> None:
         super().__init__(project, _("Extract"), "text-search")
+        self.study: StudyEntry | None = None
         self.run: Layer | None = None
-        self._runs: list[Layer] = []
-        self._waiting = False
-        self._run_schema = Schema()
-        self._pasted: tuple[Record, Schema] | None = None
+        self._listed: list[StudyEntry] = []
+        self._before_export: StudyTable | None = None
+        self._workbook = WorkbookChoices()
+        self._is_stale = False
+        project.listeners.append(self._note_write)
 
-        self.model = ModelChoice()
-        self.export_button = button(
-            _("Export to Excel…"), self._export, "microsoft-excel", "primary"
-        )
-        self.note = QPlainTextEdit(placeholderText=_("Paste a note here."))
-        self.note.setAcceptDrops(False)
-        self.note.setTabChangesFocus(True)
-        self.extract_note = button(
-            _("Extract"), self._extract_note, role="primary", tip="Ctrl+Enter"
-        )
-        self.runs = QComboBox(minimumContentsLength=10)
-        self.runs.setSizeAdjustPolicy(
+        self.building = JobBar()
+        """Builds and changes the table. Nothing is lost if it is stopped."""
+        self.table, self.notes, self.paste = TablePage(self.building), NotesTab(project), PasteTab()
+        self.summary = SummaryPage(self.table)
+        self.tabs, self._first_tab = QTabWidget(), QStackedWidget()
+        self.studies, self.model = QComboBox(minimumContentsLength=16), ModelChoice()
+        self.studies.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.records = RecordList(self._entry)
-        self._tally = label(role="muted", wrap=True)
+        self.studies.setAccessibleName(_("Study"))
+        files, folder = self.choosers(self._new_study)
+        self.whole_project = Command(_("All records in this project"), (), self.extract_project)
+        self.new_study = button(
+            _("New study"), menu(self, files, folder, self.whole_project), "plus"
+        )
+        self.add_export = button(
+            _("Add the next export…"), self.choosers(self._add_export)[0].act, "table-plus"
+        )
+        self._more = QMenu(self)
+        self.more = button("", self._more, "dots-horizontal", "quiet", _("More…"))
         self.resume = button(_("Continue"), self._continue, "play", "primary")
         self.again = button(
             _("Extract again with the chosen model"), self._extract_again, "refresh"
         )
-        self.sources = QTabWidget()
+        self.export_button = button(
+            _("Export to Excel…"), self._export, "microsoft-excel", "primary"
+        )
+        self._build(files)
 
-        self.reading, self.findings = NoteView(), FindingsView(project)
-        self.results = QTabWidget()
-        self._body = QStackedWidget()
-        self._build()
-
-        self.runs.activated.connect(self._open_run)
-        self.records.chosen.connect(self._show)
-        self.records.clicked.connect(self._read)
-        self.sources.currentChanged.connect(self._show)
-        self.model.activated.connect(self._show_tools)
-        self.note.textChanged.connect(self._note_changed)
+        self.studies.activated.connect(lambda at: self._list_studies(self._listed[at].id))
+        self._more.aboutToShow.connect(self._fill_menu)
+        self.paste.wanted.connect(self._extract_note)
         self.jobs.changed.connect(self._job_changed)
-        self.jobs.advanced.connect(self._show_progress)
-        Command(_("Extract"), ("Ctrl+Return", "Ctrl+Enter"), self.extract_note.click).on(self.note)
+        self.jobs.advanced.connect(self.notes.show_progress)
+        for signal in (
+            self.model.activated,
+            self.paste.changed,
+            self.tabs.currentChanged,
+            self.building.changed,
+        ):
+            signal.connect(self._show_tools)
 
-    def _build(self) -> None:
-        files, folder = self.choosers()
-        self.whole_project = Command(_("All records in this project"), (), self.extract_project)
-        self.new_run = button(
-            _("Extract from…"), menu(self, files, folder, self.whole_project), "plus"
-        )
-        self.delete = button(
-            "", self._delete_run, "trash-can-outline", "quiet", _("Delete these results")
-        )
-        chosen = row((self.runs, 1), self.delete, spacing=2)
-        tabs = {
-            _("Files"): column(self.new_run, chosen, (self.records, 1), self._tally, self.resume),
-            _("Paste a note"): column((self.note, 1), self.extract_note),
-        }
-        for title, layout in tabs.items():
-            layout.setContentsMargins(0, 10, 0, 0)
-            self.sources.addTab(group(layout), title)
+    def _build(self, files: Command) -> None:
         advice = _(
-            "Drop an export (xlsx, csv), text files or a folder here, or paste a note. "
-            "Nothing leaves this computer."
+            "Drop an export (xlsx, csv), text files or a folder here. Bingli proposes variables "
+            "that fit the notes, and fills a table with a row for each patient. Nothing leaves "
+            "this computer."
         )
-        paste = button(_("Paste a note"), self._ask_for_note)
         choose = button(files.text, files.act, role="primary")
-        self._body.addWidget(
-            panel(
-                empty_state(
-                    "text-search", _("From notes to a table of findings"), advice, choose, paste
-                )
-            )
+        paste = button(_("Paste a note"), self._ask_for_note)
+        title = _("From notes to a table of findings")
+        self._first_tab.addWidget(panel(empty_state("text-search", title, advice, choose, paste)))
+        self._first_tab.addWidget(self.table)
+        tabs = {
+            _("Data table"): self._first_tab,
+            _("Table 1 and methods"): self.summary,
+            _("Notes"): self.notes,
+            _("Paste a note"): self.paste,
+        }
+        for title, tab in tabs.items():
+            tab.setContentsMargins(0, 6, 0, 0)
+            self.tabs.addTab(tab, title)
+        top = row(
+            *(
+                label(_("Study"), "title"),
+                self.studies,
+                self.more,
+                self.add_export,
+                self.new_study,
+                None,
+            ),
+            *(self.resume, self.again, label(_("Model")), self.model, self.export_button),
+            spacing=6,
         )
-        for title, view in ((_("Findings"), self.findings), (_("Notes"), self.reading)):
-            self.results.addTab(view, title)
-            view.setContentsMargins(0, 8, 0, 0)
-        self._body.addWidget(self.results)
-        body = side_by_side((panel(self.sources), 240), (self._body, 1010))
-        self.lay_out([None, label(_("Model")), self.model, self.again, self.export_button], body)
+        below = (self.jobs, self.building, self.notice)
+        self.setLayout(column(top, (self.tabs, 1), *below, margin=10, spacing=4))
 
     def _ask_for_note(self) -> None:
-        self.sources.setCurrentIndex(1)
-        self.note.setFocus()
+        self.tabs.setCurrentWidget(self.paste)
+        self.paste.note.setFocus()
 
     # Showing
 
-    @property
-    def _on_note(self) -> bool:
-        return self.sources.currentIndex() == 1
-
     def refresh(self) -> None:
         self.model.refresh()
-        self._list_runs(self.run)
+        self._list_studies()
+
+    def _note_write(self, changes: Changes) -> None:
+        """Called on any thread, also while another page is in front."""
+        if changes.records or changes.schema or changes.codes:
+            self._is_stale = True
+
+    def leave(self) -> None:
+        self.project.listeners.remove(self._note_write)
 
     def use_model(self, model: Model) -> None:
         self.model.choose(model)
+        self._show_tools()
 
-    def saved_state(self) -> tuple[Layer | None, str, int]:
-        return self.run, self.note.document().toRawText(), self.sources.currentIndex()
+    def saved_state(self) -> tuple[StudyEntry | None, str, int]:
+        return self.study, self.paste.text, self.tabs.currentIndex()
 
-    def restore_state(self, state: tuple[Layer | None, str, int]) -> None:
-        self.run, pasted, tab = state
-        self.note.setPlainText(pasted)
-        self.sources.setCurrentIndex(tab)
-
-    def _note_changed(self) -> None:
-        """What was found in the text before must not pass for this one's."""
-        self._pasted = None
-        self._show()
+    def restore_state(self, state: tuple[StudyEntry | None, str, int]) -> None:
+        self.study, pasted, tab = state
+        self.paste.note.setPlainText(pasted)
+        self.tabs.setCurrentIndex(tab)
 
     def _job_changed(self) -> None:
         if self.jobs.busy:
             self._show_tools()
         else:
-            self._list_runs(self.run)
+            self._list_studies()
 
-    def _list_runs(self, current: Layer | None) -> None:
-        self._runs = [
-            layer for layer in reversed(self.project.layers()) if layer.kind == LayerKind.RUN
-        ]
-        self.runs.clear()
-        for run in self._runs:
-            when = datetime.fromisoformat(run.created).astimezone()
-            self.runs.addItem(
-                f"{run.details['inputs']} · {model_label(str(run.model))} · {when:%m-%d %H:%M}"
-            )
-        self.runs.setCurrentIndex(self._runs.index(current) if current in self._runs else 0)
-        self._open_run()
-
-    def _open_run(self) -> None:
-        self.run = self._runs[self.runs.currentIndex()] if self._runs else None
-        self.runs.setToolTip(tooltip(self.runs.currentText()))
-        if self.run:
-            self._run_schema = layer_schema(self.project, self.run)
-        self.records.fill(self.project.members(self.run) if self.run else [])
-        finished = self.run and not self.project.count(self.run, Status.NEW)
-        self.findings.show_run(self.run if finished else None)
-
-    def _entry(self, record_id: int) -> Entry:
-        return self.project.entry(self.run or self.project.gold, record_id)
-
-    def _shown(self) -> tuple[Record, Schema] | None:
-        if self._on_note:
-            return self._pasted
-        record_id = self.records.current_id
-        return None if record_id is None else (self._entry(record_id).record, self._run_schema)
-
-    def _show(self) -> None:
-        shown = self._shown()
-        self._body.setCurrentIndex(shown is not None)
-        record, schema = shown or (Record(""), Schema())
-        self._waiting = record.spans is None
-        self.reading.show_record(
-            _("Pasted note") if self._on_note else title_of(record), record, schema
-        )
-        self.results.tabBar().setVisible(not self._on_note)
-        if self._on_note:
-            self._read()
+    def _list_studies(self, wanted: int | None = None) -> None:
+        """Show this study, or else the one that is shown, or else the newest."""
+        wanted = wanted or (self.study.id if self.study else None)
+        self._listed = self.project.studies.listed()[::-1]
+        at = next((at for at, each in enumerate(self._listed) if each.id == wanted), 0)
+        self.studies.clear()
+        for each in self._listed:
+            when = f"  ·  {_local(each.runs[-1]):%m-%d %H:%M}" if each.runs else ""
+            self.studies.addItem((each.name or _("Study")) + when)
+        self.studies.setCurrentIndex(at)
+        self.study = self._listed[at] if self._listed else None
+        run = self.study.runs[-1] if self.study and self.study.runs else None
+        if run != self.run or (self._is_stale and not self.jobs.busy):
+            self._is_stale = False
+            self._close_table()
+            self.notes.show_run(run)
+        self.run = run
+        self._first_tab.setCurrentIndex(0 if run is None else 1)
+        is_ready = run and not self.project.count(run, Status.NEW) and not self.jobs.busy
+        if is_ready and not (self.table.study or self.building.busy):
+            self._open_table()
+        self.notes.show_progress()
         self._show_tools()
 
-    def _read(self) -> None:
-        self.results.setCurrentWidget(self.reading)
+    def _close_table(self) -> None:
+        self.building.stop()
+        self.table.show_study(None)
+        self.summary.refresh()
 
-    def _show_progress(self) -> None:
-        """Results can be read while the rest are still coming."""
-        if self.run and not self._on_note:
-            self.records.refresh()
-            if self._waiting:
-                self._show()
-            else:
-                self._show_tools()
+    def _open_table(self) -> None:
+        run, before = self.run, self._before_export
+        self._before_export = None
+        if run is None:
+            return
+
+        def build(progress: Progress) -> tuple[OpenStudy, TableChanges | None]:
+            opened = OpenStudy.of_run(self.project, run, progress)
+            is_same = before and before.study.id == opened.study.id
+            return opened, compare_tables(before, opened.table) if before and is_same else None
+
+        def show(result: tuple[OpenStudy, TableChanges | None]) -> None:
+            opened, changes = result
+            self.table.show_study(opened, changes)
+            self.summary.refresh()
+            lines = list(changes.lines()) if changes else []
+            if count := sum(each.same_person is None for each in opened.table.rows.conflicts):
+                lines.append(
+                    _(
+                        "Numbers that conflict with a name, sex or identity card: {count}. These "
+                        "people have separate rows until you decide, below the table.",
+                        count=count,
+                    )
+                )
+            if lines:
+                self.notice.say(dict.fromkeys([*lines, *self.notice.text.splitlines()]))
+            if self.table.isVisible():
+                self.table.grid.setFocus()
+            self._show_tools()
+
+        self.building.start(build, show)
 
     def _show_tools(self) -> None:
-        idle, total = not self.jobs.busy, len(self.records.ids)
-        done = self.project.count(self.run, Status.DONE) if self.run else 0
-        self._tally.setText(
-            _("{done} of {total} records extracted", done=done, total=total) if total else ""
+        is_idle, run = not self.jobs.busy, self.run
+        is_pasting = self.tabs.currentWidget() is self.paste
+        is_waiting = run is not None and self.project.count(run, Status.NEW) > 0
+        is_other = run is not None and run.details.get("model") != str(self.model.chosen)
+        self.again.setVisible(is_idle and is_other and not is_pasting)
+        self.resume.setVisible(is_idle and is_waiting)
+        for tool in (self.studies, self.add_export, self.more):
+            tool.setEnabled(is_idle and self.study is not None)
+        for tool in (self.new_study, self.model):
+            tool.setEnabled(is_idle)
+        for tab in (self.summary, self.notes):
+            self.tabs.setTabEnabled(self.tabs.indexOf(tab), run is not None)
+        self.paste.show_tools(is_idle=is_idle)
+        is_ready = (
+            self.paste.result is not None if is_pasting else run is not None and not is_waiting
         )
-        other = self.run is not None and self.run.details.get("model") != str(self.model.chosen)
-        self.again.setVisible(idle and other and not self._on_note)
-        self.resume.setVisible(idle and done < total)
-        for widget in (self.runs, self.delete):
-            widget.setVisible(self.run is not None)
-        for tool in (self.runs, self.delete, self.new_run, self.model):
-            tool.setEnabled(idle)
-        self.note.setReadOnly(self._on_note and not idle)
-        self.extract_note.setEnabled(idle and not is_blank(self.note.toPlainText()))
-        ready = self._pasted is not None if self._on_note else 0 < done == total
-        self.export_button.setEnabled(idle and ready)
+        self.export_button.setEnabled(is_idle and is_ready and not self.building.busy)
+
+    def commands(self) -> list[Command]:
+        """What else can be done with the study that is shown."""
+        count = len(self.project.studies.terms())
+        commands = [
+            Command(_("Rename the study…"), (), self._rename),
+            Command(_("Add a folder of notes…"), (), self.choosers(self._add_export)[1].act),
+            Command(_("Load a dictionary…"), (), self._choose_dictionary),
+        ]
+        if count:
+            title = f"{_('Remove the dictionary')} ({count})"
+            commands.append(Command(title, (), lambda: self._use_terms([])))
+        for run in self.study.runs[-2::-1] if self.study else ():
+            model = model_label(str(run.model))
+            about = f"{run.details['inputs']} · {model} · {_local(run):%m-%d %H:%M}"
+            title = _("Show earlier results: {about}", about=about)
+            commands.append(Command(title, (), partial(self._show_run, run)))
+        return [*commands, Command(_("Delete these results"), (), self._delete)]
+
+    def _fill_menu(self) -> None:
+        self._more.clear()
+        for command in self.commands():
+            self._more.addAction(literal(command.text), command.act)
+
+    def _show_run(self, run: Layer) -> None:
+        if self.study:
+            self.project.studies.show_run(self.study.id, run)
+            self._list_studies()
+
+    def _rename(self) -> None:
+        if self.study and dialogs.ask(dialog := NameDialog(self, self.study.name)):
+            name = dialog.name.text().strip()
+            self.building.stop()
+            stored = self.project.studies.read(self.study.id)
+            self.project.studies.save(stored, replace(stored, name=name), "rename", can_undo=False)
+            if opened := self.table.study:
+                opened.follow(replace(opened.study, name=name))
+            self._list_studies()
+
+    def _choose_dictionary(self) -> None:
+        if path := dialogs.open_file(self, _("Dictionary"), *dialogs.TABLES):
+            self.jobs.start(lambda progress: read_dictionary(path, progress.note), self._use_terms)
+
+    def _use_terms(self, terms: Sequence[Term]) -> None:
+        self._close_table()
+        self.project.studies.set_terms(terms)
+        self._list_studies()
 
     # Extracting
 
     def _extract_note(self) -> None:
-        # toPlainText would rewrite no-break spaces.
-        text, model = self.note.document().toRawText().replace("\u2029", "\n"), self.model.chosen
-
-        def extract(progress: Progress) -> tuple[Record, Schema]:
-            return extract_note(self.project, model, text, progress)
-
         def show(result: tuple[Record, Schema]) -> None:
-            self._pasted = result
             self.notice.say(self.jobs.notes)
-            self._show()
+            self.paste.show_result(result)
 
-        self.notice.hide()
-        self.jobs.start(extract, show)
+        self.notice.say([])
+        self.jobs.start(
+            partial(extract_note, self.project, self.model.chosen, self.paste.text), show
+        )
 
     def take(self, paths: list[Path]) -> None:
-        def read(reader: Reader) -> None:
-            def source(progress: Progress) -> tuple[str, Imported]:
-                inputs = reader(progress)
-                return inputs.name, import_inputs(
-                    self.project, inputs, progress, for_extraction=True
-                )
+        if self.study is None:
+            self._new_study(paths)
+        elif dialogs.ask(dialog := WhichStudyDialog(self, self.study.name)):
+            (self._add_export if dialog.adds else self._new_study)(paths)
 
-            self._start(source)
+    def _new_study(self, paths: list[Path], study_id: int | None = None) -> None:
+        def read(reader: Reader) -> None:
+            model = self.model.chosen
+            self._start(
+                lambda p: studies.study_from_files(self.project, model, reader(p), p, study_id)
+            )
 
         self.preview(paths, _("Extract"), read)
 
-    def extract_project(self) -> None:
-        def source(_progress: Progress) -> tuple[str, Imported]:
-            if not (ids := self.project.find(self.project.gold)):
-                raise Problem(_("This project has no records yet"))
-            return self.project.path.stem, Imported(record_ids=ids)
+    def _add_export(self, paths: list[Path]) -> None:
+        run, model = self.run, self.model.chosen
+        if run is None:
+            self._new_study(paths, self.study.id if self.study else None)
+            return
 
-        self._start(source)
+        def read(reader: Reader) -> None:
+            before = self.table.study.table if self.table.study else None
+            self._start(
+                lambda p: studies.add_export(self.project, run, model, reader(p), p), before
+            )
+
+        self.preview(paths, _("Add"), read, earlier=self.project.studies.of_run(run).layouts)
+
+    def extract_project(self) -> None:
+        self._start(partial(studies.study_from_project, self.project, self.model.chosen))
 
     def _extract_again(self) -> None:
-        if run := self.run:
-            self._start(lambda _progress: (run.details["inputs"], self.project.inputs_of(run)))
+        if self.run:
+            self._start(partial(studies.extract_again, self.project, self.run, self.model.chosen))
 
-    def _start(self, source: Source) -> None:
-        model = self.model.chosen
+    def _start(self, start: Start, before: StudyTable | None = None) -> None:
+        """`before` is the table to compare the new one with."""
 
-        def prepare(progress: Progress) -> tuple[Layer, Imported]:
-            # The model first: if it cannot be loaded, the project is left as it was.
-            extractor = project_extractor(self.project, model, progress)
-            name, what = source(progress)
-            return start_run(self.project, extractor, model, name, what), what
+        def go_on(started: tuple[Layer, Imported]) -> None:
+            run, what = started
+            self.notice.say([*report_lines(what.reports), *self.jobs.notes])
+            self.tabs.setCurrentIndex(0)
+            self._continue(run)
+            self._before_export = before
+            self._close_table()
+            self._list_studies(self.project.studies.of_run(run).id)
+            self.notes.show_run(run)
 
-        def go_on(prepared: tuple[Layer, Imported]) -> None:
-            run, what = prepared
-            again = _("Already there, and extracted again: {count}.", count=what.old_rows)
-            lines = [*report_lines(what.reports), *[again] * bool(what.old_rows)]
-            self.notice.say([*lines, *self.jobs.notes])
-            self.sources.setCurrentIndex(0)
-            self._list_runs(run)
-            self._read()
-            self._continue()
+        self.jobs.start(start, go_on)
 
-        self.jobs.start(prepare, go_on)
-
-    def _continue(self) -> None:
+    def _continue(self, run: Layer | None = None) -> None:
         def finished(_result: None) -> None:
-            self.results.setCurrentIndex(self._on_note)
             if self.jobs.notes:
                 self.notice.say([*self.notice.text.splitlines(), *self.jobs.notes])
 
-        if run := self.run:
-            model = model_named(run.details["model"])
-            self.jobs.start(
-                lambda progress: continue_run(
-                    self.project, run, project_extractor(self.project, model, progress), progress
-                ),
-                finished,
-            )
+        if chosen := run or self.run:
+            model = model_named(chosen.details["model"])
 
-    def _delete_run(self) -> None:
+            def read(progress: Progress) -> None:
+                extractor = project_extractor(self.project, model, progress)
+                continue_run(self.project, chosen, extractor, progress)
+
+            self.jobs.start(read, finished)
+
+    def _delete(self) -> None:
+        if not (study := self.study):
+            return
         question = _(
             "Delete these results? Records that were added only for them go too, unless they "
             "have labels."
         )
-        if (run := self.run) and dialogs.confirm(self, question, _("Delete")):
-            self.run = None
-            self.records.fill([])
-            self.findings.show_run(None)
+        if len(study.runs) <= 1:
+            question += "\n" + _(
+                "The study “{name}” goes too, with its variables and corrections.", name=study.name
+            )
+        if not dialogs.confirm(self, question, _("Delete")):
+            return
+        run, self.run = self.run, None
+        self._close_table()
+        self.notes.show_run(None)
+        self.notice.say([])
+        if run is None:
+            self.project.studies.delete(study.id)
+            self._list_studies()
+        else:
             self.removing.emit()
-            self.notice.hide()
             self.jobs.start(lambda _progress: self.project.delete_run(run), lambda _result: None)
 
     def _export(self) -> None:
         kinds = {".xlsx": _("Excel workbook"), ".jsonl": "Bingli JSONL"}
-        if self._on_note and self._pasted:
-            record, schema = self._pasted
+        if self.tabs.currentWidget() is self.paste and self.paste.result:
+            record, schema = self.paste.result
+            study = Study(terms=self.project.studies.terms())
+            if opened := self.table.study:
+                study = replace(study, variables=opened.study.variables)
             self.export(
                 _("findings"),
                 kinds,
-                lambda path, progress: export(
-                    unchanged([record]),
-                    path,
-                    schema=schema,
-                    study=self.project.study.read(),
-                    progress=progress,
+                lambda path, p: export(
+                    unchanged([record]), path, schema=schema, study=study, progress=p
                 ),
             )
-        elif run := self.run:
+        elif (
+            (run := self.run)
+            and self.study
+            and dialogs.ask(dialog := WorkbookDialog(self, self._workbook))
+        ):
+            choices = self._workbook = dialog.choices
+            privacy = layer_privacy(run, mask=dialog.masks.isChecked())
             self.export(
-                Path(run.details["inputs"].split(", ")[0]).stem + "-" + _("findings"),
+                f"{self.study.name}-{_('findings')}",
                 kinds,
-                lambda path, progress: export_layer(self.project, run, path, None, progress),
+                lambda path, p: export_layer(
+                    self.project, run, path, None, p, privacy=privacy, workbook=choices
+                ),
             )
+
+
+def _local(run: Layer) -> datetime:
+    return datetime.fromisoformat(run.created).astimezone()

@@ -1,6 +1,6 @@
 """What every page has: a title, a job bar, a notice, and a way to take in files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from bingli.annotation.formats.file import Undecodable
 from bingli.annotation.formats.inputs import SUFFIXES, Inputs
+from bingli.annotation.formats.layout import Layout
 from bingli.annotation.formats.options import Options
 from bingli.annotation.formats.table import Table
 from bingli.annotation.language import _
@@ -77,14 +78,17 @@ class Page(QWidget):
         paths = dialogs.dropped(event.mimeData())
         QTimer.singleShot(0, self, lambda: self.take(paths))
 
-    def choosers(self) -> tuple[Command, Command]:
+    def choosers(self, take: Callable[[list[Path]], None] | None = None) -> tuple[Command, Command]:
+        """Commands to choose files and a folder. They give them to `take`, or to the page."""
+        take = take or self.take
+
         def files() -> None:
             if paths := dialogs.open_files(self, _("Records"), SUFFIXES):
-                self.take(paths)
+                take(paths)
 
         def folder() -> None:
             if path := dialogs.open_folder(self, _("A folder of records")):
-                self.take([path])
+                take([path])
 
         return Command(_("Choose files…"), (), files), Command(_("Choose a folder…"), (), folder)
 
@@ -94,6 +98,7 @@ class Page(QWidget):
         verb: str,
         then: Callable[[Reader], None],
         encoding: str | None = None,
+        earlier: Sequence[Layout] = (),
     ) -> None:
         """Let the user check any tables among the inputs, and then go on."""
 
@@ -110,16 +115,16 @@ class Page(QWidget):
             if isinstance(tables, Undecodable):
                 dialog = EncodingDialog(self, str(tables))
                 if dialog.exec():
-                    self.preview(paths, verb, then, dialog.choice.currentData())
+                    self.preview(paths, verb, then, dialog.choice.currentData(), earlier)
                 dialog.deleteLater()
                 return
             options, answer = Options(encoding), int(QDialog.DialogCode.Accepted)
             if tables:
-                preview = Preview(self, tables, encoding, verb)
+                preview = Preview(self, tables, encoding, verb, earlier)
                 answer, options = preview.exec(), preview.options()
                 preview.deleteLater()
             if answer == READ_AGAIN:
-                self.preview(paths, verb, then, options.encoding)
+                self.preview(paths, verb, then, options.encoding, earlier)
             elif answer == QDialog.DialogCode.Accepted:
                 then(lambda progress: Inputs(paths, options, progress.note))
 

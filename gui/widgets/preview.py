@@ -62,12 +62,17 @@ class Preview(QDialog):
     """Shows the first rows of each table, and lets the user say what each column holds."""
 
     def __init__(
-        self, parent: QWidget, tables: Sequence[Table], encoding: str | None, verb: str
+        self,
+        parent: QWidget,
+        tables: Sequence[Table],
+        encoding: str | None,
+        verb: str,
+        earlier: Sequence[Layout] = (),
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Check the columns"))
         self._tables = tables
-        self._choices = TableChoices(tables)
+        self._choices = TableChoices(tables, earlier)
         self.which, self.encoding = QComboBox(), _encodings(encoding)
         self.which.addItems([" › ".join(filter(None, (t.file.name, t.sheet))) for t in tables])
         self.which.setCurrentIndex(

@@ -22,9 +22,11 @@ from bingli.core.extraction.pipeline import Pipeline
 from bingli.core.extraction.stages.assertions import Assertions
 from bingli.core.extraction.stages.measurements import measurements as in_note
 from bingli.core.models.loading import load_extractor, model_named
-from bingli.core.study.findings import ready_made
-from bingli.core.study.mention_index import MentionIndex
-from bingli.core.study.table import Code, FindingsTable, Study
+from bingli.core.study.cells import Code
+from bingli.core.study.index import ResultIndex
+from bingli.core.study.ready_made import ready_made
+from bingli.core.study.study import Study
+from bingli.core.study.table import StudyTable
 from bingli.core.study.validation import share
 from tests.support import export, read, through_rules
 
@@ -55,13 +57,13 @@ def assertions(labels, found, show):
 
 
 def cells(labels, found, show):
-    mention_index, pairs = MentionIndex(), Counter()
+    index, pairs = ResultIndex(), Counter()
     for number, _names in labels:
-        mention_index.add(number, found[number])
-    table = FindingsTable(mention_index, Study([each for each in ready_made() if each.name in TEN]))
+        index.add(number, found[number])
+    table = StudyTable(index, Study(tuple(ready_made()[name] for name in TEN)))
     for row, (number, names) in enumerate(labels):
-        for column, finding in enumerate(table.findings):
-            wanted, said = finding.name in names, table.cell(row, column).code is Code.YES
+        for finding in table.variables:
+            wanted, said = finding.name in names, table.cell(row, finding.name).value is Code.YES
             pairs[wanted, said] += 1
             if wanted != said:
                 show(f"{finding.name} {wanted}", found[number], 0, len(found[number].text))

@@ -31,7 +31,7 @@ def test_a_dropped_export_becomes_a_workbook(person, page, tmp_path):
     person.drop(page, write_csv(tmp_path / "导出.csv"))
     person.wait()
     assert "Read: 2. Empty: 1." in page.notice.text
-    assert [row[0].text for row in page.reading.entities.rows] == ["胸痛"]
+    assert [row[0].text for row in page.notes.reading.entities.rows] == ["胸痛"]
     person.save_as(page.export_button, tmp_path / "结果")
     rows = sheet(tmp_path / "结果.xlsx", "Entities")
     assert [(row["住院号"], row["Entity"]) for row in rows] == [
@@ -61,17 +61,17 @@ def test_the_proposed_columns_can_be_changed(person, page, tmp_path):
 
 
 def test_a_pasted_note_is_extracted_and_not_stored(person, page, tmp_path):
-    page.sources.setCurrentIndex(1)
-    page.note.setPlainText("咬𬌗可\xa0\n伴发热")
-    person.click(page.extract_note)
+    page.tabs.setCurrentWidget(page.paste)
+    page.paste.note.setPlainText("咬𬌗可\xa0\n伴发热")
+    person.click(page.paste.go)
     person.wait()
-    assert page.reading.view.text == "咬𬌗可\xa0\n伴发热"
+    assert page.paste.reading.view.text == "咬𬌗可\xa0\n伴发热"
     person.save_as(page.export_button, tmp_path / "a.xlsx")
     assert [(row["Entity"], row["Start"]) for row in sheet(tmp_path / "a.xlsx", "Entities")] == [
         ("发热", 6)
     ]
     assert page.project.find(page.project.gold) == []
-    page.note.setPlainText("糖尿病")
+    page.paste.note.setPlainText("糖尿病")
     assert not page.export_button.isEnabled()
 
 
@@ -93,8 +93,8 @@ def test_the_same_files_with_a_trained_model(person, page, model, tmp_path, monk
     choose_folder(page, model, monkeypatch)
     person.click(page.again)
     person.wait()
-    assert (page.run.model, page.reading.view.spans) == ("tiny", NOTES[2].spans)
-    assert page.runs.count() == 2
+    assert (page.run.model, page.notes.reading.view.spans) == ("tiny", NOTES[2].spans)
+    assert len(page.study.runs) == 2
 
 
 def test_the_window_answers_during_a_run_which_can_be_cancelled_and_continued(
@@ -147,7 +147,7 @@ def test_bad_input_models_and_outputs_each_get_a_message(person, page, tmp_path,
 def test_deleting_results_forgets_their_notes(person, page, tmp_path):
     person.drop(page, write(tmp_path / "a.txt", "发热"))
     person.wait()
-    person.click(page.delete)
+    page.commands()[-1].act()
     assert "Delete these results?" in person.told.pop()
     person.wait()
     assert (page.run, page.project.find(page.project.gold)) == (None, [])

@@ -1,7 +1,7 @@
 """The second format: roles, span identity, attributes, relations, observations and the split.
 
 It runs in one transaction, so a project that is killed halfway through is still whole in the first
-format. It imports nothing from the rest of Bingli, which will go on changing.
+format. It imports nothing from outside the migrations, which will go on changing.
 """
 
 import json
@@ -19,6 +19,8 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
 )
+
+from bingli.core.store.migrations.studies_0002 import add_studies
 
 revision = "0002"
 down_revision = "0001"
@@ -44,6 +46,7 @@ def upgrade() -> None:
     _move_span_keys(connection)
     _define_attributes(connection)
     _update_history(connection)
+    add_studies(connection)
     _add_checksums(connection)
     connection.exec_driver_sql(
         "UPDATE annotations SET versions = coalesce((SELECT 'entities=' || "

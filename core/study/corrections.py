@@ -1,0 +1,76 @@
+"""A person's answer for a cell, and the rows that it stands for."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from bingli.core.study.rows import Rows
+from bingli.core.study.variables import Variable
+
+
+@dataclass(frozen=True)
+class Correction:
+    """What a person read in a patient's notes. Later runs never overwrite it.
+
+    It counts only while the variable is defined as it was then.
+    """
+
+    variable: str
+    definition: Variable | None
+    """None if it was made by the first Bingli for a finding that had not been defined."""
+    owner: str
+    """The row's hash in `Rows.owners`. If no row has it, the notes say which row it is for."""
+    notes: frozenset[str]
+    """The keys of the notes that were read."""
+    value: str
+    """As `value_text` writes it."""
+    automatic: str | None = None
+    """The value that Bingli had given, where that is known."""
+    sample: Mapping[str, Any] | None = field(default=None, compare=False)
+    """For a cell that was drawn at random, what `sampling` needs to know about the draw."""
+    at: str = ""
+    id: int = 0
+
+    def is_for(self, variable: Variable) -> bool:
+        return self.definition is None or self.definition == variable.definition
+
+    def after_renaming(self, names: Mapping[str, str]) -> "Correction":
+        definition = self.definition and self.definition.after_renaming(names)
+        if self.variable not in names and definition == self.definition:
+            return self
+        name = names.get(self.variable, self.variable)
+        return replace(self, variable=name, definition=definition)
+
+
+class Answers(NamedTuple):
+    """The corrections that bear on one cell, newest first."""
+
+    current: list[Correction]
+    shared: list[Correction]
+    """Those made for a row that has since been divided, as a patient is into visits."""
+    outdated: list[Correction]
+    """Those made under another definition."""
+
+
+def answers_by_row(
+    corrections: Iterable[Correction], variable: Variable, rows: Rows
+) -> dict[int, Answers]:
+    """Place one variable's corrections, which are given oldest first."""
+    placed: defaultdict[int, Answers] = defaultdict(lambda: Answers([], [], []))
+    for correction in corrections:
+        found = rows_of(correction, rows)
+        for row in found:
+            if not correction.is_for(variable):
+                placed[row].outdated.insert(0, correction)
+            elif len(found) > 1:
+                placed[row].shared.insert(0, correction)
+            else:
+                placed[row].current.insert(0, correction)
+    return dict(placed)
+
+
+def rows_of(correction: Correction, rows: Rows) -> set[int]:
+    if correction.owner in rows.by_owner:
+        return {rows.by_owner[correction.owner]}
+    return {row for key in correction.notes for row in rows.by_note_key.get(key, ())}

@@ -1,0 +1,233 @@
+"""The stored results of a study's notes, in a form small enough to hold for a whole archive."""
+
+import sys
+from array import array
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from operator import itemgetter
+from typing import NamedTuple
+
+from ahocorasick_rs import AhoCorasick
+
+from bingli.annotation.dates import Date, date_of, time_order
+from bingli.annotation.observations import Observation
+from bingli.annotation.records import Record
+from bingli.annotation.roles import Role
+from bingli.annotation.spans import Span
+from bingli.annotation.text import fold
+from bingli.core.study.identities import Identity, identity_of
+
+Notes = Sequence[int] | None
+"""The numbers of the notes to search, or None for all of them."""
+
+_NONE: Mapping[str, str] = {}
+_AS_ENTITIES = {"regimen": Role.TREATMENT, "drug": Role.DRUG}
+"""The kinds of observation that stand for an entity that the model missed."""
+_OFFSET_BITS = 32
+
+
+class Mention(NamedTuple):
+    """All that decides whether an entity is a variable's. Many entities share one."""
+
+    role: Role
+    text: str
+    name: str = ""
+    site: str = ""
+    drugs: str = ""
+    code: str = ""
+    proposed_code: str = ""
+    is_entity: bool = True
+    """False for a drug or a metastasis that a rule read, and that counts as an entity would."""
+
+
+class Reading(NamedTuple):
+    """What the stages say about one entity, apart from its date. Many entities share one."""
+
+    assertion: str
+    doubt: str
+    attributes: Mapping[str, str]
+
+
+class IndexedValue(NamedTuple):
+    """An observation, with the number of its note."""
+
+    note: int
+    start: int
+    end: int
+    value: float | str
+    second: float | None
+    unit: str
+    sign: str
+    date: str
+    reading: Reading
+
+
+class IndexedNote(NamedTuple):
+    """A note without its entities and observations, which the index holds."""
+
+    id: int
+    record: Record
+    folded: str
+    identity: Identity
+    date: Date | None
+    order: tuple[Date, Date]
+    """What notes are sorted by, from the earliest."""
+
+
+class ResultIndex:
+    """Finds the entities, values and words of many notes by what they are.
+
+    An entity is a number, under which the arrays hold its note, range, mention, reading and date.
+    Add every note before searching.
+    """
+
+    def __init__(self) -> None:
+        self.notes: list[IndexedNote] = []
+        self.mentions: list[Mention] = []
+        self.postings: list[array[int]] = []
+        """The entities of each mention."""
+        self.note_of, self.starts, self.ends = array("I"), array("I"), array("I")
+        self.mention_of = array("I")
+        self.readings: list[Reading] = []
+        self.dates: list[str] = []
+        self.values: defaultdict[str, list[IndexedValue]] = defaultdict(list)
+        self.word_assertions: dict[tuple[int, int, int, Role], tuple[str, str]] = {}
+        """The assertions and doubts of unmarked words, kept because they are slow to work out."""
+        self._first_entity = array("I", [0])
+        self._mention_numbers: dict[tuple[object, ...], int] = {}
+        self._known_readings: dict[tuple[object, ...], Reading] = {}
+        self._words: dict[str, array[int]] = {}
+
+    def add(self, record_id: int, record: Record) -> None:
+        """Add a note. One that nothing has read is left out."""
+        if record.spans is None:
+            return
+        text = record.text
+        for span in record.spans:
+            details = span.attributes
+            mention: tuple[object, ...] = (span.role, text[span.start : span.end], span.name)
+            if details or span.code:
+                site, drugs = details.get("site", ""), details.get("drugs", "")
+                mention += (site, drugs, span.code, details.get("proposed_code", ""))
+            self._add_entity(mention, span, details.get("date", ""))
+        for each in record.observations:
+            self._add_observation(each, text)
+        self._first_entity.append(len(self.starts))
+        bare = Record(
+            text, None, record.id, record.meta, record.source, record.model, extra=record.extra
+        )
+        identity = identity_of(record)
+        self.notes.append(
+            IndexedNote(record_id, bare, fold(text), identity, date_of(record), time_order(record))
+        )
+
+    def _add_entity(self, mention: tuple[object, ...], of: Span | Observation, date: str) -> None:
+        number = self._mention_numbers.get(mention)
+        if number is None:
+            number = self._mention_numbers[mention] = len(self.mentions)
+            self.mentions.append(Mention(*mention))  # type: ignore[arg-type]
+            self.postings.append(array("I"))
+        self.postings[number].append(len(self.starts))
+        self.note_of.append(len(self.notes))
+        self.starts.append(of.start)
+        self.ends.append(of.end)
+        self.mention_of.append(number)
+        self.readings.append(self._reading(of))
+        self.dates.append(sys.intern(date))
+
+    def _reading(self, of: Span | Observation) -> Reading:
+        key: tuple[object, ...] = (of.assertion, of.doubt)
+        details = _NONE
+        if of.attributes:
+            details = {name: value for name, value in of.attributes.items() if name != "date"}
+            key += tuple(details.items())
+        reading = self._known_readings.get(key)
+        if reading is None:
+            reading = Reading(of.assertion or "present", of.doubt, details)
+            self._known_readings[key] = reading
+        return reading
+
+    def _add_observation(self, each: Observation, text: str) -> None:
+        if each.kind in _AS_ENTITIES:
+            written, drugs = text[each.start : each.end], each.attributes.get("drugs", "")
+            mention = Mention(
+                _AS_ENTITIES[each.kind], written, each.name, drugs=drugs, is_entity=False
+            )
+            self._add_entity(mention, each, each.date)
+            return
+        if each.name == "转移部位":
+            site = each.attributes.get("organ") or str(each.value)
+            self._add_entity(
+                Mention(Role.DISEASE, "转移", site=site, is_entity=False), each, each.date
+            )
+        unit, date = sys.intern(each.unit), sys.intern(each.date)
+        self.values[each.name].append(
+            IndexedValue(
+                len(self.notes),
+                each.start,
+                each.end,
+                each.value,
+                each.second,
+                unit,
+                each.sign,
+                date,
+                self._reading(each),
+            )
+        )
+
+    # Searching
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The names of the export's own columns."""
+        return list({name: None for note in self.notes for name in note.record.meta})
+
+    def entities_in(self, note: int) -> range:
+        return range(self._first_entity[note], self._first_entity[note + 1])
+
+    def entities(self, mentions: Mapping[int, object], notes: Notes) -> Iterator[int]:
+        """The entities that have one of these mentions."""
+        if notes is None:
+            return (entity for mention in mentions for entity in self.postings[mention])
+        in_notes = (entity for note in notes for entity in self.entities_in(note))
+        return (entity for entity in in_notes if self.mention_of[entity] in mentions)
+
+    def values_of(self, name: str, notes: Notes) -> Iterable[IndexedValue]:
+        values = self.values.get(name, [])
+        if notes is None:
+            return values
+        edges = ([bisect_left(values, at, key=itemgetter(0)) for at in (n, n + 1)] for n in notes)
+        return [value for first, after in edges for value in values[first:after]]
+
+    def scan(self, words: Iterable[str]) -> None:
+        """Find these folded words in all the notes, in one pass, for `occurrences` to give."""
+        wanted = [word for word in set(words) if word not in self._words]
+        if not wanted:
+            return
+        find, found = AhoCorasick(wanted).find_matches_as_indexes, [array("Q") for _word in wanted]
+        for number, note in enumerate(self.notes):
+            for word, start, _end in find(note.folded, overlapping=True):
+                found[word].append(number << _OFFSET_BITS | start)
+        self._words.update(zip(wanted, found, strict=True))
+
+    def occurrences(self, word: str, notes: Notes) -> Iterator[tuple[int, int]]:
+        """The note and the offset of each occurrence of a word that has been scanned for."""
+        places = self._words[word]
+        parts = [places]
+        if notes is not None:
+            edges = ([bisect_left(places, at << _OFFSET_BITS) for at in (n, n + 1)] for n in notes)
+            parts = [places[first:after] for first, after in edges]
+        return (divmod(place, 1 << _OFFSET_BITS) for part in parts for place in part)
+
+    def with_entities(self, note: int) -> Record:
+        """The note with its entities' ranges, roles and assertions, as the stages read them."""
+        spans = (
+            Span(self.starts[at], self.ends[at], role, self.readings[at].assertion, type_role=role)
+            for at in self.entities_in(note)
+            if (mention := self.mentions[self.mention_of[at]]).is_entity
+            for role in [mention.role]
+        )
+        return replace(self.notes[note].record, spans=tuple(spans))

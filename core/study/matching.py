@@ -1,0 +1,172 @@
+"""Which mentions a variable's words, sites and codes match."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from bingli.annotation.roles import Role
+from bingli.annotation.text import fold
+from bingli.core.study.cells import TEXT_SEPARATOR
+from bingli.core.study.index import Mention
+from bingli.core.study.variables import Variable
+from bingli.core.terminology.coding.ranges import CodeRanges
+from bingli.core.terminology.dictionary import built_in_dictionary
+from bingli.core.terminology.names import Names
+from bingli.core.terminology.rules import any_of, group_of, rules, term_table
+
+
+class Match(NamedTuple):
+    """What a mention can say about the variable that it matches."""
+
+    can_deny: bool
+    """无糖尿病肾病 does not deny 糖尿病, nor 无高热 发热, nor 未行胃癌根治术 胃癌."""
+    is_proposed: bool = False
+    """It matches only by a code that nobody has confirmed."""
+
+
+@cache
+def study_pattern(name: str) -> re.Pattern[str]:
+    return re.compile(rules("study")["patterns"][name])
+
+
+class Wordings:
+    """Every way to word each mention, and the mentions that hold each character.
+
+    A mention's wordings are its text and standard name, then its text after its site and the drugs
+    of a regimen, each on a line of its own.
+    """
+
+    def __init__(self, mentions: Sequence[Mention], names: Names) -> None:
+        self.mentions, self.names = mentions, names
+        self.own: list[str] = []
+        self.all: list[str] = []
+        self._holding: defaultdict[str, list[int]] = defaultdict(list)
+        for number, mention in enumerate(mentions):
+            text, site = re.sub("[\r\n]", "", fold(mention.text)), fold(mention.site)
+            standard = mention.name or names.standard(text, mention.role).name
+            own = "\n".join(dict.fromkeys((text, fold(standard))))
+            lines = [own]
+            if site not in text:
+                lines.append(site + text)
+            if mention.drugs:
+                lines += fold(mention.drugs).split(fold(TEXT_SEPARATOR))
+            self.own.append(own)
+            self.all.append("\n".join(lines))
+            for character in set(self.all[-1]):
+                self._holding[character].append(number)
+
+    def likely(self, spellings: Iterable[str]) -> set[int]:
+        """The mentions that hold the rarest character of some spelling."""
+        found: set[int] = set()
+        for spelling in spellings:
+            lists = [self._holding.get(each, []) for each in spelling if each not in "=*"]
+            if not lists:
+                return set(range(len(self.mentions)))
+            found.update(sorted(lists, key=len)[0])
+        return found
+
+
+class Matcher:
+    """A variable's words with their synonyms, as patterns."""
+
+    def __init__(self, variable: Variable, names: Names) -> None:
+        self._variable, self._names = variable, names
+        self.spellings = self._spellings(variable.contains)
+        """Each spelling, and whether the user typed it."""
+        self._contains = _pattern(self.spellings)
+        self.excluding_spellings = self._spellings(variable.excludes)
+        self.excludes = _pattern(self.excluding_spellings)
+        self._codes = CodeRanges.parse(variable.codes)
+        within = term_table("sites")["within"]
+        self.sites = any_of(
+            re.escape(fold(part))
+            for site in variable.sites
+            for part in (site, *within.get(site, "").split())
+        )
+        # The first word is the finding itself, and the others may be narrower than it.
+        self._whole = self._contains
+        first = variable.contains[:1]
+        self._is_named = bool(first and self._contains.fullmatch(fold(variable.name)))
+        if self._is_named:
+            self._whole = _pattern(self._spellings([variable.name, *first]))
+
+    def _spellings(self, words: Iterable[str]) -> dict[str, bool]:
+        typed = set(map(fold, words))
+        group = self._variable.type_group
+        return {s: s in typed for word in sorted(typed) for s in self._names.spellings(word, group)}
+
+    def matches(self, wordings: Wordings) -> dict[int, Match]:
+        """The mentions that it matches, by their numbers."""
+        variable = self._variable
+        numbers: Iterable[int] = range(len(wordings.mentions))
+        if variable.contains and not self._codes:
+            numbers = sorted(wordings.likely(self.spellings))
+        found = {}
+        for number in numbers:
+            if match := self._match(
+                wordings.mentions[number], wordings.own[number], wordings.all[number]
+            ):
+                found[number] = match
+        return found
+
+    def _match(self, mention: Mention, own: str, wordings: str) -> Match | None:
+        variable = self._variable
+        if variable.type_group and group_of(mention.role) not in (variable.type_group, ""):
+            return None
+        by_words = self._contains.search(wordings) or not (variable.contains or self._codes)
+        by_code = bool(mention.code) and mention.code in self._codes
+        proposed = bool(mention.proposed_code) and mention.proposed_code in self._codes
+        if not (by_words or by_code or proposed) or self.excludes.search(wordings):
+            return None
+        if variable.sites:
+            return Match(can_deny=True) if self.is_at_site(own, fold(mention.site)) else None
+        if not by_words:
+            return Match(can_deny=False, is_proposed=not by_code)
+        return Match(self._can_deny(mention.role, own))
+
+    def is_at_site(self, text: str, site: str = "") -> bool:
+        """肝内多发转移瘤 is at the liver, and 肝癌肺转移 is not."""
+        text = text.partition("\n")[0]
+        rest = study_pattern("primary_tumour").sub("", text, 1)
+        if rest != text and self._contains.search(rest):
+            text, site = rest, "" if site in text else site
+        return bool(self.sites.search(f"{text}\n{site}"))
+
+    def _can_deny(self, role: Role, own: str) -> bool:
+        if not self._contains.search(own):
+            return False
+        lines = own.split("\n")
+        names_a_disease = role in (Role.TREATMENT, Role.TEST) and not self._variable.type_group
+        if role is Role.DISEASE or names_a_disease:
+            lines.append(study_pattern("history_ending").sub("", lines[0]))
+            return any(map(self._whole.fullmatch, (*lines, *_listed_diseases(lines[-1]))))
+        if role is Role.DRUG and self._is_named:
+            return bool(self._whole.search(own))
+        return not study_pattern("degree").search(lines[0]) or bool(self._whole.fullmatch(lines[0]))
+
+    def can_deny_in_text(self, word: str) -> bool:
+        is_drug = self._variable.type_group == "treatment"
+        return self._can_deny(Role.DRUG if is_drug else Role.SYMPTOM, word)
+
+
+def _listed_diseases(text: str) -> list[str]:
+    """The diseases of a list with no commas, such as 高血压糖尿病, if that is what it is."""
+    terms = [term for term in built_in_dictionary().find(text) if term.role is Role.DISEASE]
+    is_list = sum(term.length for term in terms) == len(text)
+    return [text[term.start : term.end] for term in terms] if is_list else []
+
+
+def _pattern(spellings: dict[str, bool]) -> re.Pattern[str]:
+    return any_of(_word_pattern(word, is_typed=typed) for word, typed in spellings.items())
+
+
+def _word_pattern(word: str, *, is_typed: bool) -> str:
+    """非小细胞肺癌 does not contain 小细胞肺癌, nor ACTH CT, nor 吐字不清 a synonym 吐."""
+    if word.startswith("=") or (len(word) == 1 and not is_typed):
+        return f"(?m:^{re.escape(word.removeprefix('='))}$)"
+    body = ".*".join(map(re.escape, re.split(r"\*+", word)))
+    before = "(?<![非不a-z])" if re.match("[a-z]", word) else "(?<![非不])"
+    after = "(?![a-z])" if re.match("[a-z]", word[-1:]) else ""
+    return before + body + after

@@ -1,0 +1,102 @@
+"""The ready-made variables, and the sets that they come in."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from bingli.annotation.language import language
+from bingli.core.study.variables import ValueSource, Variable
+from bingli.core.terminology.rules import rules
+
+# What the one-line variables of each table have in common.
+_SHARED: dict[str, dict[str, Any]] = {
+    "conditions": {},
+    "diagnoses": {"type_group": ""},
+    "treatments": {"type_group": "treatment"},
+    "drugs": {"type_group": "treatment", "source": "words"},
+    "tests": {"source": "measurement", "type": "number", "pick": "first"},
+    "metastases": {"type_group": ""},
+}
+STAGE_PREFIX = "分期类型"
+
+
+@dataclass(frozen=True)
+class VariableSet:
+    """The ready-made variables of one field of medicine."""
+
+    titles: Mapping[str, str]
+    variables: tuple[Variable, ...]
+    fits: tuple[str, ...] | None
+    """The variables that show the set to suit a study. It suits all if empty, and none if None."""
+
+    @property
+    def title(self) -> str:
+        return self.titles[language()]
+
+
+def _variables(tables: Mapping[str, Any]) -> Iterator[Variable]:
+    for kind, table in tables.items():
+        if kind == "others":
+            for name, given in table.items():
+                lists = {key: given.get(key, "").split() for key in ("contains", "only", "prefer")}
+                yield Variable.from_json({"name": name} | given | lists)
+        elif kind in _SHARED:
+            for name, line in table.items():
+                short_name, _colon, rest = line.partition(":")
+                words, _bar, excludes = rest.partition("|")
+                given = {"contains": words.split(), "excludes": excludes.split()}
+                if kind == "metastases":
+                    given |= {"contains": ["转移"], "sites": words.split()}
+                yield Variable.from_json(
+                    {"name": name, "short_name": short_name} | given | _SHARED[kind]
+                )
+
+
+@cache
+def variable_sets() -> tuple[VariableSet, ...]:
+    return tuple(
+        VariableSet(
+            tables["title"],
+            tuple(_variables(tables)),
+            tuple(tables["fits"]) if "fits" in tables else None,
+        )
+        for tables in rules("variables").values()
+    )
+
+
+@cache
+def ready_made() -> Mapping[str, Variable]:
+    return {variable.name: variable for each in variable_sets() for variable in each.variables}
+
+
+def with_needed(variables: Iterable[Variable], also: Iterable[str] = ()) -> tuple[Variable, ...]:
+    """The variables, with the ready-made ones that they need or that `also` names.
+
+    A stage brings its prefix along, so that treated and untreated tumours are not pooled.
+    """
+    given = {variable.name: variable for variable in variables}
+    result: dict[str, Variable] = {}
+    met: set[str] = set()
+
+    def add(name: str) -> None:
+        variable = given.get(name) or ready_made().get(name)
+        if variable and name not in met:
+            met.add(name)
+            for needed in variable.needs:
+                if needed not in given:
+                    add(needed)
+            result[name] = variable
+
+    stages = [name for name, variable in given.items() if _is_stage(variable)]
+    for name in (*given, *also):
+        add(name)
+        if stages and name == stages[-1] and STAGE_PREFIX not in given:
+            add(STAGE_PREFIX)
+    return tuple(result.values())
+
+
+def _is_stage(variable: Variable) -> bool:
+    stages = {*ready_made()[STAGE_PREFIX].contains, "分期"}
+    is_value = variable.source is ValueSource.MEASUREMENT and not variable.attribute
+    return is_value and not stages.isdisjoint(variable.contains)

@@ -1,0 +1,82 @@
+"""What every source offers, and the conditions that a variable sets on details."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+
+from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
+from bingli.annotation.text import fold
+from bingli.core.study.cells import SUSPECTED, Candidate, CellValue, Code
+from bingli.core.study.index import Notes, Reading, ResultIndex
+from bingli.core.study.variables import ValueType, Variable
+
+NOT_KNOWN = "unknown"
+"""The doubt of 糖尿病史不详, which says nothing either way."""
+# A relative's disease and a planned operation say nothing of the patient.
+_CODES = {"present": Code.YES, "past": Code.YES, "possible": Code.SUSPECTED, "absent": Code.DENIED}
+
+
+@cache
+def parse_condition(condition: str) -> tuple[str, bool, frozenset[str]]:
+    """The detail, whether it must be one of the values, and the values, from prefix=p/yp."""
+    found = re.fullmatch(r"\s*(\w+)\s*(!=|≠|=)\s*(.*?)\s*", fold(condition))
+    if not found:
+        raise Problem(
+            _("“{text}” should be a detail and its value, such as route=po.", text=condition)
+        )
+    return found[1], found[2] == "=", frozenset(found[3].split("/"))
+
+
+def meets(details: Mapping[str, str], condition: str) -> bool:
+    key, is_wanted, values = parse_condition(condition)
+    return (fold(details.get(key, "")) in values) == is_wanted
+
+
+class Finder(ABC):
+    """Finds one variable's candidates. It is made once for a definition, and asked many times."""
+
+    def __init__(self, variable: Variable, index: ResultIndex) -> None:
+        self.variable, self.index = variable, index
+        self.unit = variable.unit
+        """The unit that all its numbers are in."""
+        self.words: list[str] = []
+        """The folded words that it looks for in the text, for which the index must be scanned."""
+
+    @abstractmethod
+    def candidates(self, notes: Notes) -> Iterable[Candidate]: ...
+
+    def standard(
+        self, notes: Sequence[int], found: Sequence[Candidate]
+    ) -> Sequence[Candidate] | None:
+        """The candidates that a clinical rule picks, or None if the variable has no such rule.
+
+        The notes and their candidates are given in order.
+        """
+        return None
+
+    def is_wanted(self, reading: Reading) -> bool:
+        return all(meets(reading.attributes, condition) for condition in self.variable.only)
+
+    def rank(self, reading: Reading) -> int:
+        prefer = self.variable.prefer
+        met = (at for at, condition in enumerate(prefer) if meets(reading.attributes, condition))
+        return next(met, len(prefer)) if prefer else 0
+
+    def code(self, reading: Reading) -> Code | None:
+        """What it says of the patient, if anything."""
+        if reading.doubt == NOT_KNOWN:
+            return None
+        if reading.assertion == "past" and not self.variable.history:
+            return None
+        return _CODES.get(reading.assertion)
+
+    def counted(self, reading: Reading, value: CellValue, doubt: str = "") -> tuple[CellValue, str]:
+        """The value and its doubt, once the assertion is allowed for."""
+        code = self.code(reading)
+        if self.variable.type is ValueType.YES_NO:
+            return code, "" if reading.doubt == NOT_KNOWN else reading.doubt
+        if code in (None, Code.DENIED):
+            return None, ""
+        return value, doubt or reading.doubt or (SUSPECTED if code is Code.SUSPECTED else "")

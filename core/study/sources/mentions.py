@@ -1,0 +1,189 @@
+"""Variables that go by entities, by their details, or by words in the text."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from bingli.annotation.dates import parse_date
+from bingli.annotation.roles import Role
+from bingli.annotation.spans import Span
+from bingli.annotation.text import fold
+from bingli.core.extraction.note import Note
+from bingli.core.extraction.stages.assertions import assertion_at
+from bingli.core.study import cells, tumour_picks
+from bingli.core.study.cells import Candidate, CellValue, Code
+from bingli.core.study.index import Notes, Reading, ResultIndex
+from bingli.core.study.matching import Matcher, Wordings, study_pattern
+from bingli.core.study.quantities import in_unit, parse_quantity
+from bingli.core.study.sources.finder import Finder
+from bingli.core.study.sources.text_search import TextSearch, overlaps, text_pattern
+from bingli.core.study.variables import ValueSource, ValueType, Variable
+from bingli.core.terminology.rules import any_of
+
+_ROLES = {"treatment": Role.DRUG, "test": Role.TEST}
+_OPERATIONS = "procedure=operation"
+_SITE_REACH = 12
+"""How many characters before an unmarked word may name its site."""
+
+
+class MentionFinder(Finder):
+    """Finds the entities that match a variable, and its words where no such entity is.
+
+    Those words count if the source is the text. Otherwise they are given as uncounted.
+    """
+
+    def __init__(self, variable: Variable, index: ResultIndex, wordings: Wordings) -> None:
+        super().__init__(variable, index)
+        self._matcher = matcher = Matcher(variable, wordings.names)
+        self._wordings = wordings
+        self.matches = matcher.matches(wordings)
+        self._counts_words = variable.source is ValueSource.WORDS
+        self._search = TextSearch(index, matcher.spellings, gaps=self._counts_words)
+        self._excluding = any_of(
+            text_pattern(word) for word in matcher.excluding_spellings if word.strip("*")
+        )
+        self._attribute = variable.attribute if variable.source is ValueSource.ATTRIBUTE else ""
+        if variable.type is ValueType.DATE:
+            self._attribute = "date"
+        self.words = self._search.words
+        if variable.type is ValueType.NUMBER and not self.unit:
+            self.unit = self._commonest_unit()
+
+    def _commonest_unit(self) -> str:
+        index = self.index
+        written = Counter(
+            index.readings[entity].attributes.get(self._attribute, "")
+            for entity in index.entities(self.matches, None)
+        )
+        units: Counter[str] = Counter()
+        for text, count in written.items():
+            if quantity := parse_quantity(text):
+                units[quantity[1]] += count
+        return max(units, key=units.__getitem__, default="")
+
+    def candidates(self, notes: Notes) -> Iterator[Candidate]:
+        index = self.index
+        # Most entities share their mention and their reading with many others.
+        known: dict[tuple[int, int, str], tuple[CellValue, str, str, int] | None] = {}
+        covered: defaultdict[int, set[int]] = defaultdict(set)
+        for entity in index.entities(self.matches, notes):
+            note, start, end = index.note_of[entity], index.starts[entity], index.ends[entity]
+            mention, reading = index.mention_of[entity], index.readings[entity]
+            date = index.dates[entity]
+            covered[note].update(range(start, end))
+            key = mention, id(reading), date if self._attribute == "date" else ""
+            if key not in known:
+                known[key] = self._judge(mention, reading, date)
+            if judged := known[key]:
+                value, doubt, assertion, rank = judged
+                yield Candidate(note, start, end, value, date, doubt, assertion, rank)
+        for note, start, end in self._search.find(notes):
+            if covered[note].isdisjoint(range(start, end)) and self._is_meant(note, start, end):
+                covered[note].update(range(start, end))
+                yield self._from_words(note, start, end)
+
+    def standard(
+        self, notes: Sequence[int], found: Sequence[Candidate]
+    ) -> Sequence[Candidate] | None:
+        if _OPERATIONS not in self.variable.only:
+            return None
+        index = self.index
+        by_place = {(each.note, each.start, each.end): each for each in found}
+        candidates: dict[int, Candidate] = {}
+        by_note: list[list[Span]] = []
+        for note in notes:
+            by_note.append([])
+            for at in index.entities_in(note):
+                start, end, reading = index.starts[at], index.ends[at], index.readings[at]
+                if candidate := by_place.get((note, start, end)):
+                    date = {"date": index.dates[at]} if index.dates[at] else {}
+                    details = {**reading.attributes, **date}
+                    by_note[-1].append(
+                        Span(start, end, "", reading.assertion, id=at, attributes=details)
+                    )
+                    candidates[at] = candidate
+        first = tumour_picks.first_operation(by_note)
+        return [candidates[first.id]] if first else []
+
+    def _judge(
+        self, number: int, reading: Reading, date: str
+    ) -> tuple[CellValue, str, str, int] | None:
+        """The value, doubt, assertion and rank of an entity, or None if it is beside the point."""
+        if not self.is_wanted(reading):
+            return None
+        match, mention = self.matches[number], self.index.mentions[number]
+        written = mention.name or mention.text
+        if self._attribute:
+            written = (
+                date if self._attribute == "date" else reading.attributes.get(self._attribute, "")
+            )
+            if not written and self._attribute != "date":
+                return None
+        value, doubt = self.counted(reading, *self._value(written))
+        if value is Code.DENIED and not match.can_deny:
+            value, doubt = None, ""
+        if match.is_proposed:
+            value, doubt = None, cells.PROPOSED_CODE if cells.is_positive(value) else ""
+        return value, doubt, reading.assertion, self.rank(reading)
+
+    def _value(self, written: str) -> tuple[CellValue, str]:
+        match self.variable.type:
+            case ValueType.DATE:
+                date = parse_date(written)
+                return date, "" if date else cells.UNDATED
+            case ValueType.NUMBER:
+                if not (quantity := parse_quantity(written)):
+                    return None, cells.UNREADABLE
+                number = in_unit(*quantity, self.unit)
+                return number, cells.ODD_UNIT if number is None else ""
+        return written, ""
+
+    def _is_meant(self, note: int, start: int, end: int) -> bool:
+        """Whether an unmarked word is the variable's, and not part of what it excludes."""
+        index, variable = self.index, self.variable
+        text = index.notes[note].folded
+        if variable.sites:
+            clause = study_pattern("clause_end").split(text[max(0, start - _SITE_REACH) : end])[-1]
+            if not self._matcher.is_at_site(clause) or self._matcher.excludes.search(clause):
+                return False
+        if not variable.excludes:
+            return True
+        around = (
+            e for e in index.entities_in(note) if index.starts[e] < end and start < index.ends[e]
+        )
+        wordings = (self._wordings.all[index.mention_of[entity]] for entity in around)
+        if any(map(self._matcher.excludes.search, wordings)):
+            return False
+        return not overlaps(self._excluding, text, start, end)
+
+    def _from_words(self, note: int, start: int, end: int) -> Candidate:
+        variable, indexed = self.variable, self.index.notes[note]
+        if not self._counts_words or variable.only:
+            is_denied = study_pattern("denial_before").search(
+                indexed.folded, max(0, start - 45), start
+            )
+            assertion = "absent" if is_denied else "present"
+            return Candidate(note, start, end, None, "", cells.UNCOUNTED, assertion)
+        role = _ROLES.get(variable.type_group, Role.DISEASE)
+        assertion, doubt = _assertion(self.index, note, start, end, role)
+        reading, word = Reading(assertion, doubt, {}), indexed.record.text[start:end]
+        value, doubt = self.counted(reading, *self._value("" if self._attribute else word))
+        if value is Code.DENIED and not self._matcher.can_deny_in_text(fold(word)):
+            value, doubt = None, ""
+        return Candidate(note, start, end, value, "", doubt, assertion, self.rank(reading))
+
+
+def _assertion(index: ResultIndex, note: int, start: int, end: int, role: Role) -> tuple[str, str]:
+    """The assertion of words that match no entity, and its doubt."""
+    key = note, start, end, role
+    if key not in index.word_assertions:
+        for entity in index.entities_in(note):
+            if index.starts[entity] <= start and end <= index.ends[entity]:
+                index.word_assertions[key] = index.readings[entity][:2]
+                break
+        else:
+            record = index.with_entities(note)
+            read = Note(record)
+            read.set_entities(list(record.spans or ()))
+            assertion, _cue, doubt = assertion_at(read, start, end, role)
+            index.word_assertions[key] = assertion, doubt
+    return index.word_assertions[key]

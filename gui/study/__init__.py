@@ -1,0 +1,1 @@
+"""A study in the window: its table, the evidence beside it, and its dialogs."""

@@ -1,0 +1,131 @@
+from dataclasses import replace
+
+import pytest
+
+from bingli.core.study.cells import flag_reason
+from bingli.core.study.preview import preview_variable
+from bingli.core.study.warnings import table_warnings
+from bingli.core.terminology.names import Term
+from tests.core.study.support import FEVER, cells_of, note, patients, shown, table, variable
+
+
+def test_denied_differs_from_not_mentioned_and_relatives_do_not_count():
+    texts = [
+        "[发热|Sym]",
+        "无[发热|Sym]",
+        "可疑[发热|Sym]",
+        "可",
+        "其母有[发热|Sym]",
+        "如有[发热|Sym]",
+    ]
+    assert cells_of(FEVER, *texts) == ["1", "0", "2", "9", "9", "9"]
+
+
+def test_a_planned_operation_was_not_done():
+    operation = variable("手术", "根治术", type_group="treatment")
+    assert cells_of(operation, "拟行[胃癌根治术|Tre]", "行[胃癌根治术|Tre]") == ["9", "1"]
+
+
+def test_history_counts_unless_the_definition_says_otherwise():
+    assert cells_of(FEVER, "既往[发热|Sym]") == ["1"]
+    assert cells_of(replace(FEVER, history=False), "既往[发热|Sym]") == ["9"]
+
+
+def test_contains_and_excludes():
+    cancer = variable("胃癌", "胃*癌", excludes=["转移"])
+    texts = ["[胃窦腺癌|Dis]", "[胃转移癌|Dis]", "[胃炎|Dis]", "[胃癌抗原|Test]"]
+    assert cells_of(cancer, *texts) == ["1", "9", "9", "9"]
+    assert cells_of(variable("小", "小细胞肺癌"), "[非小细胞肺癌|Dis]") == ["9"]
+    assert cells_of(variable("括号", "(甲"), "[乙（甲）|Abn]") == ["1"]
+
+
+def test_synonyms_and_the_users_own_merge():
+    texts = ["[急性心梗|Dis]", "[MI发作|Dis]", "[MIC|Dis]"]
+    terms = [Term("心肌梗死", "I21", ["MI"])]
+    assert cells_of(variable("心梗", "心肌梗死"), *texts, terms=terms) == ["1", "1", "9"]
+
+
+def test_conflicting_mentions_are_flagged_for_the_patient_but_not_for_separate_visits():
+    notes = [note("无[发热|Sym]", date="2025/10/1"), note("[发热|Sym]", visit="2", date="2025/9/1")]
+    made = table(notes, FEVER)
+    assert shown(made, "发热") == ["1?denied too"]
+    assert made.notes(0)[0].record.meta["住院号"] == "2"
+    assert shown(table(notes, FEVER, by_visit=True), "发热") == ["0", "1"]
+    assert shown(table(notes, variable("发热", "发热", pick="last")), "发热") == ["0"]
+
+
+def test_an_uncertain_reading_is_flagged_with_its_reason():
+    record = note("无[发热|Sym]")
+    unsure = replace(record.spans[0], assertion="absent", doubt="comma")
+    made = table([replace(record, spans=(unsure,))], FEVER)
+    assert shown(made, "发热") == ["0?comma"]
+    assert "comma" in flag_reason("comma")
+
+
+@pytest.mark.parametrize(
+    ("name", "markup", "cell"),
+    [
+        ("糖尿病", "无[糖尿病肾病|Dis]", "9"),
+        ("糖尿病", "[糖尿病|Dis]史不详", "9"),
+        ("糖尿病", "否认[高血压糖尿病|Dis]史", "0"),
+        ("发热", "无[高热|Sym]", "9"),
+        ("呕吐", "无[恶心呕吐|Sym]", "0"),
+        ("高血压", "否认[高血压病|Dis]", "0"),
+        ("冠心病", "否认[心肌梗死|Dis]", "9"),
+        ("冠心病", "[AMI|Dis]", "1"),
+        ("胃癌", "未行[胃癌根治术|Tre]", "9"),
+        ("胃癌", "已行[胃癌根治术|Tre]", "1"),
+        ("头痛", "[乳头痛|Sym]", "9"),
+        ("肝转移", "[肝内多发转移瘤|Dis]", "1"),
+        ("肝转移", "[肝癌肺转移|Dis]", "9"),
+        ("肺转移", "[肝癌肺转移|Dis]", "1"),
+        ("骨转移", "[胸椎转移瘤|Dis]", "1"),
+        ("奥沙利铂", "予[SOX方案|Tre]化疗", "1"),
+        ("奥沙利铂", "予乐沙定静滴", "1"),
+        ("奥沙利铂", "拟予奥沙利铂", "9"),
+        ("化疗", "未用[顺铂|Med]", "9"),
+    ],
+)
+def test_ready_made_findings(name, markup, cell):
+    assert cells_of(name, markup) == [cell]
+
+
+def test_a_word_that_no_model_marked_is_flagged_shown_and_can_be_counted():
+    deep = variable("T4", "T4")
+    made = table(patients("术后pT4aN0M0。", "无T4期表现。", "T40。"), deep)
+    assert shown(made, "T4") == ["9?uncounted", "9?uncounted", "9"]
+    assert "its words are in the text of 2 rows" in next(table_warnings(made))
+    preview = preview_variable(made, deep, [])
+    assert [quote.words for _row, quote in preview.uncounted] == ["T4", "T4"]
+    words = variable("T4", "T4", source="words")
+    assert cells_of(words, "术后pT4aN0M0。", "无T4期表现。", "T40。") == ["1", "0", "9"]
+
+
+def test_a_variable_by_codes_counts_only_those_that_are_sure():
+    def coded(patient, **given):
+        record = note("[某病|Dis]", patient)
+        return replace(record, spans=(replace(record.spans[0], **given),))
+
+    notes = [
+        coded("a", code="I21.001"),
+        coded("b", code="I10"),
+        coded("c", attributes={"proposed_code": "I25.1"}),
+    ]
+    made = table(notes, variable("IHD", codes="I20–I25"), stages=[])
+    assert shown(made, "IHD") == ["1", "9", "9?proposed code"]
+
+
+def test_a_new_study_starts_with_the_sets_that_fit_and_the_commonest_findings():
+    notes = patients("[胃窦腺癌|Dis]，pT3N1M0，[怪病|Dis]，[CT|Test]", "[胃癌|Dis]，CEA 7.1ng/ml")
+    names = [each.name for each in table(notes).variables]
+    assert {"胃癌", "T分期", "分期类型", "首次CEA", "怪病"} <= set(names)
+    assert not {"CT", "肝转移", "首次NIHSS评分"} & set(names)
+
+
+def test_only_what_depends_on_a_changed_definition_is_worked_out_again():
+    either = variable("任一", source="formula", formula="[发热] or [咳嗽]")
+    made = table(patients("[发热|Sym]", "[头痛|Sym]"), FEVER, "咳嗽", either)
+    changed = (variable("发热", "头痛"), *made.variables[1:])
+    after = made.with_study(replace(made.study, variables=changed))
+    assert after.columns["咳嗽"] is made.columns["咳嗽"]
+    assert (shown(made, "任一"), shown(after, "任一")) == (["1", "0"], ["0", "1"])

@@ -1,0 +1,140 @@
+import pytest
+
+from bingli.annotation.dates import Date
+from bingli.annotation.problems import Problem
+from bingli.core.study.cells import Code, value_text
+from bingli.core.study.evidence import cell_evidence, timeline, value_choices
+from bingli.core.study.formulas import compile_formula, evaluate
+from bingli.core.study.variables import ValueType
+from tests.core.study.support import cells_of, note, patients, shown, table, variable
+
+COURSE = [
+    note("CEA 9.0ng/ml。", date="2019-01-01"),
+    note("CEA 30ng/ml。", visit="2", date="2019-03-01"),
+    note("2019.3.6行[胃癌根治术|Tre]。", visit="3", date="2019-03-06"),
+    note("CEA 2.5μg/L。", visit="4", date="2019-04-20"),
+]
+
+
+def cea(**fields):
+    return variable("x", "CEA", source="measurement", type="number", **fields)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cell"),
+    [
+        ({"pick": "first"}, "9"),
+        ({"pick": "last"}, "2.5"),
+        ({"pick": "highest"}, "30"),
+        ({"pick": "lowest"}, "2.5"),
+        ({"pick": "any"}, "9?disagreement"),
+        ({"pick": "nearest", "index_date": "首次手术日期"}, "30"),
+        ({"pick": "lowest", "index_date": "首次手术日期", "last_day": 0}, "9"),
+        ({"pick": "first", "index_date": "首次手术日期", "first_day": -5, "last_day": 0}, "30"),
+        ({"pick": "first", "index_date": "首次手术日期", "first_day": -4, "last_day": 0}, ""),
+        ({"pick": "first", "index_date": "首次手术日期", "first_day": 1}, "2.5"),
+    ],
+)
+def test_picks_and_windows(fields, cell):
+    assert shown(table(reversed(COURSE), cea(**fields)), "x") == [cell]
+
+
+def test_a_window_without_its_index_date_counts_nothing_and_says_so():
+    before = cea(pick="first", index_date="首次手术日期", last_day=0)
+    assert shown(table(COURSE[:2], before), "x") == ["?undated"]
+
+
+def test_history_is_before_its_note_and_never_in_a_later_window():
+    later = note("既往[心肌梗死|Dis]。", visit="5", date="2019-03-20")
+    after = variable("x", "心肌梗死", index_date="首次手术日期", first_day=1, last_day=30)
+    assert shown(table([*COURSE, later], after), "x") == ["9?undated"]
+
+
+def test_every_candidate_is_shown_with_its_date():
+    made = table(COURSE, cea(pick="first", index_date="首次手术日期", last_day=0))
+    evidence = cell_evidence(made, 0, "x")
+    assert [(each.heading, each.date[-10:]) for each in evidence] == [
+        ("9", "2019-01-01"),
+        ("30", "2019-03-01"),
+        ("Not counted", "2019-04-20"),
+    ]
+    assert (evidence[2].remark, value_choices(made, 0, "x")) == ("Outside the window", [9, 30])
+    assert "胃癌根治术" in dict(timeline(made, 0))["2019-03-06"]
+
+
+def test_numbers_are_in_one_unit_and_odd_ones_are_never_mixed_in():
+    texts = ["血红蛋白 9.6g/dL", "血红蛋白 96g/L", "血红蛋白 96mmHg", "血红蛋白 9600g/L"]
+    cells = cells_of("首次血红蛋白", *texts)
+    assert cells[:2] == ["96", "96"]
+    assert all(cell.startswith("?") for cell in cells[2:])
+
+
+def test_doses_are_converted_but_not_from_those_by_body_surface():
+    dose = variable(
+        "x",
+        "卡培他滨",
+        source="attribute",
+        type="number",
+        attribute="dose",
+        unit="mg",
+        type_group="",
+    )
+    texts = ["[希罗达|Med]1.5g bid", "[卡培他滨|Med]1000mg/m2", "[卡培他滨|Med]"]
+    assert cells_of(dose, *texts) == ["1500", "?unit", ""]
+
+
+def test_the_prefix_is_that_of_the_stage_that_was_picked():
+    made = table(patients("术前cT4aN1M0，术后ypT2N0M0。", "T3N0M0。"), "T分期")
+    assert [each.name for each in made.variables] == ["T分期", "分期类型"]
+    assert (shown(made, "T分期"), shown(made, "分期类型")) == (["2", "3"], ["yp", ""])
+
+
+def test_columns_and_arithmetic():
+    notes = [
+        note(
+            "身高1.7m，体重65kg。",
+            "a",
+            年龄="64岁",
+            性别="M",
+            入院日期="2019/3/1",
+            出院日期="2019/3/9",
+        ),
+        note("体重65kg。", "b", 年龄="六十", 性别="女", 入院日期="2019/3/1", 出院日期=""),
+    ]
+    made = table(notes, "年龄", "性别", "BMI", "住院天数")
+    assert [shown(made, name) for name in ("年龄", "性别", "BMI", "住院天数")] == [
+        ["64", "?unreadable"],
+        ["男", "女"],
+        ["22.5", ""],
+        ["8", ""],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("formula", "values", "kind", "cell"),
+    [
+        ("years([a], [b])", [Date(1960, 3, 7), Date(2019, 3, 6)], "number", "58"),
+        ("years([a], [b])", [Date(1960), Date(2019, 3, 6)], "number", ""),
+        ("[a] + 30", [Date(2019, 3, 6)], "date", "2019-04-05"),
+        ("[a] + [b] + [c]", [Code.YES, Code.UNMENTIONED, Code.SUSPECTED], "number", "1"),
+        ("[a] / [b]", [1.0, 0.0], "number", ""),
+        ("9 ^ 9 ^ 9 ^ 9", [], "number", ""),
+        ("【a】≥１８ 且 [b]＝9", [18.0, Code.UNMENTIONED], "yes_no", "1"),
+        ("[a] > 3 or [b] = 1", [None, Code.YES], "yes_no", "1"),
+        ("[a] > 3 or [b] = 1", [None, Code.DENIED], "yes_no", "9"),
+        ("[a] >= 3", ["4a"], "yes_no", "1"),
+        ("[a] = “低分化”", ["低分化"], "yes_no", "1"),
+        ("[a] < 2019-04-01", [Date(2019, 3, 6)], "yes_no", "1"),
+        ("known([a])", [None], "yes_no", "0"),
+    ],
+)
+def test_formulas(formula, values, kind, cell):
+    assert value_text(evaluate(formula, values, ValueType(kind))) == cell
+
+
+@pytest.mark.parametrize(
+    "formula", ["", "体重 / 2", "open(1)", "[a].real", "(" * 900, "[a] if 1 else 2"]
+)
+def test_a_formula_can_only_calculate(formula):
+    with pytest.raises(Problem, match="cannot be read"):
+        compile_formula(formula)
