@@ -11,10 +11,12 @@ from bingli.annotation.spans import ASSERTION_NAMES, ASSERTIONS
 
 ASSERTION = "assertion"
 """The name of the built-in attribute."""
+FLAG = "true"
+"""The value of an attribute that is either set or not, as brat has them."""
 RELATION_KEYS = tuple("1234567890QWETYUIOP")
 """These are pressed while a relation is being drawn, so entity types may have the same keys."""
 VALUE_KEYS = (
-    *"ZXCVBNMGHJK",
+    *"ZXVBNMGHJK",
     *(f"Shift+{letter}" for letter in ascii_uppercase),
     *(f"Alt+{digit}" for digit in "123456789"),
 )
@@ -51,10 +53,10 @@ class AttributeType(Definition):
 
     @property
     def label(self) -> str:
-        return _("Assertion") if self.name == ASSERTION else self.name
+        return _("Assertion") if self.uuid == ASSERTION else self.name
 
     def label_of(self, value: str) -> str:
-        return _(ASSERTION_NAMES[value]) if self.name == ASSERTION else value
+        return _(ASSERTION_NAMES[value]) if self.uuid == ASSERTION else value
 
     def applies_to(self, type_name: str) -> bool:
         return self.types is None or type_name in self.types

@@ -1,21 +1,59 @@
-"""What a person can do to a record's spans. Each gives the spans as they then are."""
+"""What a person can do to a record's labels. Each function gives them as they then are."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from bingli.annotation.labelling import Labelling
+from bingli.annotation.definitions import ASSERTION
+from bingli.annotation.labelling import Labelling, Link, Relation
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Origin, Span
 
 
-def put(spans: Iterable[Span], span: Span, instead_of: Span | None = None) -> list[Span]:
-    """With `span` added, or in the place of the one that it is a changed copy of."""
-    drawn = replace(span, origin=Origin.DRAWN, confidence=None, type_role=None)
+def put(spans: Collection[Span], span: Span, instead_of: Span | None = None) -> list[Span]:
+    """With `span` added, or in the place of the one that it is a changed copy of.
+
+    It takes over that span's id, and so its relations.
+    """
+    id_ = next((old.id for wanted in (instead_of, span) for old in spans if old == wanted), 0)
+    drawn = replace(span, origin=Origin.DRAWN, confidence=None, type_role=None, id=id_)
     return sorted([*(other for other in spans if other not in (span, instead_of)), drawn])
 
 
 def remove(spans: Iterable[Span], span: Span) -> list[Span]:
     return [other for other in spans if other != span]
+
+
+def with_attribute(span: Span, name: str, value: str | None) -> Span:
+    """With None or "", the span loses the attribute."""
+    if name == ASSERTION:
+        return replace(span, assertion=value or None, cue="", doubt="")
+    evidence = {key: place for key, place in span.evidence.items() if key != name}
+    return replace(span, attributes=_with_value(span.attributes, name, value), evidence=evidence)
+
+
+def with_label(labelling: Labelling, name: str, value: str | None) -> Labelling:
+    """Set a label of the whole record, or remove it by giving no value."""
+    labels = _with_value(labelling.labels, name, value)
+    return Labelling(labelling.spans, labelling.relations, labels)
+
+
+def _with_value(values: Mapping[str, str], name: str, value: str | None) -> dict[str, str]:
+    return {key: each for key, each in {**values, name: value}.items() if each}
+
+
+def _relations(labelling: Labelling, links: Iterable[Link]) -> list[Relation]:
+    ids = {span: span.id for span in labelling.spans}
+    return [Relation(ids[a], ids[b], name) for a, b, name in links if a in ids and b in ids]
+
+
+def link(labelling: Labelling, links: Iterable[Link]) -> Labelling:
+    relations = [*labelling.relations, *_relations(labelling, links)]
+    return Labelling(labelling.spans, relations, labelling.labels)
+
+
+def unlink(labelling: Labelling, links: Iterable[Link]) -> Labelling:
+    relations = set(labelling.relations).difference(_relations(labelling, links))
+    return Labelling(labelling.spans, relations, labelling.labels)
 
 
 def accept(spans: Iterable[Span], suggestions: Iterable[Span]) -> list[Span]:

@@ -8,9 +8,15 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
 from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
 from bingli.annotation.schema import BUILT_IN, Schema, built_in
+from bingli.core.review import tasks
+from bingli.core.store.database import Locked
+from bingli.core.store.project import SUFFIX, Project
 from bingli.gui import preferences, theme
+from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import Command, button, column, group, label, row
+from bingli.gui.widgets.password import ask_password
 
 
 def start_page(
@@ -53,26 +59,56 @@ def start_page(
 
 
 class SchemaDialog(QDialog):
-    """Asks which entity types a new project labels."""
+    """Asks for a new project's schema: a built-in one, a blank one, or another project's."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("New project"))
-        self._choice = QComboBox()
+        self._schemas: list[Schema] = []
+        self.choice = QComboBox(minimumContentsLength=50)
+        self.choice.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
         for name in BUILT_IN:
-            schema = built_in(name)
-            self._choice.addItem(
-                f"{schema.title}: {', '.join(kind.label for kind in schema.types)}"
-            )
-        go = button(_("Create…"), self.accept, role="primary")
-        go.setDefault(True)
-        buttons = row(None, button(_("Cancel"), self.reject), go)
+            self._offer(built_in(name).title, built_in(name))
+        self._offer(_("Blank, with no types yet"), Schema())
+        self.copy = button(_("From another project…"), self._copy)
+        self.go = button(_("Create…"), self.accept, role="primary")
+        self.go.setDefault(True)
+        advice = _("You can change it on the Annotate page, before or after importing records.")
         self.setLayout(
             column(
-                label(_("Entity types"), "heading"), self._choice, buttons, margin=18, spacing=12
+                label(_("Entity types"), "heading"),
+                self.choice,
+                label(advice, "muted", wrap=True),
+                row(self.copy, None, button(_("Cancel"), self.reject), self.go),
+                margin=18,
+                spacing=12,
             )
         )
 
     @property
     def schema(self) -> Schema:
-        return built_in(BUILT_IN[self._choice.currentIndex()])
+        return self._schemas[self.choice.currentIndex()]
+
+    def _offer(self, title: str, schema: Schema) -> None:
+        self._schemas.append(schema)
+        types = ", ".join(kind.label for kind in schema.types)
+        self.choice.addItem(f"{title}: {types}" if types else title)
+
+    def _copy(self) -> None:
+        path = dialogs.open_file(self, _("Bingli project"), SUFFIX, tasks.SUFFIX)
+        if path and (schema := self._schema_of(path)):
+            self._offer(path.stem, schema)
+            self.choice.setCurrentIndex(self.choice.count() - 1)
+
+    def _schema_of(self, path: Path, password: str = "") -> Schema | None:
+        try:
+            with Project(path, read_only=True, password=password) as project:
+                return project.schema()
+        except Locked as locked:
+            typed = ask_password(self, str(locked))
+            return self._schema_of(path, typed) if typed else None
+        except Problem as problem:
+            dialogs.tell(self, str(problem))
+            return None

@@ -10,6 +10,7 @@ from bingli.annotation.labelling import Labelling
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.annotation.spans import Span
+from bingli.annotation.suggestions import DetailKey
 
 GOLD = "gold"
 
@@ -49,10 +50,6 @@ class Layer:
     def reports(self) -> list[ReadReport]:
         """The reports on reading the files that a run was started on."""
         return [ReadReport(**report) for report in self.details.get("accounts", ())]
-
-
-DetailKey = tuple[str | int, ...]
-"""The UUID of an attribute or a relation type, and the offsets of its span or its two spans."""
 
 
 @dataclass(frozen=True)

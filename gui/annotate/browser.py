@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from bingli.annotation.language import _
 from bingli.annotation.schema import Schema
+from bingli.core.operations.search import label_filters
 from bingli.core.operations.suggest import OFF
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Query, Status
@@ -18,6 +19,8 @@ from bingli.gui.widgets.record_list import RecordList
 
 
 class Browser(QWidget):
+    """Lists the records that fit a search and two filters."""
+
     def __init__(self, project: Project) -> None:
         super().__init__()
         self._project = project
@@ -25,7 +28,13 @@ class Browser(QWidget):
         self.done: set[int] = set()
         self._skipped: set[int] = set()
         self.search = QLineEdit(placeholderText=_("Search text or ID"), clearButtonEnabled=True)
-        self.search.setToolTip(tooltip(_("Also comments and metadata. 科室:心内 names a column.")))
+        self.search.setToolTip(
+            tooltip(
+                _(
+                    "Also comments, metadata and attributes. 科室:心内 names a column or an attribute."
+                )
+            )
+        )
         self._searching = Background(self)
         self._typing = QTimer(self, singleShot=True, interval=250)
         self.status, self.type = QComboBox(), QComboBox(minimumContentsLength=6)
@@ -40,6 +49,7 @@ class Browser(QWidget):
             _("Flagged"): Query(flagged=True),
         }
         self.status.addItems(list(self._filters))
+        self._label_filters = label_filters(Schema())
         self.useful = QCheckBox(_("Most useful next"))
         blind = project.setting("blind") or project.setting("suggestions") == OFF
         self.useful.setChecked(project.setting("most_useful", not blind))
@@ -57,23 +67,30 @@ class Browser(QWidget):
             choice.activated.connect(self._search)
 
     def refresh(self, schema: Schema) -> None:
-        project, chosen = self._project, self.type.currentData()
+        project, chosen = self._project, self._label_filter
         self.type.clear()
-        self.type.addItem(_("All types"), "")
-        for kind in schema.types:
-            self.type.addItem(kind.label, kind.name)
-        self.type.setCurrentIndex(max(0, self.type.findData(chosen)))
+        self._label_filters = label_filters(schema)
+        self.type.addItems([words for words, _query in self._label_filters])
+        self.type.view().setMinimumWidth(self.type.view().sizeHintForColumn(0) + 30)
+        queries = [query for _words, query in self._label_filters]
+        self.type.setCurrentIndex(queries.index(chosen) if chosen in queries else 0)
         self.total = len(project.find(project.gold))
         self.done = set(project.members(project.gold, [Status.DONE]))
         self._skipped = set(project.members(project.gold, [Status.SKIPPED]))
         self._show_tally()
         self._list()
 
+    @property
+    def _label_filter(self) -> Query:
+        return self._label_filters[max(0, self.type.currentIndex())][1]
+
     def _wanted(self) -> Query:
+        by_status = self._filters[self.status.currentText()]
         return replace(
-            self._filters[self.status.currentText()],
+            self._label_filter,
             search=self.search.text().strip(),
-            type=self.type.currentData(),
+            statuses=by_status.statuses,
+            flagged=by_status.flagged,
         )
 
     def _list(self) -> None:
@@ -113,7 +130,7 @@ class Browser(QWidget):
     def go_on(self, most_useful: list[int]) -> bool:
         """To the next unfinished record in the list, if there is one."""
         ids, here = self.records.ids, self.records.currentIndex().row()
-        ranked = (id_ for id_ in most_useful * self.useful.isChecked() if id_ in ids)
+        ranked = (id_ for id_ in most_useful if id_ in ids) if self.useful.isChecked() else ()
         following = (ids[(here + step) % len(ids)] for step in range(1, len(ids)))
         for id_ in chain(ranked, following):
             if id_ not in self.done and id_ not in self._skipped:

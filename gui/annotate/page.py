@@ -21,8 +21,10 @@ from bingli.core.store.values import UNFINISHED, Entry, Remarks, Status
 from bingli.gui import preferences
 from bingli.gui.annotate import files
 from bingli.gui.annotate.browser import Browser
+from bingli.gui.annotate.detail_panel import AttributeButtons, RelationTable, ValueButtons
+from bingli.gui.annotate.hints import hint_for
 from bingli.gui.annotate.like_this import LikeThisDialog
-from bingli.gui.annotate.schema_dialog import SchemaEditor
+from bingli.gui.annotate.schema.dialog import SchemaEditor
 from bingli.gui.annotate.small_dialogs import CommentDialog, KeysDialog, UndecidedDialog
 from bingli.gui.annotate.suggester import Suggester
 from bingli.gui.coding.span_dialog import code_picked_span
@@ -47,6 +49,8 @@ from bingli.gui.widgets.tables import LazyRows, StyledCell, TableView
 
 
 class AnnotatePage(Page):
+    """The page on which records are labelled."""
+
     def __init__(self, project: Project) -> None:
         super().__init__(project, _("Annotate"), "marker")
         self._schema = self._shown_in = project.schema()
@@ -75,8 +79,11 @@ class AnnotatePage(Page):
         self.edit_types = button(
             "", self._edit_schema, "pencil-outline", "quiet", _("Types and guideline")
         )
+        self.edit_first = button(_("Types and guideline"), self._edit_schema, "pencil-outline")
         self.types = self.view.types
         self.entities, self.bio = EntityTable(self.view), TableView(stretch=1)
+        self.attributes, self.relations = AttributeButtons(self.view), RelationTable(self.view)
+        self.record_labels = ValueButtons(self.view.label_keys, columns=3)
         self._guideline = QPlainTextEdit(readOnly=True)
         self.tabs = QTabWidget()
         self._body = QStackedWidget()
@@ -94,6 +101,7 @@ class AnnotatePage(Page):
 
     def _build(self) -> None:
         self.tabs.addTab(self.entities, _("Entities"))
+        self.tabs.addTab(self.relations, _("Relations"))
         self.tabs.addTab(self.bio, "BIO")
         self.tabs.addTab(self._guideline, _("Guideline"))
         self.bio.verticalHeader().show()
@@ -123,18 +131,20 @@ class AnnotatePage(Page):
                 button(chosen.text, chosen.act, role="primary"),
                 button(folder.text, folder.act),
                 button(hidden.text, hidden.act),
+                self.edit_first,
             )
         )
         middle = panel(
             row((self._heading, 1), *above, spacing=4),
             self._details,
             self._comment,
+            self.record_labels,
             (self.view, 1),
             row(*below, None, spacing=4),
             self._hint,
         )
         types = row(label(_("Entity types"), "heading"), None, self.edit_types)
-        right = panel(types, self.types, (self.tabs, 1))
+        right = panel(types, self.types, self.attributes, (self.tabs, 1))
         self._body.addWidget(side_by_side((panel(self.browser), 260), (middle, 650), (right, 340)))
         self.export_button = button(
             _("Export corpus…"), partial(files.export, self), "tray-arrow-up"
@@ -185,7 +195,7 @@ class AnnotatePage(Page):
         self.view.changed.connect(self._show_state)
         self.view.picked.connect(self._show_selection)
         self.view.customContextMenuRequested.connect(self._offer)
-        self.tabs.currentChanged.connect(self._show_tags)
+        self.tabs.currentChanged.connect(self._show_tab)
         self.suggestions.ranking = self.browser.useful.isChecked()
         self.suggester.found.connect(self.view.offer)
         self.suggester.switched.connect(self._open_anew)
@@ -197,6 +207,8 @@ class AnnotatePage(Page):
     def refresh(self) -> None:
         self._schema = self.project.schema()
         self.types.show_schema(self._schema)
+        self.tabs.setTabVisible(self.tabs.indexOf(self.relations), bool(self._schema.relations))
+        self.record_labels.setVisible(bool(self._schema.labels))
         for tool in (self.edit_types, self.importing):
             tool.setVisible(not self.project.task)
         self._guideline.setPlainText(self._schema.guideline)
@@ -246,7 +258,7 @@ class AnnotatePage(Page):
         state = f"{title_of(entry.record)}  ·  {_(STATUS_NAMES[entry.status])}" if entry else ""
         self._heading.setText(state or _("No record matches"))
         remarks = entry.remarks if entry else Remarks()
-        self._comment.setText("⚑ " * remarks.flagged + remarks.comment)
+        self._comment.setText(f"⚑ {remarks.comment}" if remarks.flagged else remarks.comment)
         self._comment.setToolTip(tooltip(remarks.comment))
         self._comment.setVisible(bool(self._comment.text()))
         if entry:
@@ -258,14 +270,17 @@ class AnnotatePage(Page):
         self.reopen.setVisible(entry is not None and entry.status not in UNFINISHED)
         self.undo.setEnabled(self.project.can_undo(gold))
         self.redo.setEnabled(self.project.can_redo(gold))
-        waiting = len(self.view.suggested)
+        waiting = len(self.view.suggested) + len(self.view.suggested_details)
         self.accept_all.setText(" " + _("Accept all {count}", count=waiting))
         self.accept_all.setVisible(bool(waiting))
+        self.record_labels.show_values(self.view.schema.labels, self.view.record.labels)
         self.entities.refresh()
-        self._show_tags()
+        self._show_tab()
         self._show_selection()
 
-    def _show_tags(self) -> None:
+    def _show_tab(self) -> None:
+        if self.tabs.currentWidget() is self.relations:
+            self.relations.refresh()
         if self.tabs.currentWidget() is self.bio:
             colours = {kind.name: kind.colour for kind in self._schema.types}
             tags = list(bio_rows(self.view.record))
@@ -277,26 +292,14 @@ class AnnotatePage(Page):
             self._show_selection()
 
     def _show_selection(self) -> None:
-        span = self.view.current
-        self.delete.setEnabled(span is not None)
-        self.delete.setText(" " + (_("Reject") if span in self.view.suggested else _("Delete")))
-        self.accept.setEnabled(span in self.view.suggested)
-        if span:
-            hint = _(
-                "A type's key changes it · Delete removes it · Ctrl or Alt + ← → moves an edge"
-            )
+        view, is_suggestion = self.view, self.view.picked_suggestion is not None
+        self.delete.setEnabled(bool(view.current or view.detail))
+        self.delete.setText(" " + (_("Reject") if is_suggestion else _("Delete")))
+        self.accept.setEnabled(is_suggestion)
+        if view.current:
             middle = TableView.ScrollHint.PositionAtCenter
-            self.bio.scrollTo(self.bio.model().index(span.start, 0), middle)
-        elif self.view.suggested:
-            hint = _(
-                "Dashed spans are suggestions, not labels · Space goes through them · F1 lists "
-                "the keys"
-            )
-        else:
-            hint = _(
-                "Select text, then press a type's key · Every change is saved · F1 lists the keys"
-            )
-        self._hint.setText(hint)
+            self.bio.scrollTo(self.bio.model().index(view.current.start, 0), middle)
+        self._hint.setText(hint_for(view))
 
     def _offer(self, point: QPoint) -> None:
         choices = self.view.choices()
@@ -305,12 +308,16 @@ class AnnotatePage(Page):
         choices.popup(self.view.mapToGlobal(point))
 
     def _show_keys(self) -> None:
+        view = self.view
         actions = [
-            *self.view.moving_actions,
+            *view.commands.moving,
             *self._moving_actions,
             *self.types.type_actions,
-            *self.view.span_actions,
-            *self.view.assertion_actions,
+            *view.commands.deciding,
+            *view.commands.edges,
+            view.commands.relate,
+            *view.attribute_keys.actions,
+            *view.label_keys.actions,
             *self._record_actions,
             *self._size_actions,
         ]
@@ -329,8 +336,8 @@ class AnnotatePage(Page):
         self.view.edit(status, lambda entry: replace(entry, status=status))
 
     def _finish(self) -> None:
-        if self.view.suggested:
-            if not dialogs.ask(dialog := UndecidedDialog(self, len(self.view.suggested))):
+        if waiting := self.view.open_suggestions:
+            if not dialogs.ask(dialog := UndecidedDialog(self, len(waiting))):
                 return
             if dialog.accepts_all:
                 self.view.accept_all()
@@ -390,7 +397,7 @@ class AnnotatePage(Page):
         self.jobs.start(partial(find_matches, self.project, mention, span.type), offer)
 
     def _edit_schema(self) -> None:
-        dialog = SchemaEditor(self, self._schema, self.project.label_counts().types)
+        dialog = SchemaEditor(self, self._schema, self.project.label_counts())
         if dialogs.ask(dialog):
             self.project.edit_schema(dialog.edit)
 

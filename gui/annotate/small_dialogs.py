@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QScrollArea, QWidget
 
 from bingli.annotation.language import _
-from bingli.gui.widgets.basics import Command, button, column, label, row
+from bingli.gui.widgets.basics import Command, button, column, group, label, row
 
 
 class CommentDialog(QDialog):
+    """Asks for a comment on a record, and whether to flag it."""
+
     def __init__(self, parent: QWidget, verb: str, comment: str, *, flagged: bool) -> None:
         super().__init__(parent)
         self.setWindowTitle(verb)
@@ -49,13 +52,15 @@ class UndecidedDialog(QDialog):
 
 
 class KeysDialog(QDialog):
+    """Lists the keys of the Annotate page, with those of the project's schema."""
+
     def __init__(self, parent: QWidget, actions: Sequence[QAction]) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Keys"))
         self.keys = [("← → ↑ ↓", _("Move")), ("Shift + ← → ↑ ↓", _("Select"))] + [
             (action.shortcut().toString(QKeySequence.SequenceFormat.NativeText), action.iconText())
             for action in actions
-            if not action.shortcut().isEmpty()
+            if action.isVisible() and not action.shortcut().isEmpty()
         ]
         grid, height = QGridLayout(), (len(self.keys) + 2) // 3
         grid.setHorizontalSpacing(18)
@@ -65,4 +70,8 @@ class KeysDialog(QDialog):
             grid.addWidget(label(meaning), down, 2 * across + 1)
         self.go = button(_("Close"), self.accept)
         self.go.setDefault(True)
-        self.setLayout(column(grid, row(None, self.go), margin=18))
+        listed = QScrollArea(widgetResizable=True)
+        listed.setFrameShape(QScrollArea.Shape.NoFrame)
+        listed.setWidget(group(grid))
+        self.setLayout(column(listed, row(None, self.go), margin=18))
+        self.resize((grid.sizeHint() + QSize(70, 90)).boundedTo(parent.window().size()))

@@ -1,28 +1,38 @@
 """One record under the user's hands: its labels, its suggestions, and each edit to them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from bingli.annotation import editing
-from bingli.annotation.language import _
+from bingli.annotation.definitions import AttributeType
+from bingli.annotation.labelling import Link
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
-from bingli.annotation.spans import ASSERTION_NAMES, Span
+from bingli.annotation.spans import Span, span_order
+from bingli.annotation.suggestions import (
+    AttributeValue,
+    Detail,
+    accept_details,
+    key_of,
+    open_details,
+    reading_order,
+    spans_of,
+)
 from bingli.annotation.text import is_invisible, trim
-from bingli.core.review.adjudication import Versions, decided
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Status
-from bingli.gui.widgets.basics import Command
+from bingli.gui.widgets.attribute_keys import AttributeKeys
+from bingli.gui.widgets.editor_commands import EditorCommands
+from bingli.gui.widgets.link_tool import LinkTool
 from bingli.gui.widgets.text_view import TextView
 from bingli.gui.widgets.type_palette import TypePalette
 
 
 class Editor(TextView):
-    """A note whose gold labels can be edited. Every edit is saved at once."""
+    """A note whose gold labels can be edited. Every edit is saved at once, through `edit`."""
 
     changed = Signal()
 
@@ -31,53 +41,14 @@ class Editor(TextView):
         super().__init__()
         self._project = project
         self.entry: Entry | None = None
-        self.versions: Versions | None = None
-        """In adjudication, the annotators' versions. What they agree on counts as labelled."""
         self._suggestions: list[Span] | None = None
+        self._details: Sequence[Detail] = ()
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.types = TypePalette(keys_in, self.label)
-        self._declare_commands(keys_in)
-
-    def _declare_commands(self, keys_in: QWidget) -> None:
-        edge, jump = self.move_edge, self.jump
-        moving = (
-            Command(_("Next span"), ("Tab",), partial(self.pick_next, 1)),
-            Command(_("Previous span"), ("Shift+Tab",), partial(self.pick_next, -1)),
-            Command(_("Next clause"), (".", "]"), partial(jump, 1)),
-            Command(_("Previous clause"), (",", "["), partial(jump, -1)),
-            Command(
-                _("Select to the clause's end"),
-                ("Ctrl+Shift+Right",),
-                partial(jump, 1, extending=True),
-            ),
-            Command(
-                _("Select to the clause's start"),
-                ("Ctrl+Shift+Left",),
-                partial(jump, -1, extending=True),
-            ),
-        )
-        on_span = (
-            Command(
-                _("Accept, and go to the next suggestion"),
-                ("Space", "Return", "Enter"),
-                self.accept,
-            ),
-            Command(_("Start earlier"), ("Ctrl+Left",), partial(edge, "start", -1)),
-            Command(_("Start later"), ("Ctrl+Right",), partial(edge, "start", 1)),
-            Command(_("End earlier"), ("Alt+Left",), partial(edge, "end", -1)),
-            Command(_("End later"), ("Alt+Right",), partial(edge, "end", 1)),
-        )
-        remove = Command(_("Delete or reject"), ("Del", "Backspace"), self.remove, repeats=False)
-        values = [
-            (None, _("no assertion")),
-            *((v, _(n)) for v, n in reversed(ASSERTION_NAMES.items())),
-        ]
-        self.moving_actions = [command.on(self) for command in moving]
-        self.span_actions = [*(command.on(self) for command in on_span), remove.on(keys_in)]
-        self.assertion_actions = [
-            Command(name, (f"Alt+{number}",), partial(self.set_assertion, value)).on(keys_in)
-            for number, (value, name) in enumerate(values)
-        ]
+        self.attribute_keys = AttributeKeys(keys_in, self._attributes_now, self.set_attribute)
+        self.label_keys = AttributeKeys(keys_in, lambda _kind: self.record.labels, self.set_label)
+        self.link_tool = LinkTool(self, self.relink)
+        self.commands = EditorCommands(self, keys_in)
 
     def choices(self) -> QMenu:
         """What can be done with the selection."""
@@ -87,8 +58,10 @@ class Editor(TextView):
             choices.addActions(self.types.type_actions)
             choices.addSeparator()
         if self.current:
-            choices.addMenu(_("Assertion")).addActions(self.assertion_actions)
-            choices.addActions(self.span_actions)
+            self.attribute_keys.fill(choices, self.schema.attributes_of(self.current.type))
+            choices.addActions([self.commands.relate, *self.commands.edges])
+        if self.current or self.detail:
+            choices.addActions(self.commands.deciding)
             choices.addSeparator()
         return choices
 
@@ -98,18 +71,28 @@ class Editor(TextView):
 
     @property
     def labels(self) -> tuple[Span, ...]:
-        if self.versions and self.entry and self.entry.status != Status.DONE:
-            return tuple(self.versions.gold_so_far(self.entry, self.schema))
         return self.record.spans or ()
 
     @property
     def wants_suggestions(self) -> bool:
         return bool(self.entry and self.entry.status in UNFINISHED and self._suggestions is None)
 
+    @property
+    def open_suggestions(self) -> list[Span | Detail]:
+        """In the order in which Space goes through them."""
+        items: list[Span | Detail] = [*self.suggested, *self.suggested_details]
+        return sorted(items, key=reading_order)
+
+    # Showing
+
     def open(self, entry: Entry | None, schema: Schema) -> None:
-        self.entry, self._suggestions, self.suggested = entry, None, frozenset()
+        self.entry, self._suggestions, self._details = entry, None, ()
+        self.suggested, self.suggested_details = frozenset(), ()
+        self.attribute_keys.define(schema.attributes)
+        self.label_keys.define(schema.labels)
         known = schema.with_types(span.type for span in self.labels)
-        self.show_note(self.record.text, self.labels, known)
+        self.commands.relate.setVisible(bool(schema.relations))
+        self.show_note(self.record.text, self.labels, known, self.record.labelling.links())
         self.changed.emit()
 
     def offer(self, record_id: int, suggestions: list[Span]) -> None:
@@ -118,56 +101,75 @@ class Editor(TextView):
             self._suggestions = [span for span in suggestions if span.type in self.schema.names]
             self._show()
 
+    def offer_details(self, record_id: int, details: Sequence[Detail]) -> None:
+        """These take the place of any earlier ones, since they depend on which spans there are."""
+        if self.entry and self.entry.id == record_id and details != self._details:
+            self._details = details
+            self._show()
+
+    def _open_details(self, entry: Entry, links: Collection[Link]) -> Collection[Detail]:
+        rejected = set(entry.remarks.rejected_details)
+        return open_details(
+            self._details, self.labels, links, self.suggested, rejected, self.schema
+        )
+
     def _show(self) -> None:
-        waiting = []
-        if self.entry and self.entry.status != Status.DONE:
-            rejected = self.entry.rejected(self.schema)
+        entry, links = self.entry, self.record.labelling.links()
+        self.suggested, self.suggested_details = frozenset(), ()
+        if entry and entry.status != Status.DONE:
+            rejected = entry.rejected(self.schema)
             waiting = editing.still_open(self._suggestions or [], self.labels, rejected)
-        self.suggested = frozenset(waiting)
-        self.show_spans(sorted([*self.labels, *waiting]))
+            self.suggested = frozenset(waiting)
+            self.suggested_details = dict.fromkeys(self._open_details(entry, links))
+        self.show_spans(sorted([*self.labels, *self.suggested], key=span_order), links)
         self.changed.emit()
+
+    def read_entry(self, record_id: int) -> Entry:
+        return self._project.entry(self._project.gold, record_id)
 
     def reload(self) -> None:
         """What is shown is always read back from the project, so it is what was saved."""
         if self.entry:
-            self.entry = self._project.entry(self._project.gold, self.entry.id)
+            self.entry = self.read_entry(self.entry.id)
             self._show()
 
     def edit(self, action: str, change: Callable[[Entry], Entry]) -> None:
-        labels = self.labels
-
-        def adjudicate(entry: Entry) -> Entry:
-            return decided(labels, change(entry.with_spans(labels)))
-
         if self.entry:
-            gold = self._project.gold
-            self._project.edit(
-                gold, action, [self.entry.id], adjudicate if self.versions else change
-            )
+            self._project.edit(self._project.gold, action, [self.entry.id], change)
             self.reload()
 
-    def _put(self, span: Span, instead_of: Span | None) -> None:
+    def _rejecting(self, entry: Entry, details: Collection[Detail]) -> Entry:
+        return entry.rejecting_details(*(key_of(each, self.schema) for each in details))
+
+    # Spans
+
+    def _put(self, span: Span, instead_of: Span | None, cleared: Sequence[Detail] = ()) -> None:
         spans = editing.put(self.labels, span, instead_of)
         # What was changed into something else must not be offered again.
-        offered = {*(self.versions.agreed if self.versions else ()), *self.suggested}
-        replaced = [old for old in offered if old == instead_of != span]
-        self.edit("label", lambda entry: entry.with_spans(spans).rejecting(*replaced))
-        self.pick(span)
+        replaced = [old for old in self.suggested if old == instead_of != span]
+        self.edit(
+            "label",
+            lambda entry: self._rejecting(entry.with_spans(spans).rejecting(*replaced), cleared),
+        )
+        self.pick(next((saved for saved in self.spans if saved == span), None))
 
     def label(self, name: str) -> None:
         if span := self.current:
             if span.type != name:
-                self._put(replace(span, type=name), span)
+                self._put(self._retyped(span, name), span)
             elif span in self.suggested:
                 self.accept()
         elif selection := self.selection:
             # Selecting exactly what is labelled already means that span, not a second one.
             same = next((s for s in self.labels if (s.start, s.end) == selection), None)
-            self._put(replace(same, type=name) if same else Span(*selection, name), same)
+            self._put(self._retyped(same, name) if same else Span(*selection, name), same)
 
-    def set_assertion(self, value: str | None) -> None:
-        if span := self.current:
-            self._put(replace(span, assertion=value, cue="", doubt=""), span)
+    def _retyped(self, span: Span, name: str) -> Span:
+        """It loses the attributes that its new type cannot have, as no key could remove them."""
+        for kind in self.schema.attributes:
+            if not kind.applies_to(name):
+                span = editing.with_attribute(span, kind.name, None)
+        return replace(span, type=name)
 
     def move_edge(self, edge: str, direction: int) -> None:
         if not (span := self.current):
@@ -184,32 +186,87 @@ class Editor(TextView):
                 self._put(replace(span, start=start, end=end), span)
                 return
 
+    # Attributes, relations and record labels
+
+    @property
+    def subject(self) -> Span | None:
+        """The span that is picked, or the one whose suggested attribute is."""
+        wanted = self.detail.span if isinstance(self.detail, AttributeValue) else self.current
+        return next((span for span in self.spans if span == wanted), None)
+
+    def _attributes_now(self, kind: AttributeType) -> Mapping[str, str] | None:
+        """A suggested value counts too, so that the box for typing starts with it."""
+        span = self.subject
+        if not span or not (kind.applies_to(span.type) or kind.name in span.all_attributes):
+            return None
+        waiting = (d for d in self.suggested_details if isinstance(d, AttributeValue))
+        return {d.name: d.value for d in waiting if d.span == span} | span.all_attributes
+
+    def set_attribute(self, name: str, value: str | None) -> None:
+        """An attribute that was cleared is not suggested again."""
+        if span := self.subject:
+            cleared = [] if value else [AttributeValue(span, name, "")]
+            self._put(editing.with_attribute(span, name, value), span, cleared)
+
+    def set_label(self, name: str, value: str | None) -> None:
+        self.edit(
+            "record label",
+            lambda e: e.with_labelling(editing.with_label(e.record.labelling, name, value)),
+        )
+
+    def relink(self, added: Sequence[Link], removed: Sequence[Link]) -> None:
+        """Joining a suggested span accepts it. A removed relation is not suggested again."""
+
+        def change(entry: Entry) -> Entry:
+            entry = self._accepting(entry, added)
+            unlinked = editing.unlink(entry.record.labelling, removed)
+            return self._rejecting(entry.with_labelling(unlinked), removed)
+
+        self.edit("relate", change)
+
+    # Accepting, rejecting and deleting
+
+    def _accepting(self, entry: Entry, items: Sequence[Span | Detail]) -> Entry:
+        details = [each for each in items if not isinstance(each, Span)]
+        wanted = {*items, *(span for each in details for span in spans_of(each))}
+        spans = editing.accept(self.labels, (span for span in self.suggested if span in wanted))
+        entry = entry.with_spans(spans)
+        return entry.with_labelling(accept_details(entry.record.labelling, details))
+
+    @property
+    def picked_suggestion(self) -> Span | Detail | None:
+        if self.detail:
+            return self.detail if self.detail in self.suggested_details else None
+        return self.current if self.current in self.suggested else None
+
     def remove(self) -> None:
         """A deleted label is not suggested again either."""
-        if not (span := self.current):
-            return
-        if span in self.suggested:
-            self.edit("reject", lambda entry: entry.rejecting(span))
-            self._to_suggestion(span.start)
-        else:
+        if item := self.picked_suggestion:
+            if isinstance(item, Span):
+                self.edit("reject", lambda entry: entry.rejecting(item))
+            else:
+                self.edit("reject", lambda entry: self._rejecting(entry, [item]))
+            self._to_suggestion_after(item)
+        elif isinstance(link := self.detail, Link):
+            self.relink([], [link])
+            self.pick(None)
+        elif span := self.current:
             spans = editing.remove(self.labels, span)
             self.edit("label", lambda entry: entry.with_spans(spans).rejecting(span))
             self.pick(None)
 
     def accept(self) -> None:
         """The suggestion that is picked, if one is. Then on to the next."""
-        span = self.current
-        if span in self.suggested and span:
-            spans = editing.accept(self.labels, [span])
-            rivals = self.versions.rivals(span) if self.versions else ()
-            self.edit("accept", lambda entry: entry.with_spans(spans).rejecting(*rivals))
-        self._to_suggestion(span.start if span else self.caret)
+        place = self.detail or self.current or Span(self.caret, self.caret, "")
+        if item := self.picked_suggestion:
+            self.edit("accept", lambda entry: self._accepting(entry, [item]))
+        self._to_suggestion_after(place)
 
     def accept_all(self) -> None:
-        if self.suggested:
-            spans = editing.accept(self.labels, self.suggested)
-            self.edit("accept", lambda entry: entry.with_spans(spans))
+        if items := self.open_suggestions:
+            self.edit("accept", lambda entry: self._accepting(entry, items))
 
-    def _to_suggestion(self, offset: int) -> None:
-        ordered = sorted(self.suggested, key=lambda span: (span.start < offset, span))
-        self.pick(ordered[0] if ordered else self.current)
+    def _to_suggestion_after(self, place: Span | Detail) -> None:
+        items, start = self.open_suggestions, reading_order(place)[0].start
+        following = (each for each in items if reading_order(each)[0].start >= start)
+        self.pick_any(next(following, items[0] if items else self.current))

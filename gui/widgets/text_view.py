@@ -1,48 +1,41 @@
 """A note with its spans. The Python string is the truth: text is never read back from Qt."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import (
     QFont,
+    QFontMetricsF,
     QGuiApplication,
     QKeyEvent,
     QKeySequence,
     QMouseEvent,
     QPainter,
     QPaintEvent,
-    QPen,
     QResizeEvent,
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
-from bingli.annotation.language import N_, Language, _, language
-from bingli.annotation.schema import EntityType, Schema
+from bingli.annotation.labelling import Link
+from bingli.annotation.language import _
+from bingli.annotation.linking import Linking
+from bingli.annotation.schema import Schema
 from bingli.annotation.spans import Span
+from bingli.annotation.suggestions import Detail, spans_of
 from bingli.annotation.text import trim
 from bingli.gui import theme
-from bingli.gui.widgets.text_layout import Mark, TextLayout
+from bingli.gui.widgets.label_painter import Emphasis, LabelPainter
+from bingli.gui.widgets.tags import Tags
+from bingli.gui.widgets.text_layout import TextLayout
 
 MARGIN = 14
 _CLAUSE = re.compile(r"[，,。；;：:、（(）)“”\s]+")
-_MARKS = {
-    "family": N_("·kin"),
-    "absent": N_("·no"),
-    "planned": N_("·plan"),
-    "possible": N_("·maybe"),
-    "past": N_("·past"),
-}
-"""Short, so that the tags of a list of denied symptoms fit on one line."""
-
-
-def _tag(kind: EntityType) -> str:
-    """English labels are much wider than the characters they would sit under."""
-    return kind.name if language() is Language.EN and kind.name.isascii() else kind.label
 
 
 class TextView(QAbstractScrollArea):
-    """The user selects either a range of text or one span."""
+    """Shows a note, in which the user selects a range of text, one span or one detail."""
 
     picked = Signal()
 
@@ -51,12 +44,18 @@ class TextView(QAbstractScrollArea):
         self.text = ""
         self.spans: Sequence[Span] = ()
         self.current: Span | None = None
-        self._was_current: Span | None = None
+        self.links: Collection[Link] = ()
+        self.detail: Detail | None = None
+        """The relation or suggested attribute that is picked. No span is picked while one is."""
+        self.linking: Linking | None = None
+        """The relation that is being drawn."""
+        self._was_picked: Span | Detail | None = None
         self.schema = Schema()
         self._anchor = self._cursor = 0
         self.suggested: frozenset[Span] = frozenset()
-        self.captions: Mapping[Span, str] = {}
-        """Words to show after a span's tag, such as whose it is."""
+        self.suggested_details: Collection[Detail] = ()
+        self.captions: Mapping[Any, str] = {}
+        """Words to show after the tag of a span or a detail, such as whose it is."""
         self.sought = ""
         """Shown marked wherever it occurs."""
         self._font, self._tag_font = QFont(self.font()), QFont(self.font())
@@ -78,16 +77,23 @@ class TextView(QAbstractScrollArea):
         self._tag_font.setPointSizeF(self.font().pointSizeF() * max(0.8, scale / 2))
         self._lay_out()
 
-    def show_note(self, text: str, spans: Sequence[Span], schema: Schema) -> None:
+    def show_note(
+        self, text: str, spans: Sequence[Span], schema: Schema, links: Collection[Link] = ()
+    ) -> None:
+        self.links, self.detail, self.linking = links, None, None
         self.text, self.spans, self.schema, self.current = text, spans, schema, None
         self._anchor = self._cursor = 0
         self._lay_out()
         self.verticalScrollBar().setValue(0)
         self.picked.emit()
 
-    def show_spans(self, spans: Sequence[Span]) -> None:
+    def show_spans(self, spans: Sequence[Span], links: Collection[Link] = ()) -> None:
         """The selection stays as it is."""
-        self.spans = spans
+        self.spans, self.links = spans, links
+        if self.detail not in links and self.detail not in self.suggested_details:
+            self.detail = None
+        if self.linking and not {self.linking.source, *self.linking.targets} <= set(spans):
+            self.linking = None
         self.current = next((span for span in spans if span == self.current), None)
         self._arrange()
 
@@ -98,11 +104,23 @@ class TextView(QAbstractScrollArea):
 
     def select(self, anchor: int, cursor: int) -> None:
         self._anchor, self._cursor, self.current = anchor, cursor, None
+        self.detail = self.linking = None
         self._changed()
 
     def pick(self, span: Span | None) -> None:
-        self.current = span
+        self.current, self.detail, self.linking = span, None, None
         self._anchor = self._cursor = span.end if span else self._cursor
+        self._changed()
+
+    def pick_detail(self, detail: Detail) -> None:
+        self.current, self.detail, self.linking = None, detail, None
+        self._anchor = self._cursor = max(spans_of(detail)).end
+        self._scroll_to(min(spans_of(detail)).start)
+        self._changed()
+
+    def show_linking(self, linking: Linking | None) -> None:
+        """Call it again when the target has moved."""
+        self.linking = linking
         self._changed()
 
     def pick_next(self, direction: int) -> None:
@@ -111,12 +129,13 @@ class TextView(QAbstractScrollArea):
         if self.current:
             index = self.spans.index(self.current) + direction
         else:
-            index = sum(span.start < self._cursor for span in self.spans) - (direction < 0)
+            following = sum(span.start < self._cursor for span in self.spans)
+            index = following if direction > 0 else following - 1
         self.pick(self.spans[index % len(self.spans)])
 
     def jump(self, direction: int, *, extending: bool = False) -> None:
         """Forwards to a clause's end, and backwards to its start."""
-        gaps = (gap.span()[direction < 0] for gap in _CLAUSE.finditer(self.text))
+        gaps = (gap.start() if direction > 0 else gap.end() for gap in _CLAUSE.finditer(self.text))
         ahead = (at for at in (0, len(self.text), *gaps) if (at - self._cursor) * direction > 0)
         target = min(ahead, key=lambda at: abs(at - self._cursor), default=self._cursor)
         self.select(self._anchor if extending else target, target)
@@ -128,14 +147,27 @@ class TextView(QAbstractScrollArea):
     def beside(self, offset: int, direction: int) -> int:
         return self._layout.beside(offset, direction)
 
+    def spans_at(self, point: QPointF) -> list[Span]:
+        """The spans under a point of the viewport, innermost first."""
+        return self._layout.spans_at(point - self._origin())
+
+    def is_on_tag(self, span: Span, point: QPointF) -> bool:
+        inside = point - self._origin()
+        marks = self._layout.marks[self._layout.line_at(inside.y())]
+        return any(mark.span == span and mark.lane.contains(inside) for mark in marks)
+
     def point_of(self, offset: int) -> QPointF:
         """The gap before a character, in the viewport."""
         return self._layout.caret(offset).center() + self._origin()
 
-    def _changed(self) -> None:
-        caret, bar = self._layout.caret(self._cursor), self.verticalScrollBar()
+    def _scroll_to(self, offset: int) -> None:
+        caret, bar = self._layout.caret(offset), self.verticalScrollBar()
         lowest = caret.bottom() + caret.height() + MARGIN - self.viewport().height()
-        bar.setValue(round(min(max(bar.value(), lowest), caret.top())))
+        bar.setValue(round(min(max(bar.value(), lowest), self._layout.ceiling(offset))))
+
+    def _changed(self) -> None:
+        target = self.linking.target if self.linking else None
+        self._scroll_to(target.start if target else self._cursor)
         self.viewport().update()
         self.picked.emit()
 
@@ -149,20 +181,10 @@ class TextView(QAbstractScrollArea):
         self._arrange()
 
     def _arrange(self) -> None:
-        tags = {kind.name: _tag(kind) for kind in self.schema.types}
-        said = {name: _(mark) for name, mark in _MARKS.items()}
-        self._layout.arrange(
-            self.spans,
-            lambda span: "".join(
-                (
-                    tags[span.type],
-                    said.get(span.assertion or "", ""),
-                    self.captions.get(span, ""),
-                )
-            ),
-            self._tag_font,
-            self.gap,
-        )
+        details = self.suggested_details
+        links = [*sorted(self.links), *(each for each in details if isinstance(each, Link))]
+        tags = Tags(self.text, self.schema, self.captions, details)
+        self._layout.arrange(self.spans, links, tags, QFontMetricsF(self._tag_font), self.gap)
         visible, bar = self.viewport().height(), self.verticalScrollBar()
         bar.setRange(0, max(0, round(self._layout.height) + 2 * MARGIN - visible))
         bar.setPageStep(visible)
@@ -174,20 +196,24 @@ class TextView(QAbstractScrollArea):
     def paintEvent(self, event: QPaintEvent) -> None:
         layout, top = self._layout, -self._origin().y()
         start, end = sorted((self._anchor, self._cursor))
+        emphasis = Emphasis(
+            self.current, self.detail, self.linking, {*self.suggested, *self.suggested_details}
+        )
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.translate(self._origin())
             painter.setFont(self._tag_font)
+            labels = LabelPainter(painter, layout, self.schema, emphasis)
+            labels.paint_curves()
             for number in range(layout.line_at(top), layout.line_at(top + self.height()) + 1):
-                for mark in layout.marks[number]:
-                    self._paint_mark(painter, mark)
+                labels.paint_line(number)
                 self._paint_sought(painter, number)
                 if start < end and layout.line_of(start) <= number <= layout.line_of(end - 1):
                     shade = theme.tinted(theme.colour("accent"), 90)
                     painter.fillRect(layout.box(number, start, end), shade)
                 painter.setPen(theme.colour("text"))
                 layout.lines[number].draw(painter, layout.origin(number))
-            if self.hasFocus() and not self.current:
+            if self.hasFocus() and not (self.current or self.detail):
                 painter.fillRect(
                     layout.caret(self._cursor).adjusted(-1, 2, 1, -2), theme.colour("accent")
                 )
@@ -202,30 +228,17 @@ class TextView(QAbstractScrollArea):
                     self._layout.box(number, *hit.span()), theme.tinted("#ffd400", 130)
                 )
 
-    def _paint_mark(self, painter: QPainter, mark: Mark) -> None:
-        colour, is_current = self.schema[mark.span.type].colour, mark.span == self.current
-        box = mark.box.adjusted(0.75, 1, -0.75, 0)
-        pen = QPen(theme.ink(colour), 2) if is_current else QPen(Qt.PenStyle.NoPen)
-        if mark.span in self.suggested:
-            painter.setPen(QPen(theme.ink(colour), 1 + is_current, Qt.PenStyle.DashLine))
-            painter.setBrush(theme.tinted(colour, 40) if is_current else Qt.BrushStyle.NoBrush)
-        else:
-            painter.setPen(pen)
-            painter.setBrush(theme.tinted(colour, 70 if is_current else 40))
-            painter.fillRect(QRectF(box.left(), mark.lane.top() - 1, box.width(), 2), colour)
-        painter.drawRoundedRect(box, 3, 3)
-        painter.setPen(theme.ink(colour))
-        painter.drawText(mark.lane.adjusted(1, 0, 4, 0), Qt.TextFlag.TextSingleLine, mark.tag)
-
     # Mouse and keys
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position() - self._origin()
         offset = self._layout.offset_at(point)
         if event.button() == Qt.MouseButton.LeftButton:
-            self._was_current = self.current
+            self._was_picked = self.current or self.detail
             extending = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
             self.select(self._anchor if extending else offset, offset)
+        elif details := self._layout.details_at(point):
+            self.pick_detail(self.detail if self.detail and self.detail in details else details[0])
         elif not self.selection and (spans := self._layout.spans_at(point)):
             self.pick(self.current if self.current in spans else spans[0])
 
@@ -234,11 +247,21 @@ class TextView(QAbstractScrollArea):
             self.select(self._anchor, self._layout.offset_at(event.position() - self._origin()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        """A click picks the span under it, and another click the one around that."""
-        spans = self._layout.spans_at(event.position() - self._origin())
-        if spans and event.button() == Qt.MouseButton.LeftButton and self._anchor == self._cursor:
-            index = spans.index(self._was_current) + 1 if self._was_current in spans else 0
-            self.pick(spans[index % len(spans)])
+        """A click picks the label or span under it, and another click the next one there."""
+        point = event.position() - self._origin()
+        under: list[Span | Detail | None] = [
+            *self._layout.details_at(point),
+            *self._layout.spans_at(point),
+        ]
+        if under and event.button() == Qt.MouseButton.LeftButton and self._anchor == self._cursor:
+            index = under.index(self._was_picked) + 1 if self._was_picked in under else 0
+            self.pick_any(under[index % len(under)])
+
+    def pick_any(self, item: Span | Detail | None) -> None:
+        if item is None or isinstance(item, Span):
+            self.pick(item)
+        else:
+            self.pick_detail(item)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):

@@ -29,6 +29,8 @@ def _key_cap(kind: EntityType) -> QIcon:
 
 
 class TypePalette(QWidget):
+    """Has a button and an action for each entity type."""
+
     def __init__(self, keys_in: QWidget, choose: Callable[[str], None]) -> None:
         super().__init__()
         self._keys_in, self._choose = keys_in, choose

@@ -54,8 +54,8 @@ def test_a_rejection_outlives_the_renaming_of_its_type(person, open_notes):
     person.press("Space", "Del")
 
     def rename(dialog):
-        dialog.table.selectRow(1)
-        person.qtbot.keyClicks(dialog.fields["name"], "ptom")
+        dialog.types.table.selectRow(1)
+        person.qtbot.keyClicks(dialog.types.fields["name"], "ptom")
         dialog.go.click()
 
     person.in_dialog = rename
@@ -159,15 +159,15 @@ def test_the_schema_is_edited_with_a_count_first_and_undone_after_a_restart(
     before = page.project.schema()
 
     def edit(dialog):
-        dialog.table.selectRow(5)
-        dialog.heirs.actions()[1].trigger()
-        dialog.table.selectRow(2)
-        dialog.remove.click()
-        dialog.table.selectRow(0)
-        person.qtbot.keyClicks(dialog.fields["name"], "ease")
-        dialog.add.click()
-        person.qtbot.keyClicks(dialog.fields["name"], "Dis")
-        dialog.key.textActivated.emit("1")
+        dialog.types.table.selectRow(5)
+        dialog.types.heirs.actions()[1].trigger()
+        dialog.types.table.selectRow(2)
+        dialog.types.remove.click()
+        dialog.types.table.selectRow(0)
+        person.qtbot.keyClicks(dialog.types.fields["name"], "ease")
+        dialog.types.add.click()
+        person.qtbot.keyClicks(dialog.types.fields["name"], "Dis")
+        dialog.types.key.textActivated.emit("1")
         dialog.guideline.setPlainText("新规范")
         dialog.go.click()
 

@@ -1,0 +1,61 @@
+"""Drawing a relation: which spans it may go to, and with which types."""
+
+from collections.abc import Iterable
+
+from bingli.annotation.labelling import Link
+from bingli.annotation.schema import Schema
+from bingli.annotation.spans import Span
+
+
+def gap(first: Span, second: Span) -> int:
+    """How many characters lie between two spans."""
+    return max(0, first.start - second.end, second.start - first.end)
+
+
+class Linking:
+    """A relation that is being drawn from `source` to `target`.
+
+    The person may start at either end. A type that joins the two spans only the other way round
+    gives a relation that way round.
+    """
+
+    def __init__(
+        self, source: Span, spans: Iterable[Span], links: Iterable[Link], schema: Schema
+    ) -> None:
+        self.source, self._schema = source, schema
+        self._links = [link for link in links if source in (link.head, link.tail)]
+        linked = {end for link in self._links for end in (link.head, link.tail)}
+        self.targets = [
+            span for span in spans if span != source and (span in linked or self._choices(span))
+        ]
+        """In the order of the text. A span that is joined already is one too, for a change."""
+        self.target = min(
+            self.targets,
+            key=lambda span: (span in linked, gap(source, span), span < source),
+            default=None,
+        )
+        """At first it is the nearest target that is not joined yet."""
+
+    def move(self, direction: int) -> None:
+        if self.target:
+            place = self.targets.index(self.target) + direction
+            self.target = self.targets[place % len(self.targets)]
+
+    def _choices(self, target: Span) -> list[Link]:
+        source = self.source
+        return [
+            Link(source, target, kind.name)
+            if kind.joins(source.type, target.type)
+            else Link(target, source, kind.name)
+            for kind in self._schema.relations
+            if kind.joins(source.type, target.type) or kind.joins(target.type, source.type)
+        ]
+
+    @property
+    def choices(self) -> list[Link]:
+        """The relations that the schema allows between the source and the target."""
+        return self._choices(self.target) if self.target else []
+
+    @property
+    def existing(self) -> list[Link]:
+        return [link for link in self._links if self.target in (link.head, link.tail)]

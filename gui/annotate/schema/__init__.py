@@ -1,0 +1,1 @@
+"""The schema editor: a tab for each part of the schema."""

@@ -1,0 +1,272 @@
+from dataclasses import replace
+from itertools import combinations
+
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QFileDialog
+
+from bingli.annotation.definitions import (
+    ASSERTION_TYPE,
+    VALUE_KEYS,
+    AttributeType,
+    RelationType,
+    Value,
+)
+from bingli.annotation.labelling import Labelling, Relation
+from bingli.annotation.markup import marked
+from bingli.annotation.records import Record
+from bingli.annotation.schema import KEYS, built_in
+from bingli.core.store.project import Project
+from bingli.core.store.values import Status
+from bingli.gui.start import SchemaDialog
+
+LEFT = Qt.MouseButton.LeftButton
+SCHEMA = replace(
+    built_in("cemr").with_types(["Dose"]),
+    attributes=(
+        ASSERTION_TYPE,
+        AttributeType("侧别", (Value("左", key="Z"), Value("右", key="Shift+A")), ("Dis",)),
+        AttributeType("途径", types=("Med",), key="X"),
+    ),
+    relations=(
+        RelationType("剂量", ("Med",), ("Dose",), key="1"),
+        RelationType("治疗", ("Med",), ("Dis",), key="2"),
+        RelationType("导致", ("Med",), ("Dis",), key="3"),
+    ),
+    labels=(AttributeType("文书", (Value("病程", key="B"),)),),
+)
+NOTE = "[肺癌|Dis]，[咳嗽|Sym]，予[顺铂|Med][40mg|Dose]，[吉西他滨|Med][1.6g|Dose]"
+
+
+@pytest.fixture
+def open_notes(person, tmp_path):
+    def opened(*notes, source="off"):
+        project = Project.create(tmp_path / "relations.bingli", SCHEMA)
+        records = [marked(note) if isinstance(note, str) else note for note in notes]
+        ids = project.import_records(records, "test").record_ids
+        project.edit(project.gold, "reopen", ids, lambda e: replace(e, status=Status.STARTED))
+        project.set_setting("suggestions", source)
+        project.set_setting("most_useful", False)
+        page = person.open(project)
+        person.wait()
+        page.view.setFocus()
+        return page
+
+    return opened
+
+
+def stored(page, id_=None):
+    return page.project.entry(page.project.gold, id_ or page.entry.id).record
+
+
+def links(page, id_=None):
+    record = stored(page, id_)
+    return [
+        (record.mention(a), kind, record.mention(b))
+        for a, b, kind in sorted(record.labelling.links())
+    ]
+
+
+def attributes(page, id_=None):
+    record = stored(page, id_)
+    return {record.mention(s): s.all_attributes for s in record.spans if s.all_attributes}
+
+
+def test_a_relation_is_drawn_by_keys_and_undone(person, open_notes):
+    page = open_notes(NOTE)
+    person.press("Tab", "Tab", "Tab", "R")
+    targets = [page.view.record.mention(span) for span in page.view.linking.targets]
+    assert targets == ["肺癌", "40mg", "1.6g"]
+    person.press("1", "R", "Shift+Tab", "Tab", "Tab", "Shift+Tab", "Esc", "R")
+    while page.view.linking.target.type != "Dis":
+        person.press("Tab")
+    person.press("1", "2")
+    assert links(page) == [("顺铂", "治疗", "肺癌"), ("顺铂", "剂量", "40mg")]
+    assert [span.type for span in stored(page).spans] == [
+        "Dis",
+        "Sym",
+        "Med",
+        "Dose",
+        "Med",
+        "Dose",
+    ]
+    person.press("Ctrl+Z")
+    assert links(page) == [("顺铂", "剂量", "40mg")]
+
+
+def test_a_relation_may_be_started_at_its_tail_and_is_removed_the_same_way(person, open_notes):
+    page = open_notes(NOTE)
+    person.press("Shift+Tab", "R", "Space")
+    assert links(page) == [("吉西他滨", "剂量", "1.6g")]
+    person.press("R", "Tab", "Del")
+    assert (links(page), len(stored(page).spans)) == ([], 6)
+
+
+def test_a_span_that_nothing_can_join_says_so_and_keys_change_nothing(person, open_notes):
+    page = open_notes(NOTE)
+    before = stored(page).labelling
+    person.press("Tab", "Tab", "R")
+    assert "No relation type" in page.view.link_tool.hint
+    person.press("1", "Tab", "Del")
+    assert stored(page).labelling == before
+
+
+def middle(view, span):
+    return ((view.point_of(span.start) + view.point_of(span.end)) / 2).toPoint()
+
+
+def test_dragging_from_a_tag_draws_a_relation_and_dragging_on_text_selects(person, open_notes):
+    page = open_notes(NOTE)
+    view, qtbot = page.view, person.qtbot
+    drug, dose = view.spans[2:4]
+    lane = next(m.lane for m in view._layout.marks[0] if m.span == drug)
+    qtbot.mousePress(view.viewport(), LEFT, pos=(lane.center() + view._origin()).toPoint())
+    qtbot.mouseMove(view.viewport(), middle(view, dose))
+    qtbot.mouseRelease(view.viewport(), LEFT, pos=middle(view, dose))
+    assert links(page) == [("顺铂", "剂量", "40mg")]
+    person.drag(view, drug.start, dose.end)
+    assert view.selection == (drug.start, dose.end)
+
+
+def test_a_clicked_arc_is_retyped_and_deleted(person, open_notes):
+    page = open_notes(NOTE)
+    view = page.view
+    person.press("Tab", "R", "2")
+    label = view._layout.label_box(0, view._layout.arcs[0][0]).center() + view._origin()
+    person.qtbot.mouseClick(view.viewport(), LEFT, pos=QPointF(label).toPoint())
+    person.press("3")
+    assert links(page) == [("顺铂", "导致", "肺癌")]
+    person.press("Del")
+    assert (links(page), len(stored(page).spans)) == ([], 6)
+
+
+def test_attributes_and_record_labels_are_set_by_keys(person, open_notes):
+    def type_route(dialog):
+        dialog.field.setText(" <b>静滴 ")
+        dialog.go.click()
+
+    page = open_notes(NOTE)
+    person.in_dialog = type_route
+    person.press("Tab", "Z", "Shift+A", "Alt+2", "X", "Tab", "Z", "Tab", "B", "X")
+    assert attributes(page) == {
+        "肺癌": {"assertion": "past", "侧别": "右"},
+        "顺铂": {"途径": "<b>静滴"},
+    }
+    assert stored(page).labels == {"文书": "病程"}
+    assert page.record_labels.buttons["文书"].text() == "文书: 病程"
+    assert page.view._layout.marks[0][0].tag == "Dis·past·右"
+
+
+def test_no_fixed_key_is_offered_to_the_schema(open_notes):
+    page = open_notes(NOTE)
+    own = {
+        *page.types.type_actions,
+        *page.view.attribute_keys.actions,
+        *page.view.label_keys.actions,
+    }
+    actions = {*page.actions(), *page.view.actions()} - own
+    fixed = {key.toString() for action in actions for key in action.shortcuts()}
+    assert "R" in fixed
+    assert fixed.isdisjoint([*KEYS, *VALUE_KEYS])
+
+
+def test_in_a_dense_note_no_label_covers_another_and_both_ends_are_shown(open_notes):
+    record = marked("[肺癌|Dis]，" + "[顺铂|Med][40mg|Dose]、[氟尿嘧啶|Med][0.5g|Dose]，" * 12)
+    drugs = range(2, len(record.spans), 2)
+    relations = [
+        each for at in drugs for each in (Relation(at, at + 1, "剂量"), Relation(at, 1, "治疗"))
+    ]
+    view = open_notes(record.with_labelling(Labelling(record.spans, relations))).view
+    layout = view._layout
+    arcs = [(number, arc) for number, line in enumerate(layout.arcs) for arc in line]
+    for end in ("head", "tail"):
+        assert {arc.link for _n, arc in arcs if getattr(arc, end) is not None} == view.links
+    labels = [(arc.label, layout.label_box(number, arc)) for number, arc in arcs]
+    assert all(a == b or not a[1].intersects(b[1]) for a, b in combinations(labels, 2))
+    assert all(box.left() >= 0 and box.right() <= view.width() for _words, box in labels)
+
+
+def test_records_are_filtered_by_a_relation(person, open_notes):
+    page = open_notes("[头痛|Sym]", NOTE)
+    page.records.go_to(2)
+    person.press("Tab", "R", "2")
+    choice = page.browser.type
+    choice.setCurrentText("→ 治疗")
+    choice.activated.emit(choice.currentIndex())
+    person.wait()
+    assert page.records.ids == [2]
+
+
+def type_name(person, field, name):
+    field.setText(name)
+    field.textEdited.emit(name)
+
+
+def test_a_blank_project_gets_its_schema_before_any_import(person, tmp_path, monkeypatch):
+    def choose_blank(dialog):
+        dialog.choice.setCurrentIndex(dialog.choice.count() - 1)
+        dialog.go.click()
+
+    def define(dialog):
+        for name in ("药物", "剂量"):
+            dialog.types.add.click()
+            type_name(person, dialog.types.fields["name"], name)
+        dialog.tabs.setCurrentWidget(tab := dialog.relations)
+        tab.add.click()
+        type_name(person, tab.name, "用量")
+        tab.heads.item(1).setCheckState(Qt.CheckState.Unchecked)
+        tab.tails.item(0).setCheckState(Qt.CheckState.Unchecked)
+        dialog.tabs.setCurrentWidget(tab := dialog.attributes)
+        tab.add.click()
+        type_name(person, tab.name, "途径")
+        for name in ("口服", "静滴"):
+            tab.add_value.click()
+            type_name(person, tab.value_name, name)
+        tab.value_key.textActivated.emit("Z")
+        dialog.tabs.setCurrentWidget(dialog.types)
+        dialog.types.table.selectRow(0)
+        type_name(person, dialog.types.fields["name"], "西药")
+        dialog.go.click()
+
+    path = tmp_path / "blank.bingli"
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+    person.in_dialog = choose_blank
+    person.window._new()
+    page = person.go_to("annotate")
+    person.in_dialog = define
+    person.click(page.edit_first)
+    schema = page.project.schema()
+    assert schema.relations == (RelationType("用量", ("西药",), ("剂量",), key="1"),)
+    assert schema.attributes[1] == AttributeType(
+        "途径", (Value("口服", key="X"), Value("静滴", key="Z"))
+    )
+
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+    another = SchemaDialog(person.window)
+    another.copy.click()
+    assert another.schema == schema
+
+
+def test_removing_and_renaming_are_counted_first_and_bad_names_refused(person, open_notes):
+    page = open_notes(NOTE, Record("无"))
+    person.press("Tab", "Z", "R", "2", "B")
+
+    def edit(dialog):
+        dialog.relations.table.selectRow(1)
+        type_name(person, dialog.relations.name, "剂量")
+        dialog.go.click()
+        assert "name of its own" in person.told.pop()
+        type_name(person, dialog.relations.name, "用于")
+        dialog.attributes.table.selectRow(1)
+        dialog.attributes.remove_value.click()
+        dialog.labels.remove.click()
+        dialog.go.click()
+
+    person.in_dialog = edit
+    person.click(page.edit_types)
+    assert [line[-10:] for line in person.told.pop().splitlines()[:2]] == [
+        "deleted: 2",
+        "renamed: 1",
+    ]
+    assert (links(page), attributes(page)) == ([("顺铂", "用于", "肺癌")], {})
+    assert {link.type for link in page.view.links} == {"用于"}
