@@ -169,14 +169,14 @@ class SchemaDraft:
         """What stops it from being saved: the group or None for the types, the row, and why."""
         names = [kind.name for kind in self.types]
         for at, name in enumerate(names):
-            if len(name.split()) != 1 or names.count(name) > 1:
+            if len(name.split()) != 1 or name in names[:at]:
                 yield None, at, _("Each type needs a name of its own, with no spaces in it.")
         for group in ("attributes", "relations", "labels"):
             names = [kind.name for kind in self.group(group)]
             for at, kind in enumerate(self.group(group)):
                 values = [value.name for value in getattr(kind, "values", ())]
                 is_reserved = kind.name == ASSERTION and kind.uuid != ASSERTION
-                if not kind.name or names.count(kind.name) > 1 or is_reserved:
+                if not kind.name or kind.name in names[:at] or is_reserved:
                     yield group, at, _("Each item of this list needs a name of its own.")
                 if not all(values) or len(set(values)) < len(values):
                     yield group, at, _("Each value needs a name of its own.")
