@@ -79,6 +79,7 @@ class Journal:
 
 def _with_saved(record: Record, saved: list[Any]) -> Record:
     spans = tuple(
-        Span(*place, id=id_, attributes=attributes) for *place, id_, attributes in saved[0]
+        Span(start, end, kind, assertion, confidence, id=id_, attributes=attributes)
+        for start, end, kind, assertion, confidence, id_, attributes in saved[0]
     )
     return replace(record, spans=spans, relations=tuple(Relation(*each) for each in saved[1]))

@@ -59,13 +59,13 @@ def train(
         torch.manual_seed(settings.seed)
         settings = _suited(settings, corpus)
         types, salt, learned = corpus.types, secrets.token_hex(16), set[str]()
-        mentor = None
+        teacher_network = None
         if teacher:
             taught = read_card(teacher)
             corpus = _for_student(corpus, taught)
             settings = replace(settings, head=settings_of(taught).head)
             base, types, salt, learned = taught.base, taught.types, taught.salt, {*taught.learned}
-            mentor = place(load_network(teacher, taught), where).to(fast_precision(where))
+            teacher_network = place(load_network(teacher, taught), where).to(fast_precision(where))
             encoder = load_network(teacher, taught).encoder
             vocabulary = Vocabulary.read(taught.checked(teacher, VOCABULARY))
         else:
@@ -91,7 +91,9 @@ def train(
 
         run = corpus.digest(settings, base, teacher and taught.files)
         kind = DetailTrainer if plan else Trainer
-        trainer = kind(network, vocabulary, settings, writer.checkpoint(run), progress, mentor)
+        trainer = kind(
+            network, vocabulary, settings, writer.checkpoint(run), progress, teacher_network
+        )
         keep_freed_memory()
         trainer.fit(corpus.train, dev_scores if corpus.dev else None)
 
