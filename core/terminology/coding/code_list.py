@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from bingli.core.terminology.names import Term
 
 LONGEST_NAME = 32
 """In units. What a longer name has beyond this counts as not matched."""
+FULL_CODE = 7
+"""The length of I21.900 and 36.0601. Such a code is complete, even if a list extends it."""
 SHORT_NAME = 5
 OPTIONAL_WEIGHT = 0.2
 SITE_WEIGHT = 1.5
@@ -68,8 +71,13 @@ class CodeList:
         self.tumour = np.array([bool(_TUMOUR.match(code)) for code in codes])
         self.categories = np.unique(list(map(category, codes)), return_inverse=True)[1]
         lengths = np.array(list(map(len, codes)))
-        self.breadths = (np.median(lengths) - lengths).clip(0, 3)
+        self.breadths = (min(float(np.median(lengths)), FULL_CODE) - lengths).clip(0, 3)
         """How much shorter than usual the code is. Coders use a list's full codes, not headings."""
+        ordered = sorted(self._by_code)
+        broad = ((code, after) for code, after in pairwise(ordered) if len(code) < FULL_CODE)
+        headings = {code for code, after in broad if after.startswith(code)}
+        self.headings = np.array([code.upper() in headings for code in codes])
+        """Whether the list has fuller codes under the row's code."""
         self._read_spellings(list(spelled))
         self.words = cache(self._words)
 

@@ -85,44 +85,48 @@ class Comparison:
         self.name_found, self.wording_found = self.name_found[lines], self.wording_found[lines]
 
     def _align(self) -> None:
+        """Find each unit of each name in the wording, and each unit of the wording in each name."""
         wording, length = self.wording, len(self.wording.text)
         self.name_points, self.name_weights, self._site_weights = self.codes.padded(self.rows)
         bounds = np.array([(part.start, part.end) for part in wording.parts])[self.part_of]
-        starts, ends = bounds[:, :1], bounds[:, 1:]
         offsets = np.arange(length)
-        self.in_part = (starts <= offsets) & (offsets < ends)
+        self.in_part = (bounds[:, :1] <= offsets) & (offsets < bounds[:, 1:])
 
-        # The axes are the wording's units, the name's units and the candidates.
-        equal = wording.points[:, None, None].astype(np.int32) == self.name_points.T.astype(
-            np.int32
-        )
+        # The axes are the units of the wording and its other forms, of a name, and the candidates.
+        names = np.ascontiguousarray(self.name_points.T, np.int32)
+        equal = wording.points.astype(np.int32)[:, None, None] == names
         in_pair = np.zeros_like(equal)
         in_pair[1:, 1:] = equal[1:, 1:] & equal[:-1, :-1]
         in_pair[:-1, :-1] |= in_pair[1:, 1:]
         levels = equal.view(np.uint8) + in_pair.view(np.uint8)
         found = LEVELS[levels.max(1)].T
+        shares = self._form_shares(found, bounds)
 
-        lengths = wording.form_lengths
-        edges = length + np.cumsum(np.append(0, lengths + 1))
-        totals = np.cumsum(found, 1)
-        shares = (totals[:, edges[1:]] - totals[:, edges[:-1]]) / lengths
-        shares[:, lengths == 1] /= LEVELS[1]
-        usable = (
-            (shares >= WHOLE_FORM) & (starts <= wording.form_starts) & (wording.form_ends <= ends)
-        )
+        # A unit of the wording is found if the name has it, or has another form of its word.
         covers = (wording.form_starts[:, None] <= offsets) & (offsets < wording.form_ends[:, None])
-        by_form = ((shares * usable)[:, :, None] * covers).max(1, initial=0) * FORM_DISCOUNT
-
-        self._literal = LEVELS[(levels[:length] * self.in_part.T[:, None]).max(0)].T
-        self._anywhere = LEVELS[levels[:length].max(0)].T
-        gates = np.repeat(usable, lengths + 1, 1).T[:, None]
-        in_form = (equal[length:-1] & gates).any(0).T
-        self.name_found = np.maximum(self._literal, in_form * np.float32(FORM_DISCOUNT))
+        by_form = (shares[:, :, None] * covers).max(1, initial=0) * FORM_DISCOUNT
         self._found_anywhere = np.maximum(found[:, :length], by_form)
         self.wording_found = self._found_anywhere * self.in_part
+
+        # A unit of the name is found if its part of the wording has it, or a form that counts does.
+        self._literal = LEVELS[(levels[:length] * self.in_part.T[:, None]).max(0)].T
+        self._anywhere = LEVELS[levels[:length].max(0)].T
+        counting = (shares.T > 0).repeat(wording.form_lengths + 1, 0)[:, None]
+        in_form = (equal[length:-1] & counting).any(0).T
+        self.name_found = np.maximum(self._literal, in_form * np.float32(FORM_DISCOUNT))
         # A name of one unit, such as 癌, has no neighbour to be found with.
         single = self.name_points[:, 1] == 0
         self.name_found[single] = np.ceil(self.name_found[single])
+
+    def _form_shares(self, found: Floats, bounds: Integers) -> Floats:
+        """How much of each other form each name has, or 0 where that form does not count."""
+        wording, lengths = self.wording, self.wording.form_lengths
+        edges = len(wording.text) + np.append(0, lengths + 1).cumsum()
+        totals = found.cumsum(1)
+        shares = (totals[:, edges[1:]] - totals[:, edges[:-1]]) / lengths.astype(np.float32)
+        shares[:, lengths == 1] /= LEVELS[1]
+        in_part = (bounds[:, :1] <= wording.form_starts) & (wording.form_ends <= bounds[:, 1:])
+        return np.where(in_part & (shares >= WHOLE_FORM), shares, np.float32(0))
 
     def _measure(self) -> None:
         wording, rows = self.wording, self.rows
@@ -158,6 +162,7 @@ class Comparison:
             "is_whole": self.part_of == 0,
             "morphology": self.codes.morphology[rows],
             "breadth": self.codes.breadths[rows],
+            "heading": self.codes.headings[rows],
             "part_size": np.log(part_mass / max(wording.weights.sum(), 1)),
         }
         self.features["other_site"] = (self.features["name_site_missing"] > 0) & (

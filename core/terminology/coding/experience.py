@@ -51,13 +51,14 @@ class Association:
         """A line for each of these labels, with a column for each of the grams."""
         lengths = self._lengths[gram_ids]
         places = ranges(self._starts[gram_ids], lengths)
-        wanted, lines = np.unique(labels, return_inverse=True)
-        found = np.searchsorted(wanted, self._labels[places]).clip(max=len(wanted) - 1)
-        hit = wanted[found] == self._labels[places]
-        table = np.zeros((len(wanted), len(gram_ids)), np.float32)
-        columns = np.repeat(np.arange(len(gram_ids)), lengths)
-        table[found[hit], columns[hit]] = self._counts[places[hit]]
-        return table[lines]
+        # Line 0 takes the counts of every label that was not asked for.
+        lines = np.zeros(self.size, np.int16)
+        lines[labels] = np.arange(1, len(labels) + 1)
+        table = np.zeros((len(labels) + 1, len(gram_ids)), np.float32)
+        columns = np.arange(len(gram_ids)).repeat(lengths)
+        table[lines[self._labels[places]], columns] = self._counts[places]
+        found: Floats = table[lines[labels]]
+        return found
 
 
 class Experience:

@@ -38,9 +38,9 @@ SURE_LEAD = 0.5
 
 
 def scores(comparison: Comparison) -> Floats:
-    total = np.zeros(len(comparison.rows), np.float32)
-    for name, weight in WEIGHTS.items():
-        total += weight * comparison.features.get(name, np.float32(0))
+    names = [name for name in WEIGHTS if name in comparison.features]
+    table = np.array([comparison.features[name] for name in names], np.float32)
+    total: Floats = np.array([WEIGHTS[name] for name in names], np.float32) @ table
     return total
 
 
@@ -53,14 +53,12 @@ def answers(comparison: Comparison, scores: Floats) -> Flags:
     morphology = features["morphology"] > 0
     order = np.argsort(-scores, kind="stable")
     chosen = np.zeros(len(scores), bool)
-    possible = ~morphology & (scores >= LEAST_SCORE) & (features["conflict"] == 0)
-    further = features["name_share"] >= FURTHER_NAME_SHARE
+    possible = order[(~morphology & (scores >= LEAST_SCORE) & (features["conflict"] == 0))[order]]
+    further = possible[1:][features["name_share"][possible[1:]] >= FURTHER_NAME_SHARE]
     explained = np.zeros(len(weights), np.float32)
-    for line in order[possible[order]]:
-        if chosen.any() and not further[line]:
-            continue
+    for line in (*possible[:1], *further):
         found = comparison.wording_found[line] * weights
-        if (found - explained).clip(min=0).sum() >= FURTHER_NEW_SHARE * found.sum():
+        if np.maximum(found - explained, 0).sum() >= FURTHER_NEW_SHARE * found.sum():
             chosen[line] = True
             explained = np.maximum(explained, found)
     named = morphology & (features["name_share"] > TISSUE_NAME_SHARE) & (features["cut_sites"] == 0)
@@ -77,24 +75,28 @@ def sure(comparison: Comparison, scores: Floats) -> Flags:
     """The names that the wording spells out, so that they need no review if they are answers.
 
     That is the whole wording, or a diagnosis between punctuation marks. One operation of several
-    is never sure, as an approach such as 腹腔镜下 is written once for all of them.
+    is never sure, as an approach such as 腹腔镜下 is written once for all of them. Nor is a
+    heading that has fuller codes under it, or a name that a rival comes close to.
     """
     features, codes = comparison.features, comparison.codes
     shares = np.minimum(features["name_share"], features["part_share"])
-    rivals = (comparison.part_of[:, None] == comparison.part_of) & ~features["morphology"]
+    result = np.zeros(len(scores), bool)
     name_rows = codes.name_rows[comparison.rows]
-    rivals &= name_rows[:, None] != name_rows
-    twins = rivals & (shares > TWIN_SHARE)
-    alone = ~twins.any(1)
-    fuller_twin = (twins & (features["breadth"] < features["breadth"][:, None])).any(1)
-    spelled = ((features["exact"] > 0) & ~fuller_twin) | ((features["exact_core"] > 0) & alone)
-    whole = features["is_whole"]
-    if codes.kind is ListKind.DIAGNOSES:
-        found = spelled & (
-            whole | (features["is_clause"] & ~features["morphology"] & (features["breadth"] == 0))
-        )
+    exact = features["exact"] > 0
+    spelled = exact | (features["exact_core"] > 0)
+    is_diagnosis = codes.kind is ListKind.DIAGNOSES
+    if is_diagnosis:
+        fitting = spelled & features["is_clause"] & ~features["morphology"]
     else:
-        lead = scores - np.where(rivals, scores, 0).max(1)
-        found = whole & (spelled | ((shares > SURE_SHARE) & (lead > SURE_LEAD)))
-    result: Flags = found & ~codes.ambiguous[comparison.rows]
+        fitting = features["is_whole"] & (spelled | (shares > SURE_SHARE))
+    for line in np.flatnonzero(fitting & ~features["heading"] & ~codes.ambiguous[comparison.rows]):
+        rivals = (comparison.part_of == comparison.part_of[line]) & (name_rows != name_rows[line])
+        rivals &= ~features["morphology"]
+        twins = rivals & (shares > TWIN_SHARE)
+        if exact[line]:
+            result[line] = not (features["breadth"][twins] < features["breadth"][line]).any()
+        elif spelled[line] and not is_diagnosis:
+            result[line] = not twins.any()
+        else:
+            result[line] = scores[line] - scores[rivals].max(initial=0) > SURE_LEAD
     return result

@@ -26,7 +26,7 @@ MOST_EXAMPLES = 5000
 """The networks train on no more than this. The counts of `Experience` use every coding."""
 FOLDS = 5
 NETWORKS = 3
-EPOCHS = 4
+EPOCHS = 6
 SURE_PRECISION = 0.96
 LEAST_SURE_CHANCE = 0.9
 

@@ -72,45 +72,51 @@ class Shortlist:
 
         Two names that explain the same words are rivals, and seldom both right.
         """
-        lines = np.argsort(-scores, kind="stable")[
-            : FINALISTS + max(len(self.rows) - CANDIDATES, 0) // 2
-        ]
+        count = FINALISTS + max(len(self.rows) - CANDIDATES, 0) // 2
+        lines = np.argsort(-scores, kind="stable")[:count]
         scores, found = scores[lines], self.found[lines]
         weighted = found * self.weights
         masses = weighted.sum(1) + 1
-        overlap = np.minimum(weighted[:, None], weighted).sum(2) / masses[:, None]
+
+        # In these tables, line i and column j say how candidate j stands to candidate i.
         others = ~np.eye(len(lines), dtype=bool)
-        alike = (self.morphology[lines, None] == self.morphology[lines]) & others
-        ahead = np.tril(alike)
-        related = (self.categories[lines, None] == self.categories[lines]) & others
-        gaps = (scores - scores[:, None]).clip(-20, 20)
-        odds = np.exp(gaps)
-        explained = (ahead[:, :, None] * found).max(1)
-        first = found[ahead.argmax(1)] * ahead.any(1)[:, None]
-        total = self.weights.sum() + 1
+        same_kind = (self.morphology[lines, None] == self.morphology[lines]) & others
+        same_category = (self.categories[lines, None] == self.categories[lines]) & others
+        ahead = np.tril(same_kind)
+        odds = np.exp((scores - scores[:, None]).clip(-20, 20))
+        overlap = np.minimum(weighted[:, None], weighted).sum(2) / masses[:, None]
+
         shares = 1 / odds.sum(1)
+        rivalry = np.log1p((odds * same_kind * overlap**4).sum(1))
+        found_ahead = (ahead[:, :, None] * found).max(1)
+        found_by_best = found[ahead.argmax(1)] * ahead.any(1)[:, None]
+        beyond_best = (weighted * (found_by_best == 0)).sum(1)
         context = [
+            # Its standing among all the finalists.
             scores,
             scores[0] - scores,
             shares,
             np.log1p(np.arange(len(lines))),
             np.log1p(ahead.sum(1)),
-            np.log1p((odds * alike).sum(1)),
-            np.log1p((odds * alike * overlap**4).sum(1)),
-            np.log1p((odds * alike * overlap.T**4).sum(1)),
-            np.log1p((odds * related).sum(1)),
-            (related * shares).sum(1),
+            np.log1p((odds * same_kind).sum(1)),
+            # Its standing among those that explain the same words, or have a related code.
+            rivalry,
+            np.log1p((odds * same_kind * overlap.T**4).sum(1)),
+            np.log1p((odds * same_category).sum(1)),
+            (same_category * shares).sum(1),
             (ahead * overlap).max(1),
             (ahead * overlap.T).max(1),
-            np.log1p((weighted * (explained == 0)).sum(1)),
-            np.log1p((weighted * (first == 0)).sum(1)),
-            (weighted * (first == 0)).sum(1) / masses,
-            np.full(len(lines), (found[0] == 0) @ self.weights / total),
+            # What it explains that better candidates do not.
+            np.log1p((weighted * (found_ahead == 0)).sum(1)),
+            np.log1p(beyond_best),
+            beyond_best / masses,
+            # What the best candidate leaves unexplained, and how far ahead that one is.
+            np.full(len(lines), (found[0] == 0) @ self.weights / (self.weights.sum() + 1)),
             np.full(len(lines), shares[0]),
         ]
         table = np.hstack([self.candidates.features[lines], np.array(context, np.float32).T])
-        base = -context[6].astype(np.float32)
-        return lines, Candidates(table, base, np.zeros(0, np.int32), np.zeros(len(lines), np.int64))
+        no_cues = np.zeros(0, np.int32), np.zeros(len(lines), np.int64)
+        return lines, Candidates(table, -rivalry.astype(np.float32), *no_cues)
 
 
 def _ranks(scores: Floats) -> Integers:
@@ -118,6 +124,7 @@ def _ranks(scores: Floats) -> Integers:
 
 
 def _hashed(kind: int, first: Integers, second: Integers | int = 0) -> Integers:
+    """A cue's id, by multiplicative hashing. The products are meant to overflow."""
     mixed: Integers = (first * 0x2545F4914F6CDD1D + second + kind * 0x51ED270B) * 0x1E3779B97F4A7C15
     return (mixed >> 40) & (CUES - 1)
 
@@ -125,7 +132,8 @@ def _hashed(kind: int, first: Integers, second: Integers | int = 0) -> Integers:
 def _first_few(points: Integers, wanted: Flags) -> Integers:
     """In each line, the first points that are wanted, padded with 0."""
     order = np.argsort(~wanted, 1, kind="stable")[:, :CROSSED]
-    return np.take_along_axis(points * wanted, order, 1)
+    first: Integers = (points * wanted)[np.arange(len(order))[:, None], order]
+    return first
 
 
 def _cues(comparison: Comparison) -> tuple[NDArray[np.int32], Integers]:
@@ -141,23 +149,23 @@ def _cues(comparison: Comparison) -> tuple[NDArray[np.int32], Integers]:
     categories = comparison.codes.categories[rows]
     keys = wording.parts[0].grams
     every = np.ones((len(rows), len(keys)), bool)
-    name_few, few = (
-        _first_few(names, name_missing)[:, :, None],
-        _first_few(points, missing)[:, None],
-    )
+    name_few = _first_few(names, name_missing)[:, :, None]
+    few = _first_few(points, missing)[:, None]
+    name_pair_missing = (name_missing[:, 1:] | name_missing[:, :-1]) & (names[:, 1:] > 0)
     kinds = [
+        # The name and its category, alone and with each gram of the wording.
         (_hashed(1, rows), every[:, :1]),
         (_hashed(2, categories), every[:, :1]),
-        (_hashed(3, names), name_missing),
-        (
-            _hashed(4, pairs(names)),
-            (name_missing[:, 1:] | name_missing[:, :-1]) & (names[:, 1:] > 0),
-        ),
-        (_hashed(5, points), missing),
-        (_hashed(6, pairs(points)), missing[:, 1:] | missing[:, :-1]),
-        (_hashed(7, rows, keys), every),
-        (_hashed(8, categories, keys), every),
+        (_hashed(3, rows, keys), every),
+        (_hashed(4, categories, keys), every),
+        # The units and pairs that only the name has, and that only the wording has.
+        (_hashed(5, names), name_missing),
+        (_hashed(6, pairs(names)), name_pair_missing),
+        (_hashed(7, points), missing),
+        (_hashed(8, pairs(points)), missing[:, 1:] | missing[:, :-1]),
+        # One of the first with one of the second, which may stand for each other.
         (_hashed(9, name_few, few), (name_few > 0) & (few > 0)),
+        # The units that both have.
         (_hashed(10, names), comparison.name_found > 0),
     ]
     ids = np.hstack([ids.reshape(len(rows), -1) for ids, _present in kinds])

@@ -43,8 +43,10 @@ def _word_unit(word: re.Match[str]) -> str:
 
 def with_breaks(text: str) -> str:
     """The units of folded text, with a `BREAK` for punctuation. Line ends are kept."""
+    text = text.replace("°", "度")
+    # The hyphens keep a numeral apart from the word or number beside it.
     text = pattern("numeral").sub(lambda numeral: f"-{_NUMERALS[numeral[0]]}-", text)
-    text = pattern("joiners").sub("", _WORD.sub(_word_unit, text))
+    text = _WORD.sub(_word_unit, pattern("joiners").sub("-", text)).replace("-", "")
     return _PUNCTUATION.sub(BREAK, text)
 
 

@@ -43,7 +43,7 @@ class Part:
     text: str
     """Without breaks."""
     is_clause: bool
-    """Whether it has punctuation or an end of the text on both sides."""
+    """Whether it has punctuation or an end of the text on both sides, and nothing narrows it."""
     grams: Integers
     other_grams: Integers
     """The grams of the other forms of its words."""
@@ -112,11 +112,12 @@ class Wording:
         contrasts = lexicon.contrast_words(text)
         excluded = lexicon.excluded_by(contrasts)
         implied = lexicon.contrast_words(others) - excluded
+        between_breaks = f"{BREAK}{self.text}{BREAK}"[start : end + 2] == f"{BREAK}{text}{BREAK}"
         return Part(
             start,
             end,
             text.replace(BREAK, ""),
-            f"{BREAK}{self.text}{BREAK}"[start : end + 2] == f"{BREAK}{text}{BREAK}",
+            between_breaks and not pattern("qualifier").match(self.text, end),
             grams(text),
             grams(others),
             excluded | (lexicon.excluded_by(implied) - contrasts),

@@ -32,6 +32,7 @@ def answers(terms, text, confirmed=()):
         ("冠心病房颤", {"I25.103?", "I48.x01?"}),
         ("肺结核？", {"A16.200?"}),
         ("否认：肺结核", {"A16.200?"}),
+        ("肺炎，重度", {"J18.900?"}),
         ("肺炎（支原体）", {"J18.900?"}),
     ],
 )
@@ -80,6 +81,11 @@ def test_a_very_long_cell_is_coded_to_its_end():
 
 def test_a_name_with_two_unrelated_codes_is_left_to_a_person():
     assert answers([*DIAGNOSES, Term("肺炎", "P23.900")], "肺炎") == {"J18.900?"}
+
+
+def test_a_heading_is_not_sure_but_a_full_code_with_local_extensions_is():
+    terms = [*DIAGNOSES, Term("胆石症", "K80"), Term("大叶性肺炎", "J18.900x001")]
+    assert answers(terms, "胆石症；肺炎") == {"K80?", "J18.900"}
 
 
 def test_the_lists_own_synonyms_and_drugs_brands_are_known():
