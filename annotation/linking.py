@@ -12,12 +12,19 @@ def gap(first: Span, second: Span) -> int:
     return max(0, first.start - second.end, second.start - first.end)
 
 
-class Linking:
-    """A relation that is being drawn from `source` to `target`.
+def possible_links(source: Span, target: Span, schema: Schema) -> list[Link]:
+    """A type that joins the spans only the other way round gives a relation that way round."""
+    return [
+        Link(source, target, kind.name)
+        if kind.joins(source.type, target.type)
+        else Link(target, source, kind.name)
+        for kind in schema.relations
+        if kind.joins(source.type, target.type) or kind.joins(target.type, source.type)
+    ]
 
-    The person may start at either end. A type that joins the two spans only the other way round
-    gives a relation that way round.
-    """
+
+class Linking:
+    """A relation that is being drawn from `source` to `target`. A person may start at either end."""
 
     def __init__(
         self, source: Span, spans: Iterable[Span], links: Iterable[Link], schema: Schema
@@ -26,7 +33,9 @@ class Linking:
         self._links = [link for link in links if source in (link.head, link.tail)]
         linked = {end for link in self._links for end in (link.head, link.tail)}
         self.targets = [
-            span for span in spans if span != source and (span in linked or self._choices(span))
+            span
+            for span in spans
+            if span != source and (span in linked or possible_links(source, span, schema))
         ]
         """In the order of the text. A span that is joined already is one too, for a change."""
         self.target = min(
@@ -41,20 +50,10 @@ class Linking:
             place = self.targets.index(self.target) + direction
             self.target = self.targets[place % len(self.targets)]
 
-    def _choices(self, target: Span) -> list[Link]:
-        source = self.source
-        return [
-            Link(source, target, kind.name)
-            if kind.joins(source.type, target.type)
-            else Link(target, source, kind.name)
-            for kind in self._schema.relations
-            if kind.joins(source.type, target.type) or kind.joins(target.type, source.type)
-        ]
-
     @property
     def choices(self) -> list[Link]:
         """The relations that the schema allows between the source and the target."""
-        return self._choices(self.target) if self.target else []
+        return possible_links(self.source, self.target, self._schema) if self.target else []
 
     @property
     def existing(self) -> list[Link]:

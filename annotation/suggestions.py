@@ -1,6 +1,6 @@
 """Suggested attributes and relations: which are still open, and what accepting them gives."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from bingli.annotation import editing
@@ -41,6 +41,26 @@ def reading_order(item: Span | Detail) -> tuple[Span, int, tuple[object, ...]]:
     if isinstance(item, Span):
         return item, 0, ()
     return max(spans_of(item)), 2 if isinstance(item, Link) else 1, item
+
+
+def details_of(labelling: Labelling) -> list[Detail]:
+    spans = labelling.spans
+    values = [AttributeValue(span, *pair) for span in spans for pair in span.all_attributes.items()]
+    return [*values, *sorted(labelling.links())]
+
+
+def allowed_by(schema: Schema, details: Iterable[Detail]) -> Iterator[Detail]:
+    """Those that the schema defines for their spans' types, under the names that it has now."""
+    for each in details:
+        if isinstance(each, Link):
+            relation = named(schema.relations, each.type)
+            if relation and relation.joins(each.head.type, each.tail.type):
+                yield each._replace(type=relation.name)
+        elif (kind := named(schema.attributes, each.name)) and kind.applies_to(each.span.type):
+            if not kind.values:
+                yield each._replace(name=kind.name)
+            elif value := named(kind.values, each.value):
+                yield AttributeValue(each.span, kind.name, value.name)
 
 
 def open_details(

@@ -1,84 +1,173 @@
-"""Finding every other place where a span's text occurs, and labelling them in one step."""
+"""Finding the places that are like a labelled span or relation, and labelling them at once."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bingli.annotation import editing
+from bingli.annotation.definitions import ASSERTION
+from bingli.annotation.labelling import Link
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
-from bingli.annotation.spans import Span
-from bingli.core.extraction.pipeline import Pipeline
-from bingli.core.extraction.stages.assertions import Assertions
+from bingli.annotation.spans import Span, span_order
+from bingli.annotation.suggestions import AttributeValue, key_of
+from bingli.core.operations.rule_details import detail_of, rule_details
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.changes import Changes
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Query
 
 MOST_MATCHES = 2000
+LEEWAY = 10
+"""The two ends of a relation may be so many characters nearer or further than in the example."""
 
 
 @dataclass(frozen=True, eq=False)
 class Match:
-    """One place that could be labelled, with the label that it would get."""
+    """One place that could be labelled, with the labels that it would get."""
 
     entry: Entry
-    span: Span
+    spans: tuple[Span, ...]
+    """One span, or the two ends of `link`."""
     overlapping: Span | None
     """A label that the place has already. One with the same range would be replaced."""
     is_rejected: bool
+    link: Link | None = None
+    is_exact: bool = True
+    """Whether the words between a relation's ends are those of the example."""
 
     @property
     def is_safe(self) -> bool:
-        """Whether labelling it overrules nobody."""
-        return not self.overlapping and not self.is_rejected and self.entry.status in UNFINISHED
+        """Whether it is sure to be like the example, and labelling it overrules nobody."""
+        overrules = self.overlapping or self.is_rejected or self.entry.status not in UNFINISHED
+        return self.is_exact and not overrules
 
 
-def find_matches(project: Project, mention: str, type_name: str, progress: Progress) -> list[Match]:
-    ids, schema = project.find(project.gold, Query(mention)), project.schema()
-    matches: list[Match] = []
-    pipeline = Pipeline(None, [Assertions()])
+def find_matches(
+    project: Project, text: str, example: Span | Link, progress: Progress
+) -> list[Match]:
+    """`text` is the note that the example is in."""
+    first = example.head if isinstance(example, Link) else example
+    ids = project.find(project.gold, Query(text[first.start : first.end]))
+    schema, matches = project.schema(), list[Match]()
     for entry in progress.each(_("Searching"), project.entries(project.gold, ids), len(ids)):
-        matches += _matches_in(entry, mention, type_name, schema, pipeline)
+        if isinstance(example, Link):
+            matches += _link_matches(entry, text, example, schema)
+        else:
+            places = _places(entry, text, example, schema)
+            matches += (match for match in places if _adds_something(match))
         if len(matches) >= MOST_MATCHES:
             break
     return matches[:MOST_MATCHES]
 
 
-def _matches_in(
-    entry: Entry, mention: str, type_name: str, schema: Schema, pipeline: Pipeline
-) -> Iterator[Match]:
-    """Each place gets the assertion that its own sentence gives it, as a suggestion would."""
-    record = entry.record
-    labels = record.spans or ()
-    found = editing.occurrences(record.text, mention, type_name)
-    role = schema.roles.get(type_name)
-    new = {replace(span, type_role=role) for span in found if span not in labels}
-    [read] = pipeline.read([replace(record, spans=(*labels, *new))])
+def _adds_something(match: Match) -> bool:
+    [span], labels = match.spans, match.entry.record.spans or ()
+    return not any(old == span and old.attributes == span.attributes for old in labels)
+
+
+def _places(entry: Entry, text: str, example: Span, schema: Schema) -> Iterator[Match]:
+    """Every place where the example's text occurs, labelled or not.
+
+    What depends on the sentence, such as the assertion or a dose, is read from each place's own
+    sentence. The example's other attributes are copied.
+    """
+    record, labels = entry.record, entry.record.spans or ()
+    found = list(editing.occurrences(record.text, text[example.start : example.end], example.type))
+    if not found:
+        return
+    kinds = [k for k in schema.attributes_of(example.type) if k.name in example.attributes]
+    copied = {kind.name: example.attributes[kind.name] for kind in kinds if not detail_of(kind)}
+    read = _read_values(record, found, schema)
     rejected = entry.rejected(schema)
-    for span in read.spans or ():
-        if span in new:
-            same = _with_range_of(record, span)
-            if same:
-                span = replace(same, type=type_name)
-            overlapping = same or next((other for other in labels if other.overlap(span)), None)
-            yield Match(entry, span, overlapping, span in rejected)
+    for place in found:
+        values = {k: v for k, v in read[place].items() if k == ASSERTION or k in example.attributes}
+        same = _with_range_of(record, place)
+        span = replace(same, type=place.type) if same else place
+        if same:
+            values = {k: v for k, v in values.items() if k not in (ASSERTION, *same.attributes)}
+        for name, value in (values | copied).items():
+            span = editing.with_attribute(span, name, value)
+        if same == place and same and same.attributes.items() <= span.attributes.items():
+            overlapping = None
+        else:
+            overlapping = same or next((other for other in labels if other.overlap(place)), None)
+        cleared = (key_of(AttributeValue(span, *each), schema) for each in span.attributes.items())
+        is_cleared = not set(entry.remarks.rejected_details).isdisjoint(cleared)
+        yield Match(
+            entry, (span,), overlapping, is_cleared or (place in rejected and same != place)
+        )
+
+
+def _read_values(
+    record: Record, places: Sequence[Span], schema: Schema
+) -> Mapping[Span, dict[str, str]]:
+    spans = tuple(sorted({*(record.spans or ()), *places}, key=span_order))
+    values: defaultdict[Span, dict[str, str]] = defaultdict(dict)
+    for each in rule_details(replace(record, spans=spans), schema):
+        if isinstance(each, AttributeValue):
+            values[each.span][each.name] = each.value
+    return values
+
+
+def _between(text: str, first: Span, second: Span) -> str:
+    return text[min(first.end, second.end) : max(first.start, second.start)]
+
+
+def _link_matches(entry: Entry, text: str, example: Link, schema: Schema) -> Iterator[Match]:
+    """Each place where both ends occur in the same order and about as near to each other."""
+    record, distance = entry.record, example.tail.start - example.head.start
+    if text[example.tail.start : example.tail.end] not in record.text:
+        return
+    heads, tails = (
+        {m.spans[0].start: m for m in _places(entry, text, replace(end, attributes={}), schema)}
+        for end in (example.head, example.tail)
+    )
+    distances = sorted(
+        (d for d in range(distance - LEEWAY, distance + LEEWAY + 1) if (d > 0) == (distance > 0)),
+        key=lambda each: abs(each - distance),
+    )
+    links = record.labelling.links()
+    for start, head in heads.items():
+        if not (tail := next((tails[start + d] for d in distances if start + d in tails), None)):
+            continue
+        link = Link(head.spans[0], tail.spans[0], example.type)
+        if link not in links and link.head != link.tail:
+            is_rejected = key_of(link, schema) in entry.remarks.rejected_details
+            yield Match(
+                entry,
+                (link.head, link.tail),
+                _in_the_way(head, link) or _in_the_way(tail, link),
+                is_rejected or head.is_rejected or tail.is_rejected,
+                link,
+                _between(record.text, *link[:2]) == _between(text, *example[:2]),
+            )
+
+
+def _in_the_way(end: Match, link: Link) -> Span | None:
+    """One end may lie inside the other, as a site does in a disease."""
+    return None if end.overlapping in link[:2] else end.overlapping
 
 
 def _with_range_of(record: Record, span: Span) -> Span | None:
-    return next((s for s in record.spans or () if (s.start, s.end) == (span.start, span.end)), None)
+    """Of several labels with that range, it is the one of the same type."""
+    found = (s for s in record.spans or () if (s.start, s.end) == (span.start, span.end))
+    return min(found, key=lambda each: each.type != span.type, default=None)
 
 
 def label_all(project: Project, matches: Sequence[Match]) -> Changes:
-    added: defaultdict[int, list[Span]] = defaultdict(list)
+    by_record: defaultdict[int, list[Match]] = defaultdict(list)
     for match in matches:
-        added[match.entry.id].append(match.span)
+        by_record[match.entry.id].append(match)
 
     def change(entry: Entry) -> Entry:
-        for span in added[entry.id]:
-            replaced = _with_range_of(entry.record, span)
-            entry = entry.with_spans(editing.put(entry.record.spans or (), span, replaced))
+        for match in by_record[entry.id]:
+            for span in match.spans:
+                replaced = _with_range_of(entry.record, span)
+                entry = entry.with_spans(editing.put(entry.record.spans or (), span, replaced))
+            if match.link:
+                entry = entry.with_labelling(editing.link(entry.record.labelling, [match.link]))
         return entry
 
-    return project.edit(project.gold, "label all", added, change)
+    return project.edit(project.gold, "label all", by_record, change)

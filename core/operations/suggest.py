@@ -1,18 +1,32 @@
 """Suggestions for a record. They are made when it is opened, and never stored."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 
+from bingli.annotation import editing
+from bingli.annotation.definitions import ASSERTION
+from bingli.annotation.labelling import Labelling, Link
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, built_in
 from bingli.annotation.spans import Origin, Span
+from bingli.annotation.suggestions import (
+    AttributeValue,
+    Detail,
+    accept_details,
+    allowed_by,
+    details_of,
+)
 from bingli.core.extraction.pipeline import Pipeline
 from bingli.core.extraction.stages.assertions import Assertions
 from bingli.core.models.extractor import Extractor
 from bingli.core.models.folders import library
 from bingli.core.models.loading import Shipped, model_named
 from bingli.core.models.quick.combined import FEWEST_RECORDS, Combined
+from bingli.core.models.quick.details import DetailLearner, Hinted
 from bingli.core.models.quick.learner import Quick
-from bingli.core.models.quick.refit import Hints, Refit
+from bingli.core.models.quick.refit import Fitted, Hints, Refit
+from bingli.core.operations.rule_details import rule_details
 from bingli.core.operations.subprocess_extractor import kept_extractor
 from bingli.core.runtime.child import in_child
 from bingli.core.runtime.progress import Progress
@@ -35,6 +49,7 @@ class Suggestions:
         self.most_useful: list[int] = []
         self._hints = Hints({})
         self._learner: Extractor | None = None
+        self._detail_learner: DetailLearner | None = None
         self._learned_from: object = None
 
     def sources(self) -> list[str]:
@@ -51,28 +66,60 @@ class Suggestions:
     def choose(self, source: str) -> None:
         self._project.set_setting("suggestions", source)
 
-    def suggest(self, source: str, record: Record, schema: Schema) -> list[Span]:
-        """Only spans of the types that the schema offers are suggested."""
+    def _read(self, source: str, record: Record, schema: Schema) -> Record:
+        """The record as the source's model reads it."""
         if source == QUICK:
             extractor = self._learner or kept_extractor(Shipped.STARTER)
         else:
             extractor = kept_extractor(model_named(source))
         [found] = Pipeline(extractor, [Assertions()], schema.roles).read([record])
-        return [
-            replace(span, type=name, origin=Origin.PREDICTED)
-            for span in found.spans or ()
-            if (name := schema.current_name(span.type))
-        ]
+        return found
+
+    def suggest(self, source: str, record: Record, schema: Schema) -> Labelling:
+        """Spans with their attributes and relations, all only of the kinds that the schema has."""
+        read = self._read(source, record, schema).labelling
+        found = editing.retype(read, {s.type: schema.current_name(s.type) for s in read.spans})
+        given = list(allowed_by(schema, details_of(found)))
+        own = self._own_details(source, record.with_labelling(found), schema)
+        # The quick learner corrects the rules. A trained model's word stands.
+        chosen = _first_come(own, given) if source == QUICK else _merged(found, given, own)
+        kept = set(chosen).intersection(details_of(found))
+        return accept_details(
+            Labelling(_bare(span, kept) for span in found.spans),
+            [each for each in chosen if each not in kept or isinstance(each, Link)],
+        )
+
+    def details(
+        self, source: str, record: Record, schema: Schema, found: Labelling
+    ) -> list[Detail]:
+        """Attributes and relations for the record's spans, which a person may have drawn.
+
+        `found` is what `suggest` gave. An assertion is suggested only where it is not "present",
+        so that labelling plain findings takes no extra key.
+        """
+        own, given = self._own_details(source, record, schema), details_of(found)
+        # The quick learner's relations depend on the spans between, so it judges them afresh.
+        details = own if source == QUICK else _merged(found, given, own)
+        return [each for each in details if each[1:] != (ASSERTION, "present")]
+
+    def _own_details(self, source: str, record: Record, schema: Schema) -> list[Detail]:
+        details, learner = rule_details(record, schema), self._detail_learner
+        if source == QUICK and learner:
+            details = learner.details(Hinted(record, details))
+        return list(allowed_by(schema, details))
 
     def refit(self, progress: Progress) -> None:
         """Fit the learner again in a child process, if the finished records have changed."""
-        ranking, job = self.ranking, self._refit_job()
-        what = ranking, job.starter_names, [(record.id, record.spans) for record in job.records]
-        types = {span.type for record in job.records for span in record.spans or ()}
+        ranking, job, schema = self.ranking, self._refit_job(), self._project.schema()
+        labellings = [record.labelling for record in job.records]
+        ids = [record.id for record in job.records]
+        what = ranking, job.starter_names, ids, labellings, schema.attributes, schema.relations
+        types = {span.type for each in labellings for span in each.spans}
         has_own_types = bool(types - set(job.starter_names.values()))
-        is_worth_it = ranking or has_own_types or len(job.records) >= FEWEST_RECORDS
+        has_own_kinds = has_own_types or any(each.detail_count for each in labellings)
+        is_worth_it = ranking or has_own_kinds or len(job.records) >= FEWEST_RECORDS
         if types and is_worth_it and what != self._learned_from:
-            fitted = in_child(job, progress)
+            fitted, self._detail_learner = in_child(partial(_refit, job, schema), progress)
             self._hints, self.most_useful = Hints(fitted.hints), fitted.most_useful
             learner = Quick(fitted.weights, fitted.types, self._hints)
             self._learner = Combined(learner, fitted.learners_types, self._hints, job.starter_names)
@@ -90,3 +137,38 @@ class Suggestions:
             {entry.id: entry.record.text for entry in project.entries(gold, pool)},
             {old: new for old in built_in("cemr").names if (new := schema.current_name(old))},
         )
+
+
+def learn_details(records: Sequence[Record], schema: Schema) -> DetailLearner:
+    """The rules read only the records that have something to learn from."""
+    examples = [
+        Hinted(record, rule_details(record, schema))
+        for record in records
+        if details_of(record.labelling)
+    ]
+    return DetailLearner(examples, schema)
+
+
+def _refit(job: Refit, schema: Schema, progress: Progress) -> tuple[Fitted, DetailLearner]:
+    return job(progress), learn_details(job.records, schema)
+
+
+def _first_come(first: Sequence[Detail], second: Sequence[Detail]) -> list[Detail]:
+    """Where both say something of the same attribute or the same pair of spans, the first wins."""
+    answered = {each[:2] for each in first}
+    return [*first, *(each for each in second if each[:2] not in answered)]
+
+
+def _merged(found: Labelling, given: Sequence[Detail], own: Sequence[Detail]) -> list[Detail]:
+    """A model that gives relations has also decided which of its spans have none."""
+    judged = set(found.spans) if found.relations else set()
+    rest = [d for d in own if not (isinstance(d, Link) and {d.head, d.tail} <= judged)]
+    return _first_come(given, rest)
+
+
+def _bare(span: Span, kept: Collection[Detail]) -> Span:
+    """The span as a suggestion, with only those of its attributes that are kept."""
+    for name, value in span.all_attributes.items():
+        if AttributeValue(span, name, value) not in kept:
+            span = editing.with_attribute(span, name, None)
+    return replace(span, origin=Origin.PREDICTED)

@@ -29,11 +29,7 @@ class Browser(QWidget):
         self._skipped: set[int] = set()
         self.search = QLineEdit(placeholderText=_("Search text or ID"), clearButtonEnabled=True)
         self.search.setToolTip(
-            tooltip(
-                _(
-                    "Also comments, metadata and attributes. 科室:心内 names a column or an attribute."
-                )
-            )
+            tooltip(_("Also comments, metadata and attributes. 科室:心内 names one of them."))
         )
         self._searching = Background(self)
         self._typing = QTimer(self, singleShot=True, interval=250)

@@ -4,31 +4,47 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QDialog, QWidget
 
+from bingli.annotation.definitions import ASSERTION
 from bingli.annotation.language import _
-from bingli.annotation.spans import ASSERTION_NAMES
+from bingli.annotation.spans import Span
 from bingli.core.operations.label_all import MOST_MATCHES, Match
 from bingli.core.store.values import UNFINISHED
 from bingli.gui.widgets.basics import button, column, label, row
 from bingli.gui.widgets.record_list import STATUS_NAMES, title_of
+from bingli.gui.widgets.tags import attribute_words
 from bingli.gui.widgets.ticks import Ticks
 
 CONTEXT = 18
 
 
+def _in_context(text: str, spans: Sequence[Span]) -> str:
+    marks = sorted(
+        [*((s.start, "【") for s in spans), *((s.end, "】") for s in spans)], key=_closing_first
+    )
+    words, position = "", max(0, marks[0][0] - CONTEXT)
+    for offset, mark in marks:
+        words, position = words + text[position:offset] + mark, offset
+    return " ".join((words + text[position : position + CONTEXT]).split())
+
+
+def _closing_first(mark: tuple[int, str]) -> tuple[int, bool]:
+    return mark[0], mark[1] == "【"
+
+
 def _described(match: Match) -> str:
-    entry, span = match.entry, match.span
-    record, text = entry.record, entry.record.text
-    around = text[max(0, span.start - CONTEXT) : span.start], text[span.end : span.end + CONTEXT]
-    parts = [" ".join(f"【{record.mention(span)}】".join(around).split())]
-    if span.assertion and span.assertion != "present":
-        parts.append(_(ASSERTION_NAMES[span.assertion]))
+    entry, record = match.entry, match.entry.record
+    parts = [_in_context(record.text, match.spans)]
+    parts += [
+        attribute_words(name, value)
+        for span in match.spans
+        for name, value in span.all_attributes.items()
+        if (name, value) != (ASSERTION, "present")
+    ]
     parts.append(title_of(record))
-    if match.overlapping:
+    if other := match.overlapping:
+        values = (attribute_words(*pair) for pair in other.attributes.items())
         parts.append(
-            _(
-                "labelled as {text}",
-                text=f"{record.mention(match.overlapping)} {match.overlapping.type}",
-            )
+            _("labelled as {text}", text=" ".join([record.mention(other), other.type, *values]))
         )
     if match.is_rejected:
         parts.append(_("rejected"))

@@ -10,8 +10,10 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget
 
 from bingli.annotation.formats.columns import bio_rows
+from bingli.annotation.labelling import Link
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
+from bingli.annotation.spans import Span
 from bingli.core.operations.label_all import Match, find_matches, label_all
 from bingli.core.operations.suggest import Suggestions
 from bingli.core.store.changes import Changes
@@ -197,7 +199,6 @@ class AnnotatePage(Page):
         self.view.customContextMenuRequested.connect(self._offer)
         self.tabs.currentChanged.connect(self._show_tab)
         self.suggestions.ranking = self.browser.useful.isChecked()
-        self.suggester.found.connect(self.view.offer)
         self.suggester.switched.connect(self._open_anew)
         self.suggester.failed.connect(lambda message: self.notice.say([message]))
         self._staying.timeout.connect(self.leave)
@@ -263,8 +264,7 @@ class AnnotatePage(Page):
         self._comment.setVisible(bool(self._comment.text()))
         if entry:
             self.browser.changed(entry)
-            if self.view.wants_suggestions:
-                self.suggester.ask(entry, self._schema)
+            self.suggester.follow(self.view)
         self.export_button.setEnabled(bool(self.browser.done))
         self.finish.setEnabled(entry is not None)
         self.reopen.setVisible(entry is not None and entry.status not in UNFINISHED)
@@ -382,19 +382,24 @@ class AnnotatePage(Page):
             self.view.reload()
 
     def _find_alike(self) -> None:
-        if not (span := self.view.current):
+        record, example = self.view.record, self.view.current or self.view.detail
+        if isinstance(example, Link):
+            title = (
+                f"{record.mention(example.head)} → {record.mention(example.tail)}: {example.type}"
+            )
+        elif isinstance(example, Span):
+            title = f"{record.mention(example)} → {self.view.schema[example.type].label}"
+        else:
             return
-        mention = self.view.record.mention(span)
 
         def offer(matches: list[Match]) -> None:
-            title = f"{mention} → {self.view.schema[span.type].label}"
             if not matches:
                 self._hint.setText(_("It is labelled everywhere that it occurs."))
             elif dialogs.ask(dialog := LikeThisDialog(self, title, matches)):
                 label_all(self.project, dialog.listed.ticked)
                 self.view.reload()
 
-        self.jobs.start(partial(find_matches, self.project, mention, span.type), offer)
+        self.jobs.start(partial(find_matches, self.project, record.text, example), offer)
 
     def _edit_schema(self) -> None:
         dialog = SchemaEditor(self, self._schema, self.project.label_counts())

@@ -1,30 +1,35 @@
 """The choice of where suggestions come from, which fetches them in the background."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox
 
+from bingli.annotation.labelling import Labelling
 from bingli.annotation.language import _
-from bingli.annotation.schema import Schema
 from bingli.annotation.spans import Span
+from bingli.annotation.suggestions import Detail
 from bingli.core.models.loading import model_label
 from bingli.core.operations.suggest import OFF, QUICK, Suggestions
-from bingli.core.store.values import Entry
+from bingli.core.store.values import UNFINISHED
 from bingli.gui.jobs import Background
+from bingli.gui.widgets.editor import Editor
 
 
 class Suggester(QComboBox):
     """Shows a project's `Suggestions`, and runs their work off the window's thread."""
 
-    found = Signal(int, list)
-    """A record's id, and its suggestions."""
     switched = Signal()
     failed = Signal(str)
 
     def __init__(self, suggestions: Suggestions) -> None:
         super().__init__()
         self._suggestions = suggestions
+        self._found = Labelling()
+        self._described: Sequence[Span] | None = None
+        """The spans whose details were last asked for."""
         self.setAccessibleName(_("Suggestions"))
         self._asking, self._fitting = Background(self), Background(self)
         for work in (self._asking, self._fitting):
@@ -44,14 +49,32 @@ class Suggester(QComboBox):
         self.refit()
         self.switched.emit()
 
-    def ask(self, entry: Entry, schema: Schema) -> None:
-        def deliver(spans: list[Span]) -> None:
-            if self.currentData() == source:
-                self.found.emit(entry.id, spans)
+    def follow(self, editor: Editor) -> None:
+        """Ask for spans when a record is opened, and for details whenever its spans change."""
+        entry, schema, source = editor.entry, editor.schema, self.currentData()
+        if not entry or entry.status not in UNFINISHED or source in (OFF, None):
+            return
+        suggestions = self._suggestions
 
-        source, suggest = self.currentData(), self._suggestions.suggest
-        if source != OFF:
-            self._asking.request(lambda _progress: suggest(source, entry.record, schema), deliver)
+        def offer(found: Labelling) -> None:
+            if self.currentData() == source and editor.entry and editor.entry.id == entry.id:
+                self._found, self._described = found, None
+                editor.offer(entry.id, list(found.spans))
+
+        def offer_details(details: list[Detail]) -> None:
+            if self.currentData() == source:
+                editor.offer_details(entry.id, details)
+
+        if editor.wants_suggestions:
+            self._asking.request(
+                lambda _p: suggestions.suggest(source, entry.record, schema), offer
+            )
+        elif editor.spans != self._described:
+            self._described, found = editor.spans, self._found
+            record = replace(entry.record, spans=tuple(editor.spans))
+            self._asking.request(
+                lambda _p: suggestions.details(source, record, schema, found), offer_details
+            )
 
     def refit(self) -> None:
         if self.currentData() == QUICK or self._suggestions.ranking:

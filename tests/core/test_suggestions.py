@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from bingli.annotation.markup import marked
 from bingli.annotation.records import Record
 from bingli.core.models.quick.combined import learners_types
@@ -15,7 +13,7 @@ def test_a_type_of_ones_own_leaves_the_starter_its_types(project):
     )
     suggestions, record = Suggestions(project), Record("有高血压，伴头痛，予阿司匹林100mg口服")
     suggestions.refit(SILENT)
-    found = replace(record, spans=suggestions.suggest(QUICK, record, project.schema()))
+    found = record.with_labelling(suggestions.suggest(QUICK, record, project.schema()))
     assert mentions(found) == [
         ("高血压", "Dis"),
         ("头痛", "Sym"),

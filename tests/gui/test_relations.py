@@ -16,6 +16,7 @@ from bingli.annotation.labelling import Labelling, Relation
 from bingli.annotation.markup import marked
 from bingli.annotation.records import Record
 from bingli.annotation.schema import KEYS, built_in
+from bingli.annotation.spans import Span
 from bingli.core.store.project import Project
 from bingli.core.store.values import Status
 from bingli.gui.start import SchemaDialog
@@ -270,3 +271,39 @@ def test_removing_and_renaming_are_counted_first_and_bad_names_refused(person, o
     ]
     assert (links(page), attributes(page)) == ([("顺铂", "用于", "肺癌")], {})
     assert {link.type for link in page.view.links} == {"用于"}
+
+
+def waiting(page):
+    record = page.view.record
+    return [
+        (record.mention(each[0]), each[2])
+        for each in page.view.open_suggestions
+        if not isinstance(each, Span)
+    ]
+
+
+def test_suggested_details_are_no_labels_until_accepted_and_stay_rejected(person, open_notes):
+    page = open_notes("口服[希罗达|Med][1.5g|Dose]，予[顺铂|Med][40mg|Dose]。", source="dictionary")
+    assert waiting(page) == [("希罗达", "口服"), ("希罗达", "剂量"), ("顺铂", "剂量")]
+    assert (links(page), attributes(page)) == ([], {})
+    person.press("Space", "Del", "Space", "Del")
+    person.wait()
+    assert (links(page), attributes(page)) == ([("希罗达", "剂量", "1.5g")], {})
+
+    project = page.project
+    person.window.close_project()
+    page = person.open(project)
+    person.wait()
+    assert waiting(page) == []
+    person.press(*["Ctrl+Z"] * 3, "A")
+    assert (len(links(page)), attributes(page)) == (2, {"希罗达": {"途径": "口服"}})
+
+
+def test_a_span_that_is_drawn_gets_its_relation_suggested(person, open_notes):
+    page = open_notes(Record("予顺铂40mg"), source="dictionary")
+    page.view.select(3, 7)
+    person.press("7")
+    person.wait()
+    assert waiting(page) == [("顺铂", "剂量")]
+    person.press("Space", "Space")
+    assert links(page) == [("顺铂", "剂量", "40mg")]
