@@ -12,6 +12,7 @@ from bingli.core.extraction.stages.assertions import Assertions
 from bingli.core.extraction.stages.codes import Codes, models_spans
 from bingli.core.extraction.stages.dates import Dates
 from bingli.core.extraction.stages.drugs import Drugs
+from bingli.core.extraction.stages.habits import Habits
 from bingli.core.extraction.stages.measurements import Measurements
 from bingli.core.extraction.stages.names import StandardNames
 from bingli.core.extraction.stages.sites import Places
@@ -31,6 +32,7 @@ def rule_stages(terms: Sequence[Term] = (), coders: Coders | None = None) -> lis
         Assertions(),
         StandardNames(terms),
         Measurements(terms),
+        Habits(),
         Places(),
         Drugs(),
         Tumours(),

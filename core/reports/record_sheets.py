@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from bingli.annotation.details import detail_title, detail_value, in_order
+from bingli.annotation.doubts import doubt_reason
 from bingli.annotation.language import _
+from bingli.annotation.observations import Observation
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.annotation.spans import ASSERTION_NAMES, outermost
@@ -15,6 +17,7 @@ from bingli.core.reports.sheets import Column
 from bingli.core.reports.summary import RecordCounts, type_cells
 from bingli.core.reports.xlsx import Row, Styled, Value
 from bingli.core.terminology.coding.span_codes import PROPOSED_CODE, PROPOSED_NAME
+from bingli.core.terminology.units import convert, known_tests, standard_unit
 
 
 class RecordSheet(ABC):
@@ -32,12 +35,14 @@ def sentence_column() -> Column:
 
 
 class MeasurementsSheet(RecordSheet):
-    """A row for each laboratory value and vital sign."""
+    """A row for each laboratory value and vital sign, as written and in the standard unit."""
 
     def __init__(self) -> None:
         self.title = _("Measurements")
         titles = [_("Test"), _("As written"), _("Sign"), _("Value"), _("Second value"), _("Unit")]
-        self.columns = [*map(Column, titles), sentence_column()]
+        added = [_("Standard value"), _("Standard second value"), _("Standard unit"), _("Date")]
+        self.columns = [*map(Column, titles), sentence_column(), *map(Column, added)]
+        self.columns.append(Column(_("Doubt"), 36, wrap=True))
 
     def rows(self, record: Record, sentences: Sentences) -> Iterator[Row]:
         for each in record.observations:
@@ -46,7 +51,28 @@ class MeasurementsSheet(RecordSheet):
                     record.text[each.start : each.end],
                     sentences.around(each.start, each.end),
                 )
-                yield [each.name, written, each.sign, each.value, each.second, each.unit, sentence]
+                cells = [
+                    each.name,
+                    written,
+                    each.sign,
+                    each.value,
+                    each.second,
+                    each.unit,
+                    sentence,
+                ]
+                yield [*cells, *_in_standard_unit(each), each.date, doubt_reason(each.doubt)]
+
+
+def _in_standard_unit(measurement: Observation) -> list[Value]:
+    """Its two values and their unit, or empty cells if the test has no standard unit for them."""
+    name, unit = measurement.name, measurement.unit
+    first, second = (
+        convert(name, number, unit) if isinstance(number, int | float) else None
+        for number in (measurement.value, measurement.second)
+    )
+    if name not in known_tests() or first is None:
+        return [None, None, None]
+    return [first, second, standard_unit(name)]
 
 
 class EntitiesSheet(RecordSheet):

@@ -20,7 +20,7 @@ from bingli.annotation.spans import Span
 from bingli.core.extraction.note import Note
 from bingli.core.extraction.pipeline import Pipeline
 from bingli.core.extraction.stages.assertions import Assertions
-from bingli.core.extraction.stages.measurements import measurements as in_note
+from bingli.core.extraction.stages.measurements.pairing import readings
 from bingli.core.models.loading import load_extractor, model_named
 from bingli.core.study.cells import Code
 from bingli.core.study.index import ResultIndex
@@ -28,15 +28,42 @@ from bingli.core.study.ready_made import ready_made
 from bingli.core.study.study import Study
 from bingli.core.study.table import StudyTable
 from bingli.core.study.validation import share
-from tests.support import export, read, through_rules
+from bingli.core.terminology.units import spelled
+from tests.support import export, read, read_jsonl, through_rules
 
 TEN = ("胃癌", "结直肠癌", "腹痛", "腹胀", "恶心", "呕吐", "发热", "腹泻", "咳嗽", "化疗")
 
 
-def measurements(record):
+def listed_values(record):
+    """The range of each listed value, and its unit in the one spelling."""
     note = Note(record)
     note.set_entities(record.spans)
-    return in_note(note)
+    ends = {each.end for each in record.observations if each.kind == "measurement"}
+    return [each.value for each in readings(note) if each.value.end in ends]
+
+
+def events(corpus, extracted, show):
+    """A finding counts if its name occurs once. It has the assertion of the first entity on it."""
+    rows, pairs = read_jsonl(corpus), Counter()
+    for row, record in zip(rows, extracted(Record(row["text"]) for row in rows), strict=True):
+        for finding in row["answers"]["findings"]:
+            if record.text.count(finding["name"]) != 1:
+                continue
+            start = record.text.index(finding["name"])
+            named = Span(start, start + len(finding["name"]), "")
+            said = next((s.assertion for s in record.spans if s.overlap(named)), "no entity")
+            wanted = finding["status"].replace("uncertain", "possible")
+            pairs[wanted, said] += 1
+            if wanted != said and {wanted, said} & {"absent", "possible"}:
+                show(f"{wanted}, not {said}", record, named.start, named.end)
+    for value in ("absent", "possible"):
+        right, unfound = pairs[value, value], pairs[value, "no entity"]
+        gold, said = (sum(n for pair, n in pairs.items() if pair[at] == value) for at in (0, 1))
+        print(
+            f"events, {value}: F1 {200 * right / (gold - unfound + said):.1f}; right {right}, "
+            f"gold {gold - unfound}, said {said}. Counting the {unfound} with no entity as "
+            f"missed: {200 * right / (gold + said):.1f}"
+        )
 
 
 def assertions(labels, found, show):
@@ -73,16 +100,23 @@ def cells(labels, found, show):
 
 
 def values(labels, numbers, found, show):
-    wanted = {(n, (a, b), found[n].text[c:d].strip()) for n, a, b, c, d in labels}
-    listed = {
-        (n, each.value, found[n].text[slice(*each.unit)].strip())
-        for n in numbers
-        for each in measurements(found[n])
+    """A listed value is right if it has a labelled one's numbers and unit."""
+    wanted = {
+        (n, start): (end, unit_start, unit_end) for n, start, end, unit_start, unit_end in labels
     }
-    for number, value, unit in sorted(wanted ^ listed):
-        show(f"{unit} wanted: {(number, value, unit) in wanted}", found[number], *value)
-    print("measurements right, of those listed:", share(len(wanted & listed), len(listed)))
-    print("measurements listed, of all:", share(len(wanted & listed), len(wanted)))
+    listed = {(n, each.start): each for n in numbers for each in listed_values(found[n])}
+    right = set()
+    for number, start in wanted.keys() & listed.keys():
+        value, (end, unit_start, unit_end) = listed[number, start], wanted[number, start]
+        unit = found[number].text[unit_start:unit_end].strip()
+        has_unit = spelled(unit) == value.unit or (unit and value.end == unit_end)
+        if has_unit and (value.end == unit_end if unit and unit_start >= end else value.end >= end):
+            right.add((number, start))
+    for number, start in sorted({*wanted, *listed} - right):
+        what = f"labelled: {(number, start) in wanted}, listed: {(number, start) in listed}"
+        show(what, found[number], start, start + 1)
+    print("measurements right, of those listed:", share(len(right), len(listed)))
+    print("measurements listed, of all:", share(len(right), len(wanted)))
 
 
 def entities(reference, corpus, records):
@@ -127,6 +161,7 @@ def main():
         print("in the other notes:")
         values(labels["measurements in the other notes"], {*found} - {*sampled}, found, show)
         entities(reference, reference / "corpora/yidu/test.jsonl", found.values())
+    events(reference / f"corpora/events/{options.part}.jsonl", extracted, show)
     name = "symptoms/notes" if options.part == "test" else "yidu/dev"
     corpus = reference / f"corpora/{name}.jsonl"
     entities(reference, corpus, extracted(read(corpus)))

@@ -26,6 +26,11 @@ def without_denial(text: str, span: Span) -> Span:
     denial = denial_in_name(text[start : span.end], span.role)
     if denial and denial.start() == 0:
         start += denial.end()
+    elif start and text[start - 1] == "无":
+        # The reverse fault: 症状性脑梗死 for 无症状性脑梗死.
+        name = _patterns.name_with_denial.match(text, start - 1, span.end)
+        if name and name[0].endswith(("性", "型")):
+            start -= 1
     return span if start == span.start else replace(span, start=start)
 
 
@@ -55,7 +60,7 @@ def _parts(text: str, span: Span, terms_by_end: dict[int, Span]) -> Iterator[Spa
     for joint in _patterns.joined_by.finditer(text[span.start : span.end]):
         end, resumed = span.start + joint.start(), span.start + joint.end()
         has_second_name = last_term is not None and last_term.start >= resumed
-        if span.role is not Role.DISEASE or joint[0].startswith("不") or has_second_name:
+        if span.role is not Role.DISEASE or not joint["with"] or has_second_name:
             if end > start:
                 yield replace(span, start=start, end=end)
             start = resumed

@@ -1,22 +1,19 @@
 import pytest
 
 from bingli.annotation.markup import marked
-from bingli.core.extraction.note import Note
-from bingli.core.extraction.stages.measurements import measurements as in_note
-from tests.support import through_rules
+from tests.support import sheet, through_rules, write
 
 
-def measurements(record):
-    note = Note(record)
-    note.set_entities(record.spans)
-    return in_note(note)
+def measurements(markup):
+    return [each for each in through_rules(marked(markup)).observations if each.kind == "measurement"]
 
 
 def read(markup):
-    record = through_rules(marked(markup))
-    return [
-        (each.sign, each.number, each.second, each.standard_unit) for each in measurements(record)
-    ]
+    return [(each.sign, each.value, each.second, each.unit) for each in measurements(markup)]
+
+
+def listed(markup):
+    return "; ".join(f"{m.name} {m.value:g} {m.unit}".strip() for m in measurements(markup))
 
 
 @pytest.mark.parametrize(
@@ -66,8 +63,9 @@ def test_other_numbers_are_no_measurements(markup):
 
 
 def test_urine_is_not_blood():
-    record = marked("尿常规：[白细胞|Test]25/ul，血常规：[白细胞|Test]9×10^9/L")
-    assert [each.specimen for each in measurements(record)] == ["尿", ""]
+    urine, blood = measurements("尿常规：[白细胞|Test]25/ul，血常规：[白细胞|Test]9×10^9/L")
+    assert (urine.name, urine.attributes) == ("尿 白细胞", {"specimen": "尿"})
+    assert (blood.name, blood.attributes) == ("白细胞计数", {})
 
 
 @pytest.mark.parametrize(
@@ -76,13 +74,100 @@ def test_urine_is_not_blood():
         ("[发热|Sym]1天，最高38.6℃", [("体温", 38.6, None)]),
         ("[高血压|Dis]病史10年，最高达180/100mmHg", [("血压", 180, 100)]),
         ("[高血压|Dis]10年，最高[血压|Test]180/100mmHg", [("血压", 180, 100)]),
-        ("[CEA明显升高|Abn]，为84ng/ml", [("CEA", 84, None)]),
-        ("[ALT|Test]/[AST|Test]：380/219U/L", [("ALT", 380, None), ("AST", 219, None)]),
-        ("TB/[CB|Test] 48.3/41.6，", [("CB", 41.6, None)]),
-        ("[CA|Test] 724 2270U/ml", [("CA 724", 2270, None)]),
-        ("[电解质：钾|Test] 3.7mmol/L", [("钾", 3.7, None)]),
+        ("[CEA明显升高|Abn]，为84ng/ml", [("癌胚抗原", 84, None)]),
+        ("[ALT|Test]/[AST|Test]：380/219U/L", [("丙氨酸氨基转移酶", 380, None), ("天门冬氨酸氨基转移酶", 219, None)]),
+        ("XB/[CB|Test] 48.3/41.6，", [("CB", 41.6, None)]),
+        ("[CA|Test] 724 2270U/ml", [("糖类抗原72-4", 2270, None)]),
+        ("[电解质：钾|Test] 3.7mmol/L", [("血钾", 3.7, None)]),
     ],
 )
 def test_a_value_goes_to_the_test_that_it_is_of(markup, expected):
-    found = measurements(through_rules(marked(markup)))
-    assert [(each.name, each.number, each.second) for each in found] == expected
+    found = measurements(markup)
+    assert [(each.name, each.value, each.second) for each in found] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("身高/体重：158cm/49kg", "身高 158 cm; 体重 49 kg"),
+        ("钠、氯分别为131、94mmol/L", "血钠 131 mmol/L; 血氯 94 mmol/L"),
+        ("CRP、PCT分别为120mg/L和2.5ng/ml", "C反应蛋白 120 mg/L; 降钙素原 2.5 ng/mL"),
+        ("体温(℃) 脉搏\n37.1 76", "体温 37.1 ℃; 脉搏 76"),
+        ("T36.5P80R20", "体温 36.5; 脉搏 80; 呼吸频率 20"),
+        ("身高1米65，出生体重7斤2两", "身高 1.65 m; 出生体重 7.2 斤"),
+        ("铁蛋白 1 500 ng/ml，血钾4。1mmol/L", "铁蛋白 1500 ng/mL; 血钾 4.1 mmol/L"),
+        ("血小板8万/μl", "血小板计数 80000 /μL"),
+        ("HBV DNA 5.6×10^4 IU/ml", "乙肝病毒DNA 56000 IU/mL"),
+        ("体重从70kg降至62kg", "体重 70 kg; 体重 62 kg"),
+        ("血钠121→133mmol/L", "血钠 121 mmol/L; 血钠 133 mmol/L"),
+        ("血糖分别为7.8、9.6mmol/L", "血糖 7.8 mmol/L; 血糖 9.6 mmol/L"),
+        ("白细胞计数(WBC)\t12.5\t↑\t3.5-9.5\t10^9/L", "白细胞计数 12.5 ×10^9/L"),
+        ("| 肌酐 | 188 | umol/L | 57-97 |", "肌酐 188 μmol/L"),
+        ("尿酸 μmol/L 520 208-428", "尿酸 520 μmol/L"),
+        ("N 78%，中性粒细胞6.2×10^9/L", "中性粒细胞百分比 78 %; 中性粒细胞计数 6.2 ×10^9/L"),
+        ("P 88次/分，P 1.2mmol/L", "脉搏 88 次/分; 血磷 1.2 mmol/L"),
+        ("术前白蛋白32g/L，转铁蛋白1.8g/L", "白蛋白 32 g/L; 转铁蛋白 1.8 g/L"),
+        ("肺动脉收缩压45mmHg", "肺动脉收缩压 45 mmHg"),
+        ("大量腹水，CA12535U/ml", "糖类抗原125 35 U/mL"),
+        ("白蛋白/球蛋白 1.5。", "白蛋白/球蛋白 1.5"),
+        ("复查铜蓝素0.08g/L", "铜蓝素 0.08 g/L"),
+        ("PS=1，MMSE 24/30分", "ECOG评分 1; MMSE评分 24 分"),
+        ("体重较前下降约5kg，血小板上升50×10^9/L，ALT升高达5倍", ""),
+        ("输人血白蛋白10g，氯化钾1.5g，葡萄糖 5% 250ml", ""),
+        ("pT3N1M0，R0切除，T12椎体，P53 80%，P16、P40阴性", ""),
+        ("建议血压控制在140/90mmHg以下。体温>38.5℃时予布洛芬。目标INR 2.5。", ""),
+        ("母亲血压180/100mmHg。", ""),
+    ],
+)
+def test_values_are_listed_though_no_model_marked_their_names(text, expected):
+    assert listed(text) == expected
+
+
+def test_a_range_of_blood_pressures_keeps_all_four_numbers():
+    found = measurements("血压110-135/60-85mmHg")
+    assert [(m.name, m.value, m.second, m.attributes["range"]) for m in found] == [
+        ("收缩压", 110, 135, "yes"),
+        ("舒张压", 60, 85, "yes"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("平素血压150/90mmHg。入院时血压130/80mmHg。出院时血压120/70mmHg。", "history admission discharge"),
+        ("当地医院查体：血压170/100mmHg，收入院。查体：血压150/90mmHg。", "- admission"),
+        ("体格检查：BP 128/76mmHg。术后血压90/60mmHg。", "admission -"),
+        ("既往史：2年前测血压160/95mmHg。", "history"),
+        ("术后第1天，查体：BP 110/70mmHg。", "-"),
+        ("今日查房。查体：BP 110/70mmHg。", "-"),
+        ("入院情况：头晕。查体：BP 160/90mmHg。\n出院情况：好转。查体：BP 130/80mmHg。", "admission discharge"),
+    ],
+)
+def test_the_admission_value_is_told_from_the_others(text, expected):
+    assert " ".join(m.attributes.get("context", "-") for m in measurements(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        ("体温368℃", "impossible"),
+        ("CEA 5mmol/L", "unit"),
+        ("中性粒细胞0.78。", "unit"),
+        ("ALT、AST、GGT 85、62U/L", "pairing"),
+        ("血红蛋白9.6g/dl", ""),
+    ],
+)
+def test_a_doubtful_value_is_flagged(text, doubt):
+    assert measurements(text)[0].doubt == doubt
+
+
+def test_the_sheet_has_the_standard_value_the_date_and_the_doubt(bingli, tmp_path):
+    note = write(tmp_path / "note.txt", "2021-03-04查肌酐2mg/dl，CEA 5mmol/L。")
+    bingli("extract", note, "-o", tmp_path / "found.xlsx", "--model", "dictionary")
+    creatinine, antigen = sheet(tmp_path / "found.xlsx", "Measurements")
+    assert (creatinine["Value"], creatinine["Unit"]) == (2, "mg/dL")
+    assert (creatinine["Standard value"], creatinine["Standard unit"]) == (176.8, "μmol/L")
+    assert creatinine["Date"] == "2021-03-04"
+    assert not creatinine["Doubt"]
+    assert antigen["Standard value"] is None
+    assert "could not be converted" in antigen["Doubt"]

@@ -42,6 +42,7 @@ class Layout:
             text = self._join_wrapped_lines(text)
         text = scanner("assertions", "list_number").blank(text, NEW_ITEM)
         self.text = scanner("assertions", "space_for_comma").blank(text, CLAUSE_SPACE)
+        self.has_joined_lines = bool(self._cuts)
 
     def from_masked(self, offset: int) -> int:
         """Where a character of the given passage is in `text`."""

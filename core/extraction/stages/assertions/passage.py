@@ -1,8 +1,9 @@
 """The cues of a passage, and how far each of them reaches."""
 
 from bisect import bisect_left, bisect_right
-from operator import itemgetter
-from typing import NamedTuple
+from dataclasses import dataclass
+from itertools import accumulate
+from operator import attrgetter
 
 from bingli.annotation import doubts
 from bingli.annotation.roles import Role
@@ -28,25 +29,29 @@ BLANK = "▢"
 """What each character of a false cue reads as."""
 
 _PRESENT_RANK = RANKS["present"]
+_NO_CUE_STARTS = "。;、"
 _ANSWERED_BY_YES = ("absent", "possible")
 
 
-class _Cue(NamedTuple):
-    end: int
+@dataclass(slots=True)
+class _Cue:
     start: int
+    end: int
     limit: int
     """Where its sentence or list item ends."""
     rule: Rule
 
 
-class _Target(NamedTuple):
+@dataclass(slots=True)
+class _Target:
     start: int
     end: int
     role: Role
     name: str
 
 
-class _Claim(NamedTuple):
+@dataclass(slots=True)
+class _Claim:
     rule: Rule
     start: int
     end: int
@@ -60,30 +65,34 @@ class Passage:
         self._note, self._offset = note, offset
         self._layout = Layout(masked, note.text[offset : offset + len(masked)])
         self._text = text = scanner("assertions", "false_cues").blank(self._layout.text, BLANK)
+        self._has_items = NEW_ITEM in text
         self._stops = [
             *(start for start, _end in scanner("assertions", "stops").ranges(text)),
             len(text),
         ]
         self._cues = sorted(
             (
-                _Cue(end, start, self._limit(end), rule)
+                _Cue(start, end, self._limit(end), rule)
                 for rule in all_rules()
                 if rule.before
                 for start, end in rule.before.ranges(text)
             ),
-            key=itemgetter(0),
+            key=attrgetter("end"),
         )
         self._cue_ends = [cue.end for cue in self._cues]
+        self._farthest_limits = list(accumulate((cue.limit for cue in self._cues), max))
 
     def assertion(self, start: int, end: int, role: Role) -> tuple[str, str, str]:
         """The assertion, cue and doubt of this range of the note, which must be masked."""
         note, section = self._note, self._note.sections.around(start)
         name = note.folded[start:end]
-        first = self._layout.from_masked(start - self._offset)
-        last = self._layout.from_masked(end - self._offset)
+        offset, layout = self._offset, self._layout
+        first, last, earliest = start - offset, end - offset, section.start - offset
+        if layout.has_joined_lines:
+            first, last, earliest = map(layout.from_masked, (first, last, earliest))
         best = self._claim_after(last, role, name)
-        earliest = self._layout.from_masked(section.start - self._offset)
-        best = self._claim_before(_Target(first, last, role, name), earliest, best)
+        if cues := self._cues_reaching(first):
+            best = self._claim_before(cues, _Target(first, last, role, name), earliest, best)
         rank = best.rule.rank if best else _PRESENT_RANK
         if section.kind and (value := section_value(section.kind, role)) and RANKS[value] < rank:
             found, rank = (value, section.heading, ""), RANKS[value]
@@ -104,7 +113,7 @@ class Passage:
     def _limit(self, cue_end: int) -> int:
         """The next stop. A cue that heads a list, as in 考虑：1.…2.…, passes its numbers."""
         following = bisect_left(self._stops, cue_end)
-        if patterns.heads_numbered_list.match(self._text, cue_end):
+        if self._has_items and patterns.heads_numbered_list.match(self._text, cue_end):
             while self._stops[following] < cue_end + FARTHEST and self._text.startswith(
                 NEW_ITEM, self._stops[following]
             ):
@@ -114,25 +123,32 @@ class Passage:
     def _claim_after(self, end: int, role: Role, name: str) -> _Claim | None:
         """The best cue straight after the entity, or after the list that it is in."""
         text, best = self._text, None
-        if run := patterns.name_run.match(text, end):
-            end = run.end()
-        places = [(end, False)]
-        if rest := patterns.rest_of_list.match(text, end):
-            places.append((rest.end(), True))
-        for place, for_list in places:
+        rest = patterns.rest_of_list.match(text, end)
+        if not rest:
+            return None
+        for place, for_list in {rest.end(): True, rest.end("run"): False}.items():
+            if text[place : place + 1] in _NO_CUE_STARTS:
+                continue
             cues, by_group = cues_after(role, for_list=for_list)
             if found := cues.match(text, place):
                 rule = by_group[found.lastgroup]
-                if not rule.except_names.search(name) and (not best or rule.rank < best.rule.rank):
+                if not rule.except_names.search(name) and (not best or rule.rank <= best.rule.rank):
                     best = _Claim(rule, *found.span(), rule.doubt)
         return best
 
-    def _claim_before(self, target: _Target, earliest: int, best: _Claim | None) -> _Claim | None:
+    def _cues_reaching(self, start: int) -> list[_Cue]:
+        """The cues before an offset whose sentence may still hold it, nearest first."""
+        last = bisect_right(self._cue_ends, start)
+        first = max(bisect_left(self._farthest_limits, start), last - MOST_CUES)
+        return self._cues[first:last][::-1]
+
+    def _claim_before(
+        self, cues: list[_Cue], target: _Target, earliest: int, best: _Claim | None
+    ) -> _Claim | None:
         """The best of `best` and the cues before the entity. Each rule has its nearest cue."""
         text, tried = self._text, set()
-        start, end, role, _name = target
-        nearest = bisect_right(self._cue_ends, start)
-        for cue in reversed(self._cues[max(0, nearest - MOST_CUES) : nearest]):
+        start, end, role = target.start, target.end, target.role
+        for cue in cues:
             rule = cue.rule
             if cue.limit < start or cue.start < earliest or role not in rule.roles or rule in tried:
                 continue
@@ -155,6 +171,8 @@ class Passage:
         if cue.rule.reach == "sentence" or not (
             found := patterns.comma.search(text, cue.end, start)
         ):
+            return ""
+        if patterns.opens_quotation.match(text, cue.end, start):
             return ""
         comma = found.start()
         if cue.rule.reach == "clause" or not patterns.item_end.match(text, comma):
