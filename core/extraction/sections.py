@@ -31,10 +31,10 @@ class Sections:
         self.titles = _titles(record)
         """The column's name and the note's kind, where the table gives them."""
         headings = _heading_scanner().ranges(folded)
-        first_end, *ends = [*(start for start, _end in headings), len(folded)]
+        ends = [start for start, _end in headings] + [len(folded)]
         title = next(filter(None, map(_heading_in_title, self.titles)), "")
-        self._sections = [Section(title, 0, first_end, _rule_for(title).get("kind", ""))]
-        for (start, body), limit in zip(headings, ends, strict=True):
+        self._sections = [Section(title, 0, ends[0], _rule_for(title).get("kind", ""))]
+        for (start, body), limit in zip(headings, ends[1:], strict=True):
             heading, end = folded[start:body], limit
             rule = _rule_for(heading)
             if rule.get("one_paragraph") and (line := _FIRST_LINE.match(folded, body + 1, end)):

@@ -109,7 +109,8 @@ def _metric_factor(unit: str, to: str) -> float | None:
 
 def _parsed(unit: str) -> tuple[list[str], int]:
     """A unit's base units and its power of ten: mg/dL gives ["g", "L"] and -2."""
-    bases, total = [], 0
+    bases: list[str] = []
+    total = 0
     for part in unit.split("/"):
         base, power = _SAME_SIZE.get(part, part), 0
         if count := _POWER_OF_TEN.fullmatch(base):

@@ -200,7 +200,10 @@ def test_numbered_lists_and_wrapped_lines(markup):
         ("会厌无[红肿|absent]，[左声带息肉|present]。", ""),
         ("[乙肝|possible]病史不详。", "unknown"),
         ("[肺癌|possible]伴骨转移？", "wording"),
-        ("起病以来精神尚可，睡眠欠佳，饮食一般，二便如常，无[畏寒|absent]\n[发热|absent]等不适。", "line"),
+        (
+            "起病以来精神尚可，睡眠欠佳，饮食一般，二便如常，无[畏寒|absent]\n[发热|absent]等不适。",
+            "line",
+        ),
         ("起病以来无[畏寒|absent]、\r\n[发热|absent]。", ""),
     ],
 )

@@ -9,7 +9,9 @@ def habits(text):
 
 
 def summary(text):
-    return "; ".join(dict.fromkeys(f"{h.name} {h.assertion} {h.doubt}".strip() for h in habits(text)))
+    return "; ".join(
+        dict.fromkeys(f"{h.name} {h.assertion} {h.doubt}".strip() for h in habits(text))
+    )
 
 
 @pytest.mark.parametrize(

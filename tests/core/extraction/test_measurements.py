@@ -1,11 +1,15 @@
 import pytest
+from typer.testing import CliRunner
 
 from bingli.annotation.markup import marked
+from bingli.core.cli.app import app
 from tests.support import sheet, through_rules, write
 
 
 def measurements(markup):
-    return [each for each in through_rules(marked(markup)).observations if each.kind == "measurement"]
+    return [
+        each for each in through_rules(marked(markup)).observations if each.kind == "measurement"
+    ]
 
 
 def read(markup):
@@ -75,7 +79,10 @@ def test_urine_is_not_blood():
         ("[高血压|Dis]病史10年，最高达180/100mmHg", [("血压", 180, 100)]),
         ("[高血压|Dis]10年，最高[血压|Test]180/100mmHg", [("血压", 180, 100)]),
         ("[CEA明显升高|Abn]，为84ng/ml", [("癌胚抗原", 84, None)]),
-        ("[ALT|Test]/[AST|Test]：380/219U/L", [("丙氨酸氨基转移酶", 380, None), ("天门冬氨酸氨基转移酶", 219, None)]),
+        (
+            "[ALT|Test]/[AST|Test]：380/219U/L",
+            [("丙氨酸氨基转移酶", 380, None), ("天门冬氨酸氨基转移酶", 219, None)],
+        ),
         ("XB/[CB|Test] 48.3/41.6，", [("CB", 41.6, None)]),
         ("[CA|Test] 724 2270U/ml", [("糖类抗原72-4", 2270, None)]),
         ("[电解质：钾|Test] 3.7mmol/L", [("血钾", 3.7, None)]),
@@ -134,13 +141,19 @@ def test_a_range_of_blood_pressures_keeps_all_four_numbers():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("平素血压150/90mmHg。入院时血压130/80mmHg。出院时血压120/70mmHg。", "history admission discharge"),
+        (
+            "平素血压150/90mmHg。入院时血压130/80mmHg。出院时血压120/70mmHg。",
+            "history admission discharge",
+        ),
         ("当地医院查体：血压170/100mmHg，收入院。查体：血压150/90mmHg。", "- admission"),
         ("体格检查：BP 128/76mmHg。术后血压90/60mmHg。", "admission -"),
         ("既往史：2年前测血压160/95mmHg。", "history"),
         ("术后第1天，查体：BP 110/70mmHg。", "-"),
         ("今日查房。查体：BP 110/70mmHg。", "-"),
-        ("入院情况：头晕。查体：BP 160/90mmHg。\n出院情况：好转。查体：BP 130/80mmHg。", "admission discharge"),
+        (
+            "入院情况：头晕。查体：BP 160/90mmHg。\n出院情况：好转。查体：BP 130/80mmHg。",
+            "admission discharge",
+        ),
     ],
 )
 def test_the_admission_value_is_told_from_the_others(text, expected):
@@ -161,9 +174,10 @@ def test_a_doubtful_value_is_flagged(text, doubt):
     assert measurements(text)[0].doubt == doubt
 
 
-def test_the_sheet_has_the_standard_value_the_date_and_the_doubt(bingli, tmp_path):
+def test_the_sheet_has_the_standard_value_the_date_and_the_doubt(tmp_path):
     note = write(tmp_path / "note.txt", "2021-03-04查肌酐2mg/dl，CEA 5mmol/L。")
-    bingli("extract", note, "-o", tmp_path / "found.xlsx", "--model", "dictionary")
+    arguments = ["extract", str(note), "-o", str(tmp_path / "found.xlsx"), "--model", "dictionary"]
+    assert CliRunner().invoke(app, arguments).exit_code == 0
     creatinine, antigen = sheet(tmp_path / "found.xlsx", "Measurements")
     assert (creatinine["Value"], creatinine["Unit"]) == (2, "mg/dL")
     assert (creatinine["Standard value"], creatinine["Standard unit"]) == (176.8, "μmol/L")

@@ -47,13 +47,13 @@ def all_rules() -> list[Rule]:
 @cache
 def cues_after(role: Role, *, for_list: bool) -> tuple[re.Pattern[str], dict[str | None, Rule]]:
     """One pattern for all the cues that may follow an entity, and the rule for each group in it."""
-    by_group = {
+    by_group: dict[str | None, Rule] = {
         f"rule{number}": rule
         for number, rule in enumerate(all_rules())
         if rule.after and role in rule.roles and (rule.covers_list or not for_list)
     }
     groups = "|".join(f"(?P<{group}>{rule.after})" for group, rule in by_group.items())
-    return re.compile(groups, re.VERBOSE), {**by_group}
+    return re.compile(groups, re.VERBOSE), by_group
 
 
 @cache

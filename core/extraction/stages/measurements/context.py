@@ -78,7 +78,8 @@ class Context:
     @cached_property
     def _occasions(self) -> tuple[list[int], list[str]]:
         """Where each of the words about time starts, and the occasion that it opens."""
-        text, starts, occasions = self._text, [], []
+        text, starts = self._text, []
+        occasions: list[str] = []
         is_first_examination, elsewhere = not self._is_later_note, -1
         for start, _end in scanner("measurements", "time_words").ranges(text):
             occasion = ""

@@ -53,7 +53,8 @@ class _Reader:
         self.found: list[Reading] = []
 
     def read_named_values(self) -> None:
-        text, joined, joined_end, is_header = self._text, [], 0, False
+        text, joined_end, is_header = self._text, 0, False
+        joined: list[Name] = []
         for name in self._names:
             if name.end <= self._reached:
                 continue
@@ -193,9 +194,9 @@ class _Reader:
         text = self._text
         if value.is_pressure_pair:
             return value.number > (value.second or 0)
+        is_whole = "." not in text[value.start : value.end]
         if not name.tests:
             # After an unlisted name a whole number is too often a code, a count or a date.
-            is_whole = "." not in text[value.start : value.end]
             is_spaced = text[value.start - 1] in " :=" and value.number >= 10
             if not name.is_marked or (is_whole and not is_spaced and not is_listed):
                 return False
@@ -221,8 +222,9 @@ class _Reader:
                 and name.start - self._reached <= 2
                 and self.found[-1].name.is_bedside == name.is_bedside
             )
-            return bool(test and (follows_result or not value.number.is_integer()))
-        return bool(test) or not written.isascii() or len(written) >= _SHORTEST_SAFE_NAME
+            return bool(test and (follows_result or not is_whole or text[value.start - 1] in ":="))
+        is_short = written.isascii() and len(written) < _SHORTEST_SAFE_NAME
+        return bool(test) or not (is_short and is_whole)
 
     def read_other_results(self) -> None:
         """A value in a laboratory's unit is a result even if its name is in no list."""
