@@ -6,6 +6,7 @@ from itertools import zip_longest
 from bingli.annotation.roles import Role
 from bingli.core.extraction.note import Entity, Note
 from bingli.core.extraction.stage import Stage
+from bingli.core.terminology.drugs import regimens
 from bingli.core.terminology.patterns import end_before, start_after
 from bingli.core.terminology.sites import DATA_FILES, PATTERNS, Site, side_of
 
@@ -22,7 +23,7 @@ class Places(Stage):
     """
 
     name = "sites"
-    data_files = DATA_FILES
+    data_files = (*DATA_FILES, "terms/regimens.toml")
 
     def read(self, note: Note) -> None:
         for entity in note.entities:
@@ -62,7 +63,8 @@ def find_size(folded: str, start: int, end: int) -> re.Match[str] | None:
 
 def _add_procedure(note: Note, entity: Entity) -> None:
     name = note.folded[entity.start : entity.end]
-    if PATTERNS.not_a_procedure.search(name):
+    # A model may take the 术 of SOX术后辅助化疗 for the end of a name.
+    if PATTERNS.not_a_procedure.search(name) or name.removesuffix("术") in regimens():
         return
     # A model may leave the approach out of the name: 内镜下[息肉切除术].
     approach = PATTERNS.approach.search(note.folded, max(entity.start - 12, 0), entity.start)

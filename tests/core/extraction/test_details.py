@@ -46,6 +46,7 @@ def check(note, keys, date=None):
         "拟施手术名称：[胃切除术|Tre]\n手术名称：[剖腹探查术|Tre|date=2021-03-04]\n手术日期：2021-03-04",
         "2015年行[胆囊切除术|Tre|date=2015]；[青光眼|Dis]8年。",
         "2019-3-6入院行[化疗|Tre|date=2019-03-06]，用[顺铂|Med|date=2019-03-06]，拟[放疗|Tre]。",
+        "因[胃癌|Dis]行（2019-3-6）[全胃切除术|Tre|date=2019-03-06]。",
         "2019-2-30行[胃切除术|Tre]。",
         "2019年起[血糖升高|Abn|date=2019]。[白细胞|Test]3.5，2.5mg[华法林|Med]，1-2次[腹泻|Sym]。",
         "出生于1950年3月，有[高血压|Dis]。",
@@ -182,7 +183,8 @@ def test_a_finding_has_its_site_side_and_size(note):
 def test_only_real_operations_are_called_so():
     check(
         "[腹腔镜胆囊切除术|Tre|procedure=operation]，[肺穿刺活检术|Tre|procedure=biopsy]，"
-        "内镜下[息肉切除术|Tre|procedure=endoscopy]，[TACE术|Tre|procedure=intervention]，[化疗|Tre]",
+        "内镜下[息肉切除术|Tre|procedure=endoscopy]，[TACE术|Tre|procedure=intervention]，"
+        "[化疗|Tre]，[SOX术|Tre]后辅助化疗",
         "procedure",
     )
 
