@@ -24,7 +24,7 @@ def possible_links(source: Span, target: Span, schema: Schema) -> list[Link]:
 
 
 class Linking:
-    """A relation that is being drawn from `source` to `target`. A person may start at either end."""
+    """A relation that is being drawn from `source` to `target`. Either may become its head."""
 
     def __init__(
         self, source: Span, spans: Iterable[Span], links: Iterable[Link], schema: Schema

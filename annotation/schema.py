@@ -119,7 +119,7 @@ class SchemaEdit:
     def new_names(self) -> dict[str, str | None]:
         """What each entity type is to be called, by its old name. A removed one has None."""
         names: dict[str, str | None] = {old: kind.name for old, kind in self.types if old}
-        return names | {old: names.get(heir or "") for old, heir in self.gone.items()}
+        return names | {old: names.get(target or "") for old, target in self.gone.items()}
 
 
 def _with_colours_and_keys(

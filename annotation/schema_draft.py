@@ -52,7 +52,7 @@ class SchemaDraft:
 
     def labels_of_type(self, at: int) -> int:
         handle = self.handles[at]
-        absorbed = [name for name, heir in self._gone.items() if heir == handle]
+        absorbed = [name for name, target in self._gone.items() if target == handle]
         return sum(self._counts.types[name] for name in (handle, *absorbed))
 
     def add_type(self) -> None:
@@ -70,13 +70,13 @@ class SchemaDraft:
             parts["role"] = role
         self.types[at] = replace(self.types[at], **parts)
 
-    def drop_type(self, at: int, heir: str | None = None) -> None:
-        """Remove a type, or merge it into the one whose old name is `heir`."""
+    def drop_type(self, at: int, target: str | None = None) -> None:
+        """Remove a type, or merge it into the one whose old name is `target`."""
         if old := self.old_name(at):
-            self._gone = {name: heir if to == old else to for name, to in self._gone.items()}
-            self._gone[old] = heir
+            self._gone = {name: target if to == old else to for name, to in self._gone.items()}
+            self._gone[old] = target
         del self.types[at]
-        self._details = with_types_renamed(self._details, {self.handles.pop(at): heir})
+        self._details = with_types_renamed(self._details, {self.handles.pop(at): target})
 
     # Attributes, relation types and record labels
 
@@ -185,8 +185,8 @@ class SchemaDraft:
         """A line for each way in which saving would change labels, with how many."""
         counts, edit = self._counts, self.edit
         renamed = [old for old, kind in edit.types if old and old != kind.name]
-        removed = [name for name, heir in self._gone.items() if not heir]
-        merged = [name for name, heir in self._gone.items() if heir]
+        removed = [name for name, target in self._gone.items() if not target]
+        merged = [name for name, target in self._gone.items() if target]
         deleted, carried = Renaming(self._before, self._details).count(counts)
         totals = {
             _("Labels to be deleted"): sum(counts.types[name] for name in removed),

@@ -1,20 +1,25 @@
 """brat: X.txt, and its labels in X.ann."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
+from string import digits
 
+from bingli.annotation.definitions import FLAG
 from bingli.annotation.formats import notes
-from bingli.annotation.formats.file import File, Warn, line
-from bingli.annotation.formats.labels import Malformed, checked, visible
-from bingli.annotation.language import _
+from bingli.annotation.formats.collecting import BROKEN_LINKS, Collector
+from bingli.annotation.formats.file import File, line
+from bingli.annotation.formats.labels import Malformed, checked
+from bingli.annotation.formats.read_report import Warn
+from bingli.annotation.language import N_, _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
-from bingli.annotation.spans import ASSERTIONS, Span
+from bingli.annotation.spans import Span
 
 _LINE = re.compile(r"(?:[TREAMN#]\d+|\*)\t")
 _ENTITY = re.compile(r"(T\d+)\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(.*))?", re.DOTALL)
-_BREAKS = "\r\n"
+_ENCODED = re.compile(r"U(-(?!D[89A-F])[0-9A-F]{4}|-[1-9A-F][0-9A-F]{4})+")
 
 
 def recognises(head: str) -> bool:
@@ -30,52 +35,91 @@ def label_file(file: File) -> File | None:
     return labels if recognises(labels.text(4096)) else None
 
 
+def encoded(name: str) -> str:
+    """A name in the few characters that brat allows: 药物 is U-836F-7269."""
+    return "-".join(["U", *(f"{ord(character):04X}" for character in name)])
+
+
+def _decoded(name: str) -> str:
+    if not _ENCODED.fullmatch(name):
+        return name
+    return "".join(chr(int(code, 16)) for code in name.split("-")[1:])
+
+
 def read(file: File, labels: File) -> Iterator[Record]:
     def warn(cause: str) -> None:
         file.warn(labels.describe(cause))
 
     rows = re.split(r"\r?\n", labels.text())
     for record in notes.read(file, file.text()):
+        text, places = record.text, None
         try:
-            found = _entities(record.text, rows, labels, warn)
+            entities = _entities(text, rows, labels, warn)
         except Problem:
             # The text may have been given CRLF since it was labelled.
-            if "\r\n" not in record.text:
+            if "\r\n" not in text:
                 raise
-            found = _entities(record.text.replace("\r\n", "\n"), rows, labels, warn)
-            places = [
-                at for at in range(len(record.text) + 1) if record.text[at - 1 : at + 1] != "\r\n"
-            ]
-            found = [replace(s, start=places[s.start], end=places[s.end]) for s in found]
-        yield replace(record, spans=visible(record.text, found, warn))
+            entities = _entities(text.replace("\r\n", "\n"), rows, labels, warn)
+            places = [at for at in range(len(text) + 1) if text[at - 1 : at + 1] != "\r\n"]
+        found = Collector(file.labels)
+        for id_, spans in entities:
+            found.add(id_, spans)
+        _read_details(rows, found)
+        yield found.into(record, warn, places)
 
 
-def _entities(text: str, rows: list[str], labels: File, warn: Warn) -> list[Span]:
-    attributes: dict[str, dict[str, str]] = {}
-    for row in rows:
-        if attribute := re.fullmatch(r"[AM]\d+\t(\S+) (T\d+) ?(.*)", row.strip()):
-            attributes.setdefault(attribute[2], {})[attribute[1]] = attribute[3] or "true"
-    spans = []
+def _entities(text: str, rows: list[str], labels: File, warn: Warn) -> list[tuple[str, list[Span]]]:
+    entities = []
     for number, row in enumerate(rows, 1):
         try:
             if entity := _ENTITY.fullmatch(row):
-                given = attributes.get(entity[1], {})
-                assertion = given.pop("Assertion") if given.get("Assertion") in ASSERTIONS else None
-                spans += [
-                    replace(s, assertion=assertion, attributes=given)
-                    for s in _parts(text, entity, warn)
-                ]
+                entities.append((entity[1], _parts(text, entity, warn)))
             elif row.strip() and (row.startswith("T") or not _LINE.match(row)):
                 raise Malformed(_("expected a line such as “T1<tab>Dis 5 9<tab>text”"))
         except Malformed as error:
             raise labels.problem(str(error), line(number)) from error
-    return spans
+    return entities
+
+
+def _read_details(rows: list[str], found: Collector) -> None:
+    """An event's trigger gets the event's attributes, and a relation to each of its arguments."""
+    lines = [row.split("\t")[:2] for row in rows if _LINE.match(row) and row[0] != "T"]
+    triggers = {
+        id_: words.split()[0].partition(":")[2]
+        for id_, words in lines
+        if id_[0] == "E" and words.strip()
+    }
+
+    def entity(argument: str) -> str:
+        id_ = argument.rpartition(":")[2]
+        return triggers.get(id_, id_)
+
+    for id_, words in lines:
+        match id_[0], words.split():
+            case "A" | "M", [name, target, *value]:
+                found.describe(entity(target), _decoded(name), _decoded(" ".join(value)) or FLAG)
+            case "R", [name, *ends] if len(ends) == 2:
+                head, tail = reversed(ends) if ends[0].startswith("Arg2:") else ends
+                found.relate(entity(head), entity(tail), _decoded(name))
+            case "*", [name, *members]:
+                for head, tail in pairwise(members):
+                    found.relate(head, tail, _decoded(name))
+            case "E", [_trigger, *arguments]:
+                for argument in arguments:
+                    role = argument.rpartition(":")[0].rstrip(digits)
+                    found.relate(entity(id_), entity(argument), role)
+            case "N", _words:
+                found.leave_out(N_("links to a vocabulary"))
+            case "#", _words:
+                found.leave_out(N_("annotators' notes"))
+            case _:
+                found.leave_out(BROKEN_LINKS)
 
 
 def _parts(text: str, entity: re.Match[str], warn: Warn) -> list[Span]:
     """The entity's spans. Fragments with only whitespace between them are joined."""
     edges = [tuple(map(int, fragment.split())) for fragment in entity[3].split(";")]
-    parts = [checked(text, Span(start, end, entity[2])) for start, end in edges]
+    parts = [checked(text, Span(start, end, _decoded(entity[2]))) for start, end in edges]
     there = "".join(text[part.start : part.end] for part in parts)
     if entity[4] is not None and "".join(there.split()) != "".join(entity[4].split()):
         checked(text, replace(parts[0], end=parts[-1].end), entity[4])
@@ -88,42 +132,3 @@ def _parts(text: str, entity: re.Match[str], warn: Warn) -> list[Span]:
     if joined[1:]:
         warn(_("{id} is in several pieces, and each became a span", id=entity[1]))
     return joined
-
-
-def files(records: Iterable[Record], warn: Warn) -> Iterator[tuple[str, str]]:
-    """Each file's name and content."""
-    types: dict[str, str] = {}
-    for number, record in enumerate(records, 1):
-        # Reading removes one byte-order mark, so a text that starts with one needs two.
-        mark = "\ufeff" if record.text.startswith("\ufeff") else ""
-        yield f"{number:06}.txt", mark + record.text
-        rows = []
-        for at, span in enumerate(record.spans or (), 1):
-            kind = types.setdefault(span.type, "_".join(span.type.split()))
-            parts = [*re.compile(f"[^{_BREAKS}]+").finditer(record.text, span.start, span.end)]
-            edges = ";".join(f"{part.start()} {part.end()}" for part in parts)
-            rows.append(f"T{at}\t{kind} {edges}\t{' '.join(part[0] for part in parts)}\n")
-            if span.assertion:
-                rows.append(f"A{at}\tAssertion T{at} {span.assertion}\n")
-            if (parts[0].start(), parts[-1].end()) != (span.start, span.end):
-                warn(
-                    _(
-                        "Record {number}: brat cannot hold a line end at an entity's edge.",
-                        number=number,
-                    )
-                )
-        if record.spans is not None:
-            yield f"{number:06}.ann", "".join(rows)
-    if spaced := [name for name, written in types.items() if name != written]:
-        warn(_("Spaces in these types became underscores: {types}", types=", ".join(spaced)))
-    attribute = f"Assertion\tArg:<ENTITY>, Value:{'|'.join(ASSERTIONS)}"
-    sections = [
-        "[entities]",
-        *types.values(),
-        "[relations]",
-        "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>",
-        "[events]",
-        "[attributes]",
-        attribute,
-    ]
-    yield "annotation.conf", "\n".join([*sections, ""])

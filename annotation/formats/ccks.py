@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bingli.annotation.formats import notes
-from bingli.annotation.formats.file import File, Warn, line
+from bingli.annotation.formats.file import File, line
 from bingli.annotation.formats.labels import (
     Malformed,
     checked,
@@ -15,6 +15,7 @@ from bingli.annotation.formats.labels import (
     need,
     visible,
 )
+from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from bingli.annotation.formats.file import Warn
 from bingli.annotation.formats.labels import Malformed, checked, exclusive_end, need, visible
+from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span

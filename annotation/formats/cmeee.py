@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from bingli.annotation.formats.file import Warn
 from bingli.annotation.formats.labels import checked, entities, exclusive_end, need
+from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from bingli.annotation.formats.file import File, Warn, line
+from bingli.annotation.formats.file import File, line
 from bingli.annotation.formats.labels import visible
-from bingli.annotation.formats.read_report import abridged
+from bingli.annotation.formats.read_report import Warn, abridged
 from bingli.annotation.language import _
 from bingli.annotation.records import Record, Source
 from bingli.annotation.spans import Span, outermost

@@ -1,6 +1,6 @@
 """One input file, and how its text is decoded."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,11 +9,10 @@ from typing import TextIO
 
 import chardet
 
-from bingli.annotation.formats.read_report import ReadReport
+from bingli.annotation.formats.collecting import LabelReport
+from bingli.annotation.formats.read_report import ReadReport, Warn
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, reading
-
-Warn = Callable[[str], None]
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030")
 HEAD_BYTES = 1_000_000
@@ -57,6 +56,7 @@ class File:
     encoding: str | None
     warn: Warn
     reports: list[ReadReport] = field(default_factory=list)
+    labels: LabelReport = field(default_factory=LabelReport)
 
     @cached_property
     def head(self) -> bytes:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -17,13 +17,15 @@ from bingli.annotation.formats import (
     notes,
     spreadsheet,
     web_tables,
+    webanno,
     yedda,
 )
+from bingli.annotation.formats.collecting import LabelReport
 from bingli.annotation.formats.documents import html
 from bingli.annotation.formats.documents import reading as documents
-from bingli.annotation.formats.file import File, Unreadable, Warn, printable
+from bingli.annotation.formats.file import File, Unreadable, printable
 from bingli.annotation.formats.options import Options, Unusable
-from bingli.annotation.formats.read_report import ReadReport, abridged
+from bingli.annotation.formats.read_report import ReadReport, Warn, abridged
 from bingli.annotation.formats.role_columns import RoleColumns, zeros_warning
 from bingli.annotation.formats.table import Table, sheet_tables, text_table
 from bingli.annotation.language import _
@@ -53,6 +55,7 @@ class Inputs:
         self._warn = warn
         self._paths = dict.fromkeys(paths)
         self.reports: list[ReadReport] = []
+        self._labels = LabelReport(options.assertions)
         self.name = abridged([printable(p.resolve().name) for p in islice(self._paths, 4)], 3)
         try:
             "".encode(options.encoding or "utf-8")
@@ -71,14 +74,27 @@ class Inputs:
             if (in_notes and path.suffix.lower() in html.SUFFIXES) or not documents.reader(file):
                 yield from _tables(file)
 
+    def unknown_assertions(self, check: Callable[[], None]) -> Counter[str]:
+        """Count the assertion values that need mapping. `check` is called for each record."""
+        labels = LabelReport(self.options.assertions, is_survey=True)
+        for path, name in self._files.values():
+            if self._is_wanted(path):
+                file = replace(
+                    self._open(path, name), warn=lambda _m: None, reports=[], labels=labels
+                )
+                if _may_have_attributes(file):
+                    for _record in self._read(file):
+                        check()
+        return labels.unknown
+
     def _open(self, path: Path, name: str) -> File:
-        file = File(path, name, self.options.encoding, self._warn, self.reports)
+        file = File(path, name, self.options.encoding, self._warn, self.reports, self._labels)
         if file.head.startswith(b"SQLite format 3"):
             raise file.problem(_("it is a project or a database. Export its records first"))
         return file
 
     def __iter__(self) -> Iterator[Record]:
-        self.reports = []
+        self.reports, self._labels = [], LabelReport(self.options.assertions)
         seen: Counter[str] = Counter()
         patients: set[str] = set()
         for path, name in self._files.values():
@@ -99,6 +115,8 @@ class Inputs:
         if not any(report.read for report in self.reports):
             raise self._nothing_read()
         if warning := zeros_warning(patients):
+            self._warn(warning)
+        for warning in self._labels.warnings():
             self._warn(warning)
         # The user has seen the warnings, so a second reading does not repeat them.
         self._warn = lambda _message: None
@@ -160,7 +178,8 @@ class Inputs:
         """Records whose metadata came with them, checked as the rows of a table are."""
 
         def cells(column: str) -> Iterator[str]:
-            silent = replace(file, warn=lambda _message: None, reports=[])
+            unheard = LabelReport(self.options.assertions, is_survey=True)
+            silent = replace(file, warn=lambda _message: None, reports=[], labels=unheard)
             return (record.value(column) for record in read(silent))
 
         checks = RoleColumns(cells, self.options.date_order)
@@ -202,6 +221,14 @@ class Inputs:
             causes[0] if len(causes) == len(self.reports) > 0 else _("it is empty, or has no text")
         )
         return Problem(_("No records in {path}: {cause}.", path=where, cause=cause))
+
+
+def _may_have_attributes(file: File) -> bool:
+    suffix = file.path.suffix.lower()
+    if suffix in (".xml", *json_records.SUFFIXES) or brat.label_file(file):
+        return True
+    head = file.text(4096) if suffix in (".tsv", ".txt") else ""
+    return webanno.recognises(head) or json_records.recognises(head)
 
 
 def _tables(file: File) -> list[Table]:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from bingli.annotation.formats import (
@@ -16,7 +17,7 @@ from bingli.annotation.formats import (
     label_studio,
     limits,
 )
-from bingli.annotation.formats.file import File, Warn, line
+from bingli.annotation.formats.file import File, line
 from bingli.annotation.formats.labels import Malformed
 from bingli.annotation.formats.unread_labels import keys_with_offsets
 from bingli.annotation.language import _
@@ -26,6 +27,7 @@ from bingli.annotation.text import is_blank
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 _OTHER_FORMATS = (ccks, cmeee, cluener, chineseblue, label_studio, doccano)
+_FORMATS_WITH_DETAILS = (jsonl, label_studio, doccano)
 _START = re.compile(r'\s*(\[\s*)?\{\s*"')
 _ONE_DOCUMENT = re.compile(r"\s*(\[|\{\s*[\r\n])")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -67,9 +69,10 @@ def _record(file: File, place: str, item: Any) -> Record:
     if not isinstance(item, dict):
         raise file.problem(_("a record should be a JSON object"), place)
     known = (each for each in _OTHER_FORMATS if each.recognises(item))
-    parse: Callable[[Any, Warn], Record] = (
-        jsonl.parse if jsonl.recognises(item) else next(known, jsonl).parse
-    )
+    chosen = jsonl if jsonl.recognises(item) else next(known, jsonl)
+    parse: Callable[..., Record] = chosen.parse
+    if chosen in _FORMATS_WITH_DETAILS:
+        parse = partial(parse, report=file.labels)
     if limits.depth(item) > limits.NESTING:
         raise file.problem(_("the JSON is nested too deeply, or holds a huge number"), place)
     try:

@@ -8,9 +8,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, fields, replace
 from typing import Any
 
+from bingli.annotation.definitions import ASSERTION
 from bingli.annotation.doubts import ACROSS_COMMA, REASONS
-from bingli.annotation.formats.file import Warn
+from bingli.annotation.formats.collecting import LabelReport
 from bingli.annotation.formats.labels import Malformed, checked, need, optional, visible
+from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.labelling import Labelling, Relation
 from bingli.annotation.language import _
 from bingli.annotation.observations import REQUIRED_KEYS, Observation
@@ -37,7 +39,7 @@ def recognises(item: dict[str, Any]) -> bool:
     return isinstance(listed, list) and any(isinstance(e, dict) and "start" in e for e in listed)
 
 
-def parse(item: dict[str, Any], warn: Warn) -> Record:
+def parse(item: dict[str, Any], warn: Warn, report: LabelReport | None = None) -> Record:
     text = need(item, "text", str)
     if any(isinstance(item.get(key), list) for key in ("label", "labels", "annotations")):
         warn(_("only labels under “entities” are read, and this record has others"))
@@ -54,7 +56,10 @@ def parse(item: dict[str, Any], warn: Warn) -> Record:
     )
     if (listed := optional(item, "entities", list)) is None:
         return record
-    spans = [_span(text, entity, number) for number, entity in enumerate(listed, 1)]
+    spans = [
+        _asserted(_span(text, entity, number), report or LabelReport())
+        for number, entity in enumerate(listed, 1)
+    ]
     relations = [_relation(each, spans) for each in _take(extra, "relations", _are_relations, [])]
     labelling = Labelling(
         visible(text, spans, warn), relations, _take(extra, "labels", _is_text_map, {})
@@ -139,10 +144,6 @@ def _relation(given: dict[str, Any], spans: list[Span]) -> Relation:
 def _span(text: str, entity: Any, number: int) -> Span:
     start, end = need(entity, "start", int), need(entity, "end", int)
     assertion, confidence = optional(entity, "assertion", str), entity.get("confidence")
-    if assertion is not None and assertion not in ASSERTIONS:
-        raise Malformed(
-            _("“{key}” should be one of {values}", key="assertion", values=", ".join(ASSERTIONS))
-        )
     if not isinstance(confidence, int | float | None):
         raise Malformed(_("“{key}” should be {expected}", key="confidence", expected=_("a number")))
     extra = {key: value for key, value in entity.items() if key not in _SPAN_KEYS}
@@ -168,6 +169,24 @@ def _span(text: str, entity: Any, number: int) -> Span:
         type_role=Role(role) if role else None,
     )
     return checked(text, span, optional(entity, "text", str))
+
+
+def _asserted(span: Span, report: LabelReport) -> Span:
+    """An assertion that is not Bingli's must be mapped, wherever the entity has it."""
+    if span.assertion in (None, *ASSERTIONS) and ASSERTION not in span.attributes:
+        return span
+    others = dict(span.attributes)
+    value = others.pop(ASSERTION, span.assertion) or ""
+    if not (report.is_survey or value in report.assertions or value.lower() in ASSERTIONS):
+        raise Malformed(
+            _(
+                "“assertion” should be one of {values}. If “{value}” means one of them, say so "
+                "with --assertion {value}=absent or the like",
+                values=", ".join(ASSERTIONS),
+                value=value,
+            )
+        )
+    return report.with_attributes(replace(span, attributes=others), {ASSERTION: value})
 
 
 def _written(ours: dict[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
-from bingli.annotation.formats.file import Warn
 from bingli.annotation.formats.inputs import Inputs
 from bingli.annotation.formats.layout import plain
 from bingli.annotation.formats.options import Options
+from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.formats.table import Table
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem

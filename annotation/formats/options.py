@@ -30,6 +30,8 @@ class Options(ColumnRoles):
     text_columns: Sequence[str] = ()
     layouts: Mapping[tuple[Path, str | None], Layout] = field(default_factory=dict)
     """Choices for one file and sheet, as made in the preview. They override the other options."""
+    assertions: Mapping[str, str] = field(default_factory=dict)
+    """Bingli's assertion, or "keep", for each assertion value that another tool wrote."""
 
     def layout_of(self, table: Table) -> Layout:
         """How to read the table. A layout with no text columns means that it is left out."""

@@ -1,7 +1,7 @@
 """The formats that a corpus can be written in, and what each cannot hold."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +9,8 @@ from typing import Any
 
 from bingli.annotation import tags
 from bingli.annotation.formats import ccks, cmeee, columns, doccano, jsonl, label_studio
-from bingli.annotation.formats.file import Warn
+from bingli.annotation.formats.collecting import counted
+from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.language import N_, _
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
@@ -21,11 +22,13 @@ _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _LOSSES = {
     "meta": N_("{format} cannot hold the source's columns. Records that had some: {count}."),
     "assertions": N_("{format} cannot hold assertions. Entities that had one: {count}."),
+    "attributes": N_("{format} cannot hold attributes. Left out: {names}."),
+    "relations": N_("{format} cannot hold relations. Left out: {names}."),
+    "labels": N_("{format} cannot hold labels of a whole record. Left out: {names}."),
     "details": N_(
-        "{format} cannot hold confidences, cues or attributes. Entities that had some: {count}."
+        "{format} cannot hold confidences, cues, codes or other keys. Entities and relations "
+        "that had some: {count}."
     ),
-    "relations": N_("{format} cannot hold relations. Relations left out: {count}."),
-    "labels": N_("{format} cannot hold labels of a whole record. Records that had some: {count}."),
     "observations": N_(
         "{format} cannot hold measurements and other values. Values left out: {count}."
     ),
@@ -36,7 +39,7 @@ _LOSSES = {
 
 
 def _has_details(span: Span) -> bool:
-    return any((span.extra, span.attributes, span.cue, span.code, span.confidence is not None))
+    return any((span.extra, span.cue, span.code, span.confidence is not None))
 
 
 def _dumped(item: dict[str, Any]) -> str:
@@ -65,25 +68,30 @@ class Format:
     """Empty for a folder."""
     lines: Callable[[Iterable[Record], Warn], Iterator[str]] | None = None
     holds: Collection[str] = ()
+    lines_with_relations: Callable[[Iterable[Record], Warn], Iterator[str]] | None = None
+    """Takes the place of `lines` if any record has a relation."""
 
     def watching(self, records: Iterable[Record], warn: Warn) -> Iterator[Record]:
         """Pass the records on. After the last one, warn of what the format could not hold."""
         had: Counter[str] = Counter()
+        names: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for record in records:
             spans = record.spans or ()
             had.update(
                 meta=bool(record.meta or record.extra),
                 model=bool(record.model),
                 assertions=sum(bool(span.assertion) for span in spans),
-                details=sum(map(_has_details, spans)),
-                relations=len(record.relations),
-                labels=bool(record.labels),
+                details=sum(map(_has_details, spans))
+                + sum(bool(r.extra) for r in record.relations),
                 observations=len(record.observations),
             )
+            names["attributes"].update(name for span in spans for name in span.attributes)
+            names["relations"].update(each.type for each in record.relations)
+            names["labels"].update(record.labels.keys())
             yield record
         for what, message in _LOSSES.items():
-            if had[what] and what not in self.holds:
-                warn(_(message, format=self.title, count=had[what]))
+            if (had[what] or names[what]) and what not in self.holds:
+                warn(_(message, format=self.title, count=had[what], names=counted(names[what])))
 
 
 FORMATS = {
@@ -93,10 +101,19 @@ FORMATS = {
     "bioes": Format("BIOES", ".bioes", partial(columns.lines, tags.BIOES)),
     "cmeee": Format("CMeEE", ".json", partial(_array, cmeee.item)),
     "ccks": Format("CCKS", ".jsonl", partial(_lines, ccks.item)),
-    "brat": Format("brat", "", holds=["assertions"]),
-    "doccano": Format("doccano", ".jsonl", partial(_lines, doccano.item), ["meta"]),
+    "brat": Format("brat", "", holds=["assertions", "attributes", "relations"]),
+    "doccano": Format(
+        "doccano",
+        ".jsonl",
+        partial(_lines, doccano.item),
+        ["meta", "relations"],
+        partial(_lines, doccano.item_with_relations),
+    ),
     "label-studio": Format(
-        "Label Studio", ".json", partial(_array, label_studio.item), ["meta", "model"]
+        "Label Studio",
+        ".json",
+        partial(_array, label_studio.item),
+        ["meta", "model", "assertions", "attributes", "relations", "labels"],
     ),
     "xlsx": Format("Excel", ".xlsx", holds=_LOSSES),
 }

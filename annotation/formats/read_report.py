@@ -1,9 +1,11 @@
 """What became of every row of the inputs, and how the user is told."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bingli.annotation.language import _
+
+Warn = Callable[[str], None]
 
 SHOWN = 30
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
+from bingli.annotation.formats.collecting import assertion_mapping
 from bingli.annotation.formats.inputs import Inputs
 from bingli.annotation.formats.options import Options
 from bingli.annotation.formats.outputs import FORMATS
@@ -72,8 +73,18 @@ def _input_options(
     date_order: Annotated[
         DateOrder | None, Option(help="How to read dates such as 3/5/2024. Detected if left out.")
     ] = None,
+    assertion: Annotated[
+        list[str] | None,
+        Option(help="What another tool's assertion value means, as in negated=absent. Repeatable."),
+    ] = None,
 ) -> Options:
-    options = Options(encoding, header_row, text_column or (), date_order=date_order)
+    options = Options(
+        encoding,
+        header_row,
+        text_column or (),
+        assertions=assertion_mapping(assertion or ()),
+        date_order=date_order,
+    )
     return options.with_roles((id_column, patient_column, date_column))
 
 

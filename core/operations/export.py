@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bingli.annotation.formats import brat
+from bingli.annotation.formats import brat_writer
 from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.formats.read_report import ReadReport
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, writing
+from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, model_schema
 from bingli.core.analysis.cases import Sheet
 from bingli.core.analysis.errors import Analysis
@@ -84,17 +85,27 @@ def export(
             write_results(file, records, schema, reports, study, progress)
         return
     watched = chosen.watching(records, progress.note)
-    if chosen.lines:
-        with replacing(path) as file:
-            file.writelines(line.encode() for line in chosen.lines(watched, progress.note))
-            if not file.tell():
-                raise Problem(_("There are no labelled records to write to {path}.", path=path))
-        return
-    with new_folder(path) as folder, Spool[tuple[str, str]]() as files:
-        # The slow work comes first, so that a killed export leaves no notes behind.
-        files.extend(brat.files(watched, progress.note))
-        for each, content in files:
-            (folder / each).write_bytes(content.encode())
+    if chosen.lines and chosen.lines_with_relations:
+        with Spool[Record]() as kept:
+            kept.extend(watched)
+            has_relations = any(record.relations for record in kept)
+            lines = chosen.lines_with_relations if has_relations else chosen.lines
+            _write_lines(lines(kept, progress.note), path)
+    elif chosen.lines:
+        _write_lines(chosen.lines(watched, progress.note), path)
+    else:
+        with new_folder(path) as folder, Spool[tuple[str, str]]() as files:
+            # The slow work comes first, so that a killed export leaves no notes behind.
+            files.extend(brat_writer.files(watched, progress.note))
+            for each, content in files:
+                (folder / each).write_bytes(content.encode())
+
+
+def _write_lines(lines: Iterable[str], path: Path) -> None:
+    with replacing(path) as file:
+        file.writelines(line.encode() for line in lines)
+        if not file.tell():
+            raise Problem(_("There are no labelled records to write to {path}.", path=path))
 
 
 def export_errors(

@@ -109,7 +109,7 @@ def planned(connection: Connection, edit: SchemaEdit) -> tuple[Snapshot, Snapsho
             before[uuid] = asdict(EntityType(free)) | {"position": None}
         else:
             uuid = named[old or kind.name]
-        absorbed = [name for name, heir in edit.gone.items() if heir and heir == old]
+        absorbed = [name for name, target in edit.gone.items() if target and target == old]
         former = [*filter(None, [old]), *absorbed]
         aliases = {a for name in former for a in (name, *before[named[name]]["aliases"])}
         after[uuid] = asdict(kind) | {

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bingli.annotation.formats.file import Warn
 from bingli.annotation.formats.layout import plain
 from bingli.annotation.formats.lists import read_list, words
+from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.language import N_, Language, _, translate
 from bingli.annotation.problems import Problem
 from bingli.annotation.text import fold

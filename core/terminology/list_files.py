@@ -8,11 +8,11 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from bingli.annotation.formats.file import Warn
 from bingli.annotation.formats.inputs import Inputs
 from bingli.annotation.formats.layout import plain
 from bingli.annotation.formats.lists import words
 from bingli.annotation.formats.options import Options
+from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.formats.table import Table
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem

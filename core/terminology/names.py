@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from bingli.annotation.formats.file import Warn
+from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.roles import Role, usual_role

@@ -1,8 +1,12 @@
 """Records into a project, de-identified if the user wishes, and its corpus out."""
 
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from bingli.annotation.formats.inputs import SUFFIXES
+from bingli.annotation.formats.inputs import SUFFIXES, Inputs
 from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
@@ -16,7 +20,9 @@ from bingli.core.privacy.choices import (
     remember,
 )
 from bingli.core.privacy.review import Found
+from bingli.core.runtime.progress import Progress
 from bingli.core.store.values import Imported
+from bingli.gui.annotate.assertions_dialog import AssertionsDialog
 from bingli.gui.annotate.identifiers_dialog import IdentifiersDialog
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.export_dialog import ExportDialog
@@ -39,7 +45,22 @@ def take(page: Page, paths: list[Path], *, hide: bool = False) -> None:
             dialogs.tell(page, str(problem))
             return
     go_on = _review if hide or is_deidentified(page.project) else _import
-    page.preview(paths, _("Import"), lambda reader: go_on(page, reader))
+    page.preview(paths, _("Import"), lambda reader: _map_assertions(page, reader, go_on))
+
+
+def _map_assertions(page: Page, reader: Reader, go_on: Callable[[Page, Reader], None]) -> None:
+    def mapped(mapping: dict[str, str], progress: Progress) -> Inputs:
+        inputs = reader(progress)
+        inputs.options = replace(inputs.options, assertions=mapping)
+        return inputs
+
+    def ask(unknown: Counter[str]) -> None:
+        if not unknown:
+            go_on(page, reader)
+        elif dialogs.ask(dialog := AssertionsDialog(page, unknown)):
+            go_on(page, partial(mapped, dialog.mapping))
+
+    page.jobs.start(lambda progress: reader(progress).unknown_assertions(progress.check), ask)
 
 
 def _review(page: Page, reader: Reader) -> None:

@@ -160,7 +160,7 @@ def test_the_schema_is_edited_with_a_count_first_and_undone_after_a_restart(
 
     def edit(dialog):
         dialog.types.table.selectRow(5)
-        dialog.types.heirs.actions()[1].trigger()
+        dialog.types.merge_targets.actions()[1].trigger()
         dialog.types.table.selectRow(2)
         dialog.types.remove.click()
         dialog.types.table.selectRow(0)

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from bingli.annotation.formats.file import File, Warn, line
+from bingli.annotation.formats.file import File, line
+from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.text import is_blank

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bingli.annotation.formats.file import Warn
+from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.core.terminology.list_files import read_rows

@@ -34,9 +34,9 @@ class TypesTab(QWidget):
         )
         self.role.activated.connect(lambda: self._change("role", Role(self.role.currentData())))
         self.colour = button(_("Colour…"), self._choose_colour)
-        self.heirs = QMenu(self)
+        self.merge_targets = QMenu(self)
         self.add = button(_("Add"), self._add, "plus")
-        self.merge = button(_("Merge into…"), self.heirs, "call-merge")
+        self.merge = button(_("Merge into…"), self.merge_targets, "call-merge")
         self.remove = button(_("Remove"), partial(self._drop, None), "trash-can-outline")
         form = QFormLayout()
         titles = (_("Name in files"), _("Chinese label"), _("English label"))
@@ -66,13 +66,13 @@ class TypesTab(QWidget):
         self.key.setCurrentIndex(max(0, self.key.findText(kind.key)))
         self.role.setCurrentIndex(self.role.findData(kind.role.value))
         self.colour.setIcon(theme.icon("circle", kind.colour or "gray"))
-        self.heirs.clear()
-        for other, heir in enumerate(draft.types):
+        self.merge_targets.clear()
+        for other, target in enumerate(draft.types):
             if other != at and draft.old_name(at) and (name := draft.old_name(other)):
-                self.heirs.addAction(literal(heir.label), partial(self._drop, name))
+                self.merge_targets.addAction(literal(target.label), partial(self._drop, name))
         for tool in (*self.fields.values(), self.key, self.role, self.colour, self.remove):
             tool.setEnabled(at >= 0)
-        self.merge.setEnabled(not self.heirs.isEmpty())
+        self.merge.setEnabled(not self.merge_targets.isEmpty())
 
     def _change(self, part: str, value: str) -> None:
         self._draft.change_type(self.table.at, **{part: value})
@@ -88,6 +88,6 @@ class TypesTab(QWidget):
         self.list_rows(len(self._draft.types))
         self.fields["name"].start_typing()
 
-    def _drop(self, heir: str | None) -> None:
-        self._draft.drop_type(self.table.at, heir)
+    def _drop(self, target: str | None) -> None:
+        self._draft.drop_type(self.table.at, target)
         self.list_rows()

@@ -31,7 +31,7 @@ def test_brat(tmp_path, given, line_end):
         "A1\tAssertion T2 absent",
         "A2\tSure T1",
     ]
-    write(tmp_path / "a.ann", line_end.join([*rows, "R1\tOf Arg1:T1 Arg2:T2\t", "#1\tNote T1\t好"]))
+    write(tmp_path / "a.ann", line_end.join([*rows, "R1\tOf Arg1:T1 Arg2:T2\t"]))
     [record] = read(tmp_path / given)
     assert mentions(record) == [(f"糖尿{line_end}病", "Dis"), ("发热", "Sym")]
     assert (record.spans[0].attributes, record.spans[1].assertion) == (

@@ -20,6 +20,7 @@ from bingli.annotation.spans import Span
 from bingli.core.store.project import Project
 from bingli.core.store.values import Status
 from bingli.gui.start import SchemaDialog
+from tests.support import write
 
 LEFT = Qt.MouseButton.LeftButton
 SCHEMA = replace(
@@ -307,3 +308,17 @@ def test_a_span_that_is_drawn_gets_its_relation_suggested(person, open_notes):
     assert waiting(page) == [("顺铂", "剂量")]
     person.press("Space", "Space")
     assert links(page) == [("顺铂", "剂量", "40mg")]
+
+
+def test_unknown_assertions_are_mapped_before_an_import(person, project, tmp_path):
+    def map_it(dialog):
+        dialog.choices["Negation"].setCurrentText("absent")
+        dialog.go.click()
+
+    write(tmp_path / "a.txt", "无咳嗽")
+    path = write(tmp_path / "a.ann", "T1\tSym 1 3\t咳嗽\nA1\tNegation T1\nA2\tAssertion T1 存疑\n")
+    page = person.open(project)
+    person.in_dialog = map_it
+    person.drop(page, path)
+    person.wait()
+    assert attributes(page, 1) == {"咳嗽": {"assertion": "absent", "Assertion": "存疑"}}
