@@ -23,6 +23,7 @@ _COLOURS = {
     "primary": ("#1d6bb8", "#2a72bb"),
     "pressed": ("#175897", "#3583d1"),
     "done": ("#1f8a5b", "#55c493"),
+    "warning": ("#b3401a", "#ffab85"),
     "rail": ("#1c3450", "#11161c"),
 }
 _ROLES = {
@@ -41,12 +42,13 @@ def is_dark() -> bool:
 
 
 def colour(name: str) -> QColor:
-    return QColor(_COLOURS[name][is_dark()])
+    light, dark = _COLOURS[name]
+    return QColor(dark if is_dark() else light)
 
 
 def tinted(base: str | QColor, alpha: int = 46) -> QColor:
     result = QColor(base)
-    result.setAlpha(alpha + 24 * is_dark())
+    result.setAlpha(alpha + 24 if is_dark() else alpha)
     return result
 
 
