@@ -1,9 +1,11 @@
 """A model's card: what it is, what it learned from, and how it scores."""
 
 from datetime import datetime
+from typing import Any
 
 from PySide6.QtWidgets import QFormLayout, QWidget
 
+from bingli.annotation.definitions import ASSERTION, ASSERTION_TYPE
 from bingli.annotation.language import N_, _
 from bingli.annotation.schema import Schema, model_schema
 from bingli.core.analysis.evaluation import score_table
@@ -28,9 +30,15 @@ VARIANT_NAMES = {
     "in-context": N_("Untrained, with examples"),
 }
 FORMAT_NAMES = {"stepwise": N_("stepwise"), "single-step": N_("single-step")}
+_DETAIL_TITLES = {
+    "relations": (N_("Relation: {name}"), N_("All relations")),
+    "attributes": (N_("Attribute: {name}"), N_("All attributes")),
+}
 
 
 class CardView(QWidget):
+    """Shows the card of one model."""
+
     def __init__(self) -> None:
         super().__init__()
         self._facts = QFormLayout(horizontalSpacing=24)
@@ -59,47 +67,50 @@ class CardView(QWidget):
             self._below.addWidget(self.drift, 1)
             # Qt would otherwise show it only in a later turn of the event loop.
             self.drift.show()
+        self._about_scores.setText(_about_scores(card))
         self.scores.setVisible(bool(card.scores))
-        if measured := card.training.get("on_real_notes"):
-            self._about_scores.setText(
-                _(
-                    "On 190 real notes of Yidu-S4K, with the dictionary, it finds {found:.1f}% of "
-                    "the labelled entities, and its exact-match F1 for diseases and drugs is "
-                    "{dis_med_f1:.1f}. Those notes are mostly about cancer. For better results, "
-                    "mark your own records done on the Annotate page and train on them.",
-                    **measured,
-                )
-            )
-            return
-        if not card.scores:
-            self._about_scores.setText(
-                _("There are too few records to hold any back, so there is no dev score.")
-            )
-            return
-        self._about_scores.setText(
-            _(
-                "Exact matches, in percent, on {count} dev records that it did not learn from. "
-                "They chose the epoch, so new notes may score a little lower.",
-                count=card.scores["records"],
-            )
+        if card.scores:
+            titles, _rows = score_table(card.scores)
+            self.scores.fill([f"{title}      " for title in titles], _score_rows(card, schema))
+
+
+def _about_scores(card: Card) -> str:
+    if measured := card.training.get("on_real_notes"):
+        return _(
+            "On 190 real notes of Yidu-S4K, with the dictionary, it finds {found:.1f}% of "
+            "the labelled entities, and its exact-match F1 for diseases and drugs is "
+            "{dis_med_f1:.1f}. Those notes are mostly about cancer. For better results, "
+            "mark your own records done on the Annotate page and train on them.",
+            **measured,
         )
-        schema = schema.with_types(card.scores["types"])
-        titles, rows = score_table(card.scores)
-        self.scores.fill(
-            [f"{title}      " for title in titles],
-            [
-                [
-                    StyledCell(schema[name].label, schema[name].colour)
-                    if name in schema.names
-                    else name,
-                    *(
-                        f"{value:.1f}" if isinstance(value, float) else str(value)
-                        for value in values
-                    ),
-                ]
-                for name, *values in rows
-            ],
-        )
+    if not card.scores:
+        return _("There are too few records to hold any back, so there is no dev score.")
+    return _(
+        "Exact matches, in percent, on {count} dev records that it did not learn from. "
+        "They chose the epoch, so new notes may score a little lower.",
+        count=card.scores["records"],
+    )
+
+
+def _score_rows(card: Card, schema: Schema) -> list[list[str | StyledCell]]:
+    """The entity types, and then any relations and attributes that the model learned."""
+    known = schema.with_types(card.scores["types"])
+    named: list[tuple[str | StyledCell, list[Any]]] = [
+        (StyledCell(known[name].label, known[name].colour) if name in known.names else name, values)
+        for name, *values in score_table(card.scores)[1]
+    ]
+    for key, (title, total) in _DETAIL_TITLES.items():
+        if (figures := card.scores.get(key)) and figures["types"]:
+            *each, (_all, *sums) = score_table(figures)[1]
+            for name, *values in each:
+                shown = ASSERTION_TYPE.label if (key, name) == ("attributes", ASSERTION) else name
+                named.append((_(title, name=shown), values))
+            if len(each) > 1:
+                named.append((_(total), sums))
+    return [
+        [title, *(f"{value:.1f}" if isinstance(value, float) else str(value) for value in values)]
+        for title, values in named
+    ]
 
 
 def _method(card: Card) -> list[str]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyqtgraph
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from bingli.annotation.language import _
@@ -13,6 +14,10 @@ SMOOTHING = 15
 
 
 class Curves(QWidget):
+    """Each chart appears with its first point, so a quick learner shows none."""
+
+    begun = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.points: dict[str, list[tuple[float, float]]] = {"loss": [], "f1": []}
@@ -39,6 +44,7 @@ class Curves(QWidget):
             self.points[name].clear()
             self._lines[name].setData([], [])
             plot.setXRange(0, epochs)
+            plot.hide()
 
     def add(self, curve: str, x: float, y: float) -> None:
         self.points[curve].append((x, y))
@@ -49,3 +55,6 @@ class Curves(QWidget):
                 np.arange(1, len(ys) + 1), SMOOTHING
             )
         self._lines[curve].setData(xs, ys)
+        if len(xs) == 1:
+            self._plots[curve].show()
+            self.begun.emit()

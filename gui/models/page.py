@@ -139,10 +139,11 @@ class ModelsPage(Page):
 
             self.curves = Curves()
             self.jobs.plotted.connect(self.curves.add)
+            self.curves.begun.connect(self._training.show)
             if layout := self._training.layout():
                 layout.addWidget(self.curves)
         self.curves.restart(epochs)
-        self._training.show()
+        self._training.hide()
 
     def _choose_file(self) -> None:
         if path := dialogs.open_file(self, _("Bingli model"), packing.SUFFIX):
