@@ -1,16 +1,17 @@
-"""How far two annotators agree: span F1, and Cohen's kappa over characters."""
+"""How far two annotators agree on spans, attributes, relations and record labels."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from bingli.annotation.definitions import ASSERTION_TYPE
 from bingli.annotation.detail_scoring import attribute_names, score_details
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
-from bingli.annotation.scoring import score
+from bingli.annotation.scoring import Counts, score
 from bingli.annotation.spans import outermost
-from bingli.core.analysis.cases import Figure, Pair, Sheet
+from bingli.core.analysis.cases import Case, Figure, Pair, Sheet
 from bingli.core.analysis.details import by_name, detail_cases, figures_of
 
 
@@ -47,7 +48,26 @@ def agreement(pairs: Sequence[Pair]) -> dict[str, Any]:
     )
     for name, each in details["attributes"]["types"].items():
         each["kappa"] = _attribute_kappa(pairs, name)
-    return figures | {"kappa": _kappa(table), "types": types} | details
+    labels = {name: _label_figures(pairs, name) for name in _label_names(pairs)}
+    return figures | {"kappa": _kappa(table), "types": types} | details | {"labels": labels}
+
+
+def _label_names(pairs: Sequence[Pair]) -> list[str]:
+    return sorted({name for pair in pairs for name in (*pair.gold.labels, *pair.predicted.labels)})
+
+
+def _label_values(pair: Pair, name: str) -> tuple[str, str]:
+    return pair.gold.labels.get(name, ""), pair.predicted.labels.get(name, "")
+
+
+def _label_figures(pairs: Sequence[Pair], name: str) -> dict[str, Any]:
+    values = [_label_values(pair, name) for pair in pairs]
+    counts = Counts(
+        correct=sum(bool(first) and first == second for first, second in values),
+        gold=sum(bool(first) for first, _second in values),
+        predicted=sum(bool(second) for _first, second in values),
+    )
+    return counts.figures() | {"kappa": _kappa(Counter(values))}
 
 
 def _attributes(pairs: Sequence[Pair]) -> set[str]:
@@ -71,42 +91,50 @@ def _attribute_kappa(pairs: Sequence[Pair], name: str) -> float | None:
     )
 
 
+def _rows(
+    pairs: Sequence[Pair], schema: Schema
+) -> Iterator[tuple[str, Mapping[str, Any], list[Case]]]:
+    """Each row's title, figures and differences. The first row is for all entity types."""
+    figures = agreement(pairs)
+    differing = [case for pair in pairs for case in pair.cases if case.kind != "correct"]
+    yield _("All types"), figures, differing
+    for name, each in figures["types"].items():
+        cases = [case for case in differing if any(span.type == name for span in case.spans)]
+        yield schema.with_types([name])[name].label, each, cases
+    for title, cases in by_name(detail_cases(pairs, _attributes(pairs))).items():
+        each = figures["attributes"]["types"].get(title) or figures_of(cases)
+        shown = ASSERTION_TYPE.label if title == ASSERTION_TYPE.name else title
+        yield shown, each, [case for case in cases if case.kind != "correct"]
+    for name, each in figures["labels"].items():
+        unequal = (pair for pair in pairs if len(set(_label_values(pair, name))) > 1)
+        cases = [Case(pair, "value", None, None, label=name) for pair in unequal]
+        yield _("Record label: {name}", name=name), each, cases
+
+
 def agreement_sheet(compared: Sequence[tuple[str, str, Sequence[Pair]]], schema: Schema) -> Sheet:
+    """Every pair's row for all types comes first, and then their other rows."""
     overall: list[list[Figure]] = []
-    by_type: list[list[Figure]] = []
+    others: list[list[Figure]] = []
     for first, second, pairs in compared:
-        figures = agreement(pairs)
-        differing = [case for pair in pairs for case in pair.cases if case.kind != "correct"]
-        for name, each in [(None, figures), *figures["types"].items()]:
-            cases = [c for c in differing if name in (None, *(span.type for span in c.spans))]
-            label = schema.with_types([name])[name].label if name else _("All types")
-            kappa = "" if each["kappa"] is None else f"{each['kappa']:.3f}"
-            values = (first, second, label, len(pairs), each["f1"], kappa, len(cases))
-            (by_type if name else overall).append([Figure(value, cases) for value in values])
-        for title, cases in by_name(detail_cases(pairs, _attributes(pairs))).items():
-            value = figures["attributes"]["types"].get(title, {}).get("kappa")
-            differing = [case for case in cases if case.kind != "correct"]
-            f1, kappa = figures_of(cases)["f1"], "" if value is None else f"{value:.3f}"
-            values = (first, second, title, len(pairs), f1, kappa, len(differing))
-            by_type.append([Figure(value, differing) for value in values])
-    columns = [
-        "A",
-        "B",
-        _("Entity type"),
-        _("Records"),
-        _("F1"),
-        _("Kappa"),
-        _("Differences"),
+        rows = []
+        for title, figures, cases in _rows(pairs, schema):
+            kappa = "" if figures.get("kappa") is None else f"{figures['kappa']:.3f}"
+            values = (first, second, title, len(pairs), figures["f1"], kappa, len(cases))
+            rows.append([Figure(value, cases) for value in values])
+        overall.append(rows[0])
+        others += rows[1:]
+    columns = ["A", "B", _("Labels compared"), _("Records"), _("F1"), _("Kappa"), _("Differences")]
+    notes = [
+        _("On the records that both have finished."),
+        _(
+            "Kappa is over characters for entity types, and over the spans that both have for "
+            "an attribute."
+        ),
     ]
-    return Sheet(
-        _("Agreement"),
-        columns,
-        [*overall, *by_type],
-        [
-            _("On the records that both have finished."),
-            _(
-                "Kappa is over characters for entity types, and over the spans that both have for "
-                "an attribute."
-            ),
-        ],
-    )
+    return Sheet(_("Agreement"), columns, [*overall, *others], notes)
+
+
+def differences(sheet: Sheet) -> Iterator[tuple[str, str, Case]]:
+    """Each difference behind an `agreement_sheet` once, with the names of its two sides."""
+    listed = ((str(row[0]), str(row[1]), case) for row in sheet.rows for case in row[0].cases)
+    return iter(dict.fromkeys(listed))

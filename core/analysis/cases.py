@@ -48,6 +48,8 @@ class Case(NamedTuple):
     predicted: Span | None
     detail: Detail | None = None
     """Set when the case is about a relation or an attribute of its span, not the span itself."""
+    label: str = ""
+    """Set when the case is about a label of the whole record, and so has no span."""
 
     @property
     def spans(self) -> list[Span]:
@@ -57,11 +59,15 @@ class Case(NamedTuple):
     def describe(self, *, gold: bool) -> str:
         """What one side says, such as 发热, 发热 assertion=absent or 希罗达 →dose 1.5g."""
         span, detail = self.gold if gold else self.predicted, self.detail
+        side = self.pair.gold if gold else self.pair.predicted
+        if self.label in side.labels:
+            return f"{self.label}={side.labels[self.label]}"
         if not (span and detail):
             return self.text(span)
         if detail.tail:
             return f"{self.text(span)} →{detail.name} {self.text(detail.tail)}"
-        return f"{self.text(span)} {detail.name}={detail.gold if gold else detail.predicted}"
+        own = next(each for each in side.spans or () if each == span)
+        return f"{self.text(span)} {detail.name}={own.all_attributes[detail.name]}"
 
     def text(self, span: Span | None) -> str:
         return self.pair.gold.mention(span) if span else ""

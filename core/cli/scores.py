@@ -21,6 +21,7 @@ from bingli.core.operations import export as exporting
 from bingli.core.privacy.gate import MASKED, UNCHANGED, records_gate
 
 JsonOption = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
+MaskOption = Annotated[bool, Option("--mask/--no-mask", help="Mask the report's identifiers.")]
 
 
 def evaluate(
@@ -32,7 +33,7 @@ def evaluate(
     train: Annotated[
         Path | None, Option(help="The training set, to slice by seen and unseen.")
     ] = None,
-    mask: Annotated[bool, Option("--mask/--no-mask", help="Mask the report's identifiers.")] = True,
+    mask: MaskOption = True,
 ) -> None:
     """Give strict precision, recall and F1, and count the kinds of error."""
     result = evaluation.evaluate(session.read([gold]), session.read([predicted]))
@@ -65,13 +66,20 @@ def agreement(
     first: Annotated[Path, Argument(metavar="A", help="One annotator's labels.", readable=False)],
     second: Annotated[Path, Argument(metavar="B", help="Another's.", readable=False)],
     as_json: JsonOption = False,
+    output: Annotated[Path | None, Option("--output", "-o", help="REPORT.xlsx")] = None,
+    mask: MaskOption = True,
 ) -> None:
     """Give span F1 and character kappa, on the records that both have labelled."""
     pairs = evaluation.in_common(session.read([first]), session.read([second]))
+    sheet = agreeing.agreement_sheet([("A", "B", pairs)], Schema())
+    if output:
+        exporting.refuse_overwriting(output, [first, second])
+        records = [pair.gold for pair in pairs]
+        gate = records_gate(records, MASKED if mask else UNCHANGED, session.progress)
+        exporting.export_agreement(sheet, gate, output)
     if as_json:
         typer.echo(json.dumps(agreeing.agreement(pairs)))
         return
-    sheet = agreeing.agreement_sheet([("A", "B", pairs)], Schema())
     _print(sheet.columns[2:], (row[2:] for row in sheet.rows))
 
 

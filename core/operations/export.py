@@ -128,6 +128,15 @@ def export_definitions(study: Study, path: Path) -> None:
         write_definitions(file, study)
 
 
+def export_agreement(sheet: Sheet, gate: Gate, path: Path) -> None:
+    """Write the table of `agreement_sheet`, and each difference behind it."""
+    from bingli.core.reports.scores import write_agreement
+
+    format_of(path, "xlsx")
+    with replacing(path) as file:
+        write_agreement(file, sheet, gate)
+
+
 def layer_schema(project: Project, layer: Layer) -> Schema:
     """The types that the layer can have, as the project names and colours them."""
     if layer.kind != LayerKind.RUN:

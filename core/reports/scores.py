@@ -1,14 +1,15 @@
-"""The workbook of an evaluation: its tables, and each error in its sentence."""
+"""The workbooks of an evaluation and of agreement: tables, and each difference in its sentence."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import BinaryIO
 
-from bingli.annotation.language import _
+from bingli.annotation.language import N_, _
 from bingli.annotation.records import Record
 from bingli.annotation.text import Sentences
-from bingli.core.analysis.cases import KIND_NAMES, Figure, Pair, Sheet
+from bingli.core.analysis.agreement import differences
+from bingli.core.analysis.cases import DETAIL_KIND_NAMES, KIND_NAMES, Figure, Pair, Sheet
 from bingli.core.analysis.errors import Analysis
 from bingli.core.privacy.gate import Gate
 from bingli.core.reports.sheets import Book, Column, tint, workbook
@@ -66,6 +67,38 @@ def write_scores(
         )
         columns = [*map(Column, names), Column(_("Sentence"), 90, wrap=True)]
         book.table(_("Errors"), columns, lambda: _error_rows(analysis, shown))
+
+
+def write_agreement(file: BinaryIO, sheet: Sheet, gate: Gate) -> None:
+    """The figures come from the records as they are. Whatever is quoted goes through the gate."""
+
+    @cache
+    def gated(pair: Pair) -> tuple[Pair, Sentences]:
+        shown = Pair(pair.id, gate.record(pair.gold), gate.record(pair.predicted))
+        return shown, Sentences(shown.gold.text)
+
+    def rows() -> Iterator[Row]:
+        for first, second, stored in differences(sheet):
+            pair, sentences = gated(stored.pair)
+            case, row = (
+                stored._replace(pair=pair),
+                [first, second, _(DETAIL_KIND_NAMES[stored.kind])],
+            )
+            for span, is_first in ((case.gold, True), (case.predicted, False)):
+                row += [case.describe(gold=is_first), span.type if span else ""]
+            sentence = ""
+            if spans := case.spans:
+                sentence = sentences.around(min(spans).start, max(span.end for span in spans))
+            yield [pair.id, *row, sentence]
+
+    sides = (
+        _(title, side=side) for side in "AB" for title in (N_("{side} says"), N_("Type in {side}"))
+    )
+    names = (_("Record"), "A", "B", _("Kind"), *sides)
+    with workbook(file) as book:
+        _write(book, sheet)
+        columns = [*map(Column, names), Column(_("Sentence"), 90, wrap=True)]
+        book.table(_("Differences"), columns, rows)
 
 
 def _slice_value(title: str, value: Figure, shown: Shown) -> Figure:
