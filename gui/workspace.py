@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QStackedWidget, QToolButton, QWidget
 
 from bingli.annotation.language import _
 from bingli.core.models.loading import Model
+from bingli.core.review.tasks import news_of
 from bingli.core.store.changes import Changes
 from bingli.core.store.project import Project
 from bingli.gui import theme
@@ -68,6 +69,7 @@ class Workspace(QWidget):
         self._clock.timeout.connect(self.back_up)
         self._clock.start()
         self.back_up()
+        self.annotate.say(news_of(project))
 
     def _tab(self, number: int, page: Page) -> QToolButton:
         self.stack.addWidget(page)

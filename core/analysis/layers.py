@@ -15,6 +15,7 @@ from bingli.core.analysis.cases import Case, Pair
 from bingli.core.analysis.comparison import Comparison, compare
 from bingli.core.analysis.parts import split
 from bingli.core.runtime.progress import Progress
+from bingli.core.store.changes import Changes
 from bingli.core.store.parts import Part
 from bingli.core.store.project import Project
 from bingli.core.store.values import Entry, Layer, Status
@@ -80,7 +81,7 @@ def _with_detail(gold: Labelling, detail: Detail) -> Labelling:
     return Labelling(spans.values(), relations, gold.labels)
 
 
-def mend(project: Project, case: Case) -> None:
+def correct_gold(project: Project, case: Case) -> Changes:
     """Make the gold say what the prediction says."""
 
     def change(entry: Entry) -> Entry:
@@ -91,10 +92,10 @@ def mend(project: Project, case: Case) -> None:
         if case.gold and case.predicted:
             # The label keeps its id, and so its relations, and all that a person said of it.
             start, end, kind = span_order(case.predicted)
-            mended = replace(case.gold, start=start, end=end, type=kind)
-            return entry.with_spans(editing.put(kept, mended))
+            corrected = replace(case.gold, start=start, end=end, type=kind)
+            return entry.with_spans(editing.put(kept, corrected))
         return entry.with_spans(editing.accept(kept, new))
 
     if case.predicted and case.predicted.type not in project.schema().names:
         raise Problem(_("The project has no type {name}.", name=case.predicted.type))
-    project.edit(project.gold, "mend", [case.pair.id], change)
+    return project.edit(project.gold, "mend", [case.pair.id], change)

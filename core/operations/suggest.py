@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from bingli.annotation import editing
 from bingli.annotation.definitions import ASSERTION
@@ -28,6 +28,7 @@ from bingli.core.models.quick.learner import Quick
 from bingli.core.models.quick.refit import Fitted, Hints, Refit
 from bingli.core.operations.rule_details import rule_details
 from bingli.core.operations.subprocess_extractor import kept_extractor
+from bingli.core.review.tasks import SENT, sent_suggestions
 from bingli.core.runtime.child import in_child
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
@@ -56,7 +57,14 @@ class Suggestions:
         """A task that was handed out for blind labelling has no source of suggestions."""
         if self._project.setting("blind"):
             return [OFF]
-        return [OFF, QUICK, *(each.value for each in Shipped), *map(str, library.installed())]
+        sent = [SENT] if self._project.task and self._sent else []
+        return [
+            OFF,
+            *sent,
+            QUICK,
+            *(each.value for each in Shipped),
+            *map(str, library.installed()),
+        ]
 
     @property
     def source(self) -> str:
@@ -66,8 +74,14 @@ class Suggestions:
     def choose(self, source: str) -> None:
         self._project.set_setting("suggestions", source)
 
+    @cached_property
+    def _sent(self) -> dict[str, Record]:
+        return sent_suggestions(self._project)
+
     def _read(self, source: str, record: Record, schema: Schema) -> Record:
         """The record as the source's model reads it."""
+        if source == SENT:
+            return self._sent[record.id]
         if source == QUICK:
             extractor = self._learner or kept_extractor(Shipped.STARTER)
         else:

@@ -1,143 +1,218 @@
-"""From several annotators' versions of a record to the gold."""
+"""From several annotators' versions of a record to the gold.
+
+What everyone agrees on becomes gold without a question. Each difference is a dispute, which the
+adjudicator settles by taking one version, or by labelling the place themselves.
+"""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from math import inf
+from typing import Any, NamedTuple
 
-from bingli.annotation.labelling import says_the_same
+from bingli.annotation import editing
+from bingli.annotation.labelling import Labelling
 from bingli.annotation.language import _
-from bingli.annotation.schema import Schema
 from bingli.annotation.spans import Origin, Span
-from bingli.core.review.tasks import annotators
+from bingli.core.review.draft import Draft
+from bingli.core.review.handout import annotators
+from bingli.core.review.questions import (
+    SETTLED,
+    Key,
+    Question,
+    RelationQuestion,
+    SpanQuestion,
+    detail_questions,
+    span_questions,
+)
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.changes import Changes
 from bingli.core.store.project import Project
-from bingli.core.store.values import GOLD, UNFINISHED, Entry, Status
+from bingli.core.store.values import GOLD, UNFINISHED, Entry, Layer, Purpose, Status
+
+
+class Version(NamedTuple):
+    """One answer to a dispute, and who gave it. The gold's own answer is given by `GOLD`."""
+
+    names: tuple[str, ...]
+    answer: Any
+
+
+@dataclass(frozen=True)
+class Dispute:
+    """A question that the annotators, or they and the gold, answer in different ways."""
+
+    question: Question[Any]
+    is_settled: bool
+
+    @property
+    def versions(self) -> list[Version]:
+        """The version with the most annotators comes first."""
+        question = self.question
+        names: defaultdict[Any, list[str]] = defaultdict(list)
+        for name, answer in question.answers.items():
+            names[answer].append(name)
+        versions = [Version(tuple(some), answer) for answer, some in names.items()]
+        versions.sort(key=lambda version: -len(version.names))
+        if question.gold not in names and (question.gold or self.is_settled or len(names) == 1):
+            versions.append(Version((GOLD,), question.gold))
+        return versions
+
+    @property
+    def proposed(self) -> int | None:
+        """The place of the version that was taken, or else of the majority's. A tie has none."""
+        first, *others = versions = self.versions
+        if self.is_settled:
+            return [version.answer for version in versions].index(self.question.gold)
+        return 0 if all(len(first.names) > len(other.names) for other in others) else None
+
+    @property
+    def order(self) -> tuple[float, int, tuple[Span, ...], str]:
+        """As the note is read. A relation follows both of its spans, and record labels are last."""
+        question = self.question
+        if isinstance(question, RelationQuestion):
+            return question.spans[1].start, 2, question.spans, ""
+        start = question.spans[0].start if question.spans else inf
+        return start, 0 if isinstance(question, SpanQuestion) else 1, question.spans, question.name
 
 
 @dataclass(frozen=True)
 class Versions:
-    """What each annotator says of one record, and where they or the gold disagree."""
+    """What each annotator says of one record. Its methods take the record's entry in the gold."""
 
-    by: Mapping[str, Sequence[Span]]
-    """Each annotator's spans."""
-    gold: Sequence[Span] = ()
-    """The labels that the gold had outside adjudication, as from “Label all like this”."""
+    by: Mapping[str, Labelling]
     flags: Mapping[str, str] = field(default_factory=dict)
     """Who has flagged the record, each with their comment."""
 
-    @property
-    def is_unanimous(self) -> bool:
+    def gold_so_far(self, entry: Entry) -> Entry:
+        """The gold with what everyone agrees on. A finished record stays as it is."""
+        return entry.with_labelling(self._filled(entry).labelling())
+
+    def disputes(self, entry: Entry) -> list[Dispute]:
+        """Settling a span can add disputes about its attributes and relations."""
+        settled = entry.remarks.rejected_details
+        disputes = [
+            Dispute(question, entry.status == Status.DONE or question.key in settled)
+            for question in self._questions(self._filled(entry))
+            # An agreed answer is missing from the gold only if the lead has turned it down.
+            if question.is_disputed or (not question.gold and any(question.answers.values()))
+        ]
+        return sorted(disputes, key=lambda dispute: dispute.order)
+
+    def is_unanimous(self, entry: Entry) -> bool:
         """Whether it can become gold without anyone looking at it."""
-        return not self.disputed and not self.flags and set(self.gold) <= set(self.agreed)
+        return not self.flags and all(dispute.is_settled for dispute in self.disputes(entry))
 
-    def readings(self) -> dict[Span, dict[str, Span]]:
-        """Who has each span, and what each says of it. The gold counts where it disagrees."""
-        found: dict[Span, dict[str, Span]] = {}
-        for name, spans in self.by.items():
-            for span in spans:
-                found.setdefault(span, {})[name] = span
-        for span in self.gold:
-            if span in found and not all(_fits(span, other) for other in found[span].values()):
-                found[span][GOLD] = span
-        return found
+    def take(self, entry: Entry, key: Key, answer: Any) -> Entry:
+        """Settle the dispute that has this key with one of its answers."""
+        draft = self._filled(entry)
+        for question in self._questions(draft):
+            if question.key == key:
+                question.apply(draft, answer)
+                for span in answer if isinstance(question, SpanQuestion) else question.spans:
+                    draft.put(replace(draft.spans[span], origin=Origin.ADJUDICATED))
+        # Changing a decision reopens the record, since it may raise other disputes.
+        changed = replace(entry.with_labelling(draft.labelling()), status=Status.STARTED)
+        return self.gold_so_far(self._settling(changed, [key]))
 
-    @cached_property
-    def agreed(self) -> list[Span]:
-        return [
-            span
-            for span, theirs in self.readings().items()
-            if set(theirs) == set(self.by) and all(says_the_same(span, s) for s in theirs.values())
+    def edit(self, entry: Entry, change: Callable[[Entry], Entry]) -> Entry:
+        """Make the adjudicator's own edit, which settles each question whose answer it changes."""
+        before = self.gold_so_far(entry)
+        after = change(before)
+        earlier = {q.key: q.gold for q in self._questions(Draft(before.record.labelling))}
+        touched = [
+            question.key
+            for question in self._questions(Draft(after.record.labelling))
+            if (question.gold or None) != (earlier.get(question.key) or None)
         ]
+        return self.gold_so_far(self._settling(after, touched))
 
-    @cached_property
-    def disputed(self) -> list[Span]:
-        """Each span that is not agreed, as most of those who have it say it."""
-        agreed = set(self.agreed)
-        return sorted(
-            _commonest(list(theirs.values()))
-            for span, theirs in self.readings().items()
-            if span not in agreed
-        )
+    def _drafts(self) -> dict[str, Draft]:
+        return {name: Draft(labelling) for name, labelling in self.by.items()}
 
-    def gold_so_far(self, entry: Entry, schema: Schema) -> list[Span]:
-        """What the adjudicator has decided, what all agree on, and the gold's undisputed labels."""
-        spans = {span: span for span in entry.record.spans or ()}
-        decided = {span for span in spans if span.origin == Origin.ADJUDICATED}
-        for span in set(self.disputed) - decided:
-            spans.pop(span, None)
-        for span in set(self.agreed) - decided - entry.rejected(schema):
-            spans[span] = replace(span, id=spans[span].id if span in spans else 0)
-        return sorted(spans.values())
+    def _questions(self, gold: Draft) -> list[Question[Any]]:
+        drafts = self._drafts()
+        return [*span_questions(drafts, gold), *detail_questions(drafts, gold)]
 
-    def rivals(self, chosen: Span) -> list[Span]:
-        """The spans that overlap it, where nobody has both."""
-        readings = self.readings()
-        backers = set(readings.get(chosen, ()))
-        return [
-            s for s, theirs in readings.items() if s.overlap(chosen) and backers.isdisjoint(theirs)
-        ]
+    def _filled(self, entry: Entry) -> Draft:
+        gold, drafts = Draft(entry.record.labelling), self._drafts()
+        if entry.status == Status.DONE:
+            return gold
+        settled, rejected = entry.remarks.rejected_details, set(entry.remarks.rejected)
+        for ask in (span_questions, detail_questions):
+            questions: list[Question[Any]] = list(ask(drafts, gold))
+            for question in questions:
+                if question.gold or question.is_disputed or (settled and question.key in settled):
+                    continue
+                if not (isinstance(question, SpanQuestion) and question.spans[0] in rejected):
+                    question.apply(gold, next(iter(question.answers.values())))
+        return gold
 
-
-def _fits(gold: Span, theirs: Span) -> bool:
-    """A gold label that leaves an attribute blank contradicts nobody about it."""
-    return gold.all_attributes.items() <= theirs.all_attributes.items()
+    def _settling(self, entry: Entry, keys: Iterable[Key]) -> Entry:
+        """What was settled about a span that has gone is forgotten, in case it comes back."""
+        asked = {question.key for question in self._questions(Draft(entry.record.labelling))}
+        marks = {*entry.remarks.rejected_details, *keys}
+        kept = tuple(sorted(key for key in marks if key in asked or key[0] != SETTLED))
+        return replace(entry, remarks=replace(entry.remarks, rejected_details=kept))
 
 
-def _commonest(readings: list[Span]) -> Span:
-    return max(readings, key=lambda one: sum(says_the_same(one, other) for other in readings))
+@dataclass(frozen=True)
+class Waiting:
+    """The records that wait for adjudication."""
+
+    versions: Mapping[int, Versions] = field(default_factory=dict)
+    unanimous: frozenset[int] = frozenset()
 
 
-def decided(before: Sequence[Span], entry: Entry) -> Entry:
-    """Mark the spans that the adjudicator has just added or changed as settled."""
-    earlier = {span: span for span in before}
-    spans = [
-        span
-        if span in earlier and says_the_same(span, earlier[span])
-        else replace(span, origin=Origin.ADJUDICATED)
-        for span in entry.record.spans or ()
-    ]
-    return entry.with_spans(spans) if spans else entry
-
-
-def ready(project: Project, progress: Progress) -> dict[int, Versions]:
+def ready(project: Project, progress: Progress) -> Waiting:
     """The records that are not gold yet, and that everyone who has them has finished or skipped."""
-    layers, offered = annotators(project), project.schema().names
+    layers, offered = annotators(project), set(project.schema().names)
     closed = set(project.members(project.gold, [Status.DONE]))
     for layer in layers:
         if "fork_of" not in layer.details:
             forks = [each for each in layers if each.details.get("fork_of") == layer.name]
             elsewhere = {id_ for fork in forks for id_ in project.members(fork, [Status.DONE])}
-            closed.update(set(project.members(layer, UNFINISHED)) - elsewhere)
-    found: defaultdict[int, dict[str, list[Span]]] = defaultdict(dict)
+            closed.update(set(_members(project, layer, UNFINISHED)) - elsewhere)
+    found: defaultdict[int, dict[str, Labelling]] = defaultdict(dict)
     flags: defaultdict[int, dict[str, str]] = defaultdict(dict)
     for layer in layers:
-        ids = [id_ for id_ in project.members(layer) if id_ not in closed]
+        ids = [id_ for id_ in _members(project, layer, tuple(Status)) if id_ not in closed]
         for entry in progress.each(_("Reading records"), project.entries(layer, ids), len(ids)):
             if entry.status == Status.DONE:
-                spans = [span for span in entry.record.spans or () if span.type in offered]
-                found[entry.id][layer.name] = spans
+                labelling = entry.record.labelling
+                gone = dict.fromkeys({span.type for span in labelling.spans} - offered)
+                found[entry.id][layer.name] = editing.retype(labelling, gone) if gone else labelling
             if entry.remarks.flagged:
                 flags[entry.id][layer.name] = entry.remarks.comment
-    waiting = {}
-    for entry in project.entries(project.gold, sorted(found)):
+    waiting, unanimous = {}, set()
+    golds = project.entries(project.gold, sorted(found))
+    for entry in progress.each(_("Comparing versions"), golds, len(found)):
         if entry.remarks.flagged:
             flags[entry.id][GOLD] = entry.remarks.comment
-        own = [span for span in entry.record.spans or () if span.origin != Origin.ADJUDICATED]
-        waiting[entry.id] = Versions(found[entry.id], own, flags[entry.id])
-    return waiting
+        waiting[entry.id] = Versions(found[entry.id], flags[entry.id])
+        if waiting[entry.id].is_unanimous(entry):
+            unanimous.add(entry.id)
+    return Waiting(waiting, frozenset(unanimous))
 
 
-def take_unanimous(project: Project, waiting: Mapping[int, Versions]) -> Changes:
+def _members(project: Project, layer: Layer, statuses: Sequence[Status]) -> list[int]:
+    """What an annotator labelled in a calibration round is only a test of them."""
+    return [
+        id_
+        for id_, each in project.team.assignments(layer).items()
+        if each.status in statuses and each.purpose is not Purpose.CALIBRATION
+    ]
+
+
+def finished(versions: Versions, entry: Entry) -> Entry:
+    return replace(versions.gold_so_far(entry), status=Status.DONE)
+
+
+def take_unanimous(project: Project, waiting: Waiting) -> Changes:
     """Finish the records that have nothing to settle, and that nobody has flagged."""
-    schema = project.schema()
 
     def finish(entry: Entry) -> Entry:
-        if entry.status == Status.DONE or entry.remarks.rejected:
-            return entry
-        spans = waiting[entry.id].gold_so_far(entry, schema)
-        return replace(entry.with_spans(spans), status=Status.DONE)
+        versions = waiting.versions[entry.id]
+        return finished(versions, entry) if versions.is_unanimous(entry) else entry
 
-    ids = [id_ for id_, versions in waiting.items() if versions.is_unanimous]
-    return project.edit(project.gold, "adjudicate", ids, finish)
+    return project.edit(project.gold, "adjudicate", sorted(waiting.unanimous), finish)

@@ -1,115 +1,170 @@
 """Task files: small projects that go to annotators' PCs and come back."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from random import Random
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.annotation.records import Record
-from bingli.core.privacy.gate import CORPUS, corpus_privacy, project_gate
+from bingli.annotation.records import Record, Source
+from bingli.core.extraction.runner import Item
+from bingli.core.privacy.gate import Gate, corpus_privacy, project_gate
+from bingli.core.review import guideline
+from bingli.core.review.handout import Handout, shares
 from bingli.core.runtime.files import building, portable
 from bingli.core.runtime.progress import Progress
+from bingli.core.store.merging import Merged, ReturnedTask
 from bingli.core.store.project import Project
-from bingli.core.store.team import Merged
-from bingli.core.store.values import UNFINISHED, Entry, Layer, LayerKind, Query, Status
+from bingli.core.store.team import Assignment
+from bingli.core.store.values import (
+    NUMBER_IN_PROJECT,
+    UNFINISHED,
+    Entry,
+    Imported,
+    Layer,
+    Purpose,
+    Status,
+)
 
 SUFFIX = ".bingli-task"
+SENT = "sent"
+"""The name of the run in which a task holds the suggestions that were sent with it."""
+
+Suggest = Callable[[Sequence[Record]], Sequence[Record]]
+"""Gives the records as a model labels them."""
 
 
-@dataclass(frozen=True)
-class Handout:
-    annotators: Sequence[str]
-    count: int
-    """How many new records, for all of them together."""
-    overlap: float = 0.2
-    """The share of those that every annotator gets."""
-    suggestions: bool = True
-    masks: bool = CORPUS.mask
-    metadata: bool = CORPUS.metadata
-    password: str = ""
+def hand_out(
+    project: Project,
+    plan: Handout,
+    folder: Path,
+    progress: Progress,
+    suggest: Suggest | None = None,
+) -> dict[Path, int]:
+    """Write a file for each annotator, with their share and whatever they have not finished.
 
-
-def annotators(project: Project) -> list[Layer]:
-    return [layer for layer in project.layers() if layer.kind == LayerKind.ANNOTATOR]
-
-
-def unassigned(project: Project) -> list[int]:
-    held = [*UNFINISHED, Status.DONE]
-    taken = {id_ for layer in annotators(project) for id_ in project.members(layer, held)}
-    waiting = project.find(project.gold, Query(statuses=UNFINISHED))
-    return [id_ for id_ in waiting if id_ not in taken]
-
-
-def hand_out(project: Project, plan: Handout, folder: Path, progress: Progress) -> dict[Path, int]:
-    """A file for each annotator, with their share and whatever they have not finished.
-
-    Gives each file's number of records. If writing fails, handing out again sends the same ones.
+    Give each file's number of records. If writing fails, the records stay theirs, and go into
+    their next task.
     """
-    free = unassigned(project)
-    chosen = Random().sample(free, min(plan.count, len(free)))
-    common, written = round(plan.overlap * len(chosen)), {}
-    shares = [
-        chosen[:common] + chosen[common + at :: len(plan.annotators)]
-        for at in range(len(plan.annotators))
-    ]
-    for layer in [project.team.assign(name, []) for name in plan.annotators]:
-        project.team.assign(layer.name, shares.pop(0))
-    layers = list(map(project.layer, plan.annotators))
+    drawn = shares(project, plan)
+    # A name that cannot be used is refused before anyone has been given a record.
+    layers = [project.team.assign(name, []) for name in drawn]
+    for name, ids in drawn.items():
+        project.team.assign(name, ids, plan.purpose)
     going = {id_ for layer in layers for id_ in project.members(layer, UNFINISHED)}
-    privacy = corpus_privacy(mask=plan.masks, metadata=plan.metadata)
-    gate = project_gate(project, going, privacy, progress)
-    for layer in layers:
-        if ids := sorted(project.members(layer, UNFINISHED)):
-            path = _free_path(folder, f"{project.path.stem}-{layer.name}")
-            entries = progress.each(layer.name, project.entries(layer, ids), len(ids))
-            _write(project, layer, list(map(gate.entry, entries)), plan, path)
-            written[path] = len(ids)
-    if not written:
+    if not going:
         raise Problem(_("There is nothing to hand out: every record is done or is someone else's."))
+    privacy = corpus_privacy(mask=plan.masks, metadata=plan.metadata)
+    gate, written = project_gate(project, going, privacy, progress), {}
+    for layer in layers:
+        task = _Task(project, layer, plan, gate)
+        if task.going:
+            path = _free_path(folder, f"{project.path.stem}-{layer.name}")
+            task.write(path, suggest, progress)
+            written[path] = len(task.going)
     return written
 
 
 def _free_path(folder: Path, wanted: str) -> Path:
     """An earlier task may hold work that has not been merged, so none is ever replaced."""
-    paths = (folder / f"{portable(wanted)}{f'-{n}' * (n > 1)}{SUFFIX}" for n in count(1))
+    name = portable(wanted)
+    paths = (folder / (f"{name}-{n}{SUFFIX}" if n > 1 else name + SUFFIX) for n in count(1))
     return next(path for path in paths if not path.exists())
 
 
-def _write(project: Project, layer: Layer, entries: list[Entry], plan: Handout, path: Path) -> None:
-    """The entries have been through the gate."""
+class _Task:
+    """One annotator's task, before it is written. All that it quotes goes through the gate."""
 
-    def travelling(entry: Entry) -> Record:
-        record = entry.record
-        if plan.metadata:
-            return Record(record.text, id=entry.uuid, meta=record.meta, source=record.source)
-        return Record(record.text, id=entry.uuid)
+    def __init__(self, project: Project, layer: Layer, plan: Handout, gate: Gate) -> None:
+        self._project, self._layer, self._plan, self._gate = project, layer, plan, gate
+        self._all = project.team.assignments(layer)
+        self.going = {id_: a for id_, a in sorted(self._all.items()) if a.status in UNFINISHED}
+        # A model may have learned the gold, so a calibration round gets no suggestions at all.
+        is_calibration = any(each.purpose is Purpose.CALIBRATION for each in self.going.values())
+        self._is_blind = is_calibration or not plan.suggestions
 
-    uuid, types = project.team.identity()
-    with (
-        building(path) as partial,
-        Project.create(partial, project.schema(), plan.password) as task,
-    ):
-        ids = task.import_records(map(travelling, entries), "task").record_ids
-        begun = [replace(entry, id=id_) for entry, id_ in zip(entries, ids, strict=True)]
-        task.team.receive(task.gold, begun)
-        for kind, file in project.codings.lists().items():
-            task.codings.load(kind, file.name, {}, project.codings.terms(kind))
-        task.set_setting("blind", not plan.suggestions)
-        task.set_setting("task", {"project": uuid, "annotator": layer.name, "types": types})
+    def write(self, path: Path, suggest: Suggest | None, progress: Progress) -> None:
+        project, gate = self._project, self._gate
+        own = project.entries(self._layer, self.going)
+        stored = list(map(self._starting_point, own))
+        entries = list(map(gate.entry, progress.each(self._layer.name, stored, len(stored))))
+        versions = project.guidelines.versions()
+        news = list(map(gate.text, guideline.news(versions, _known_version(self._all))))
+        schema = project.schema()
+        text = "\n".join([*news, "", gate.text(schema.guideline)]).strip()
+        uuid, types = project.team.identity()
+        about = {"project": uuid, "annotator": self._layer.name, "types": types}
+        with (
+            building(path) as partial,
+            Project.create(partial, replace(schema, guideline=text), self._plan.password) as task,
+        ):
+            arrived = task.import_records(map(self._unlabelled, stored, entries), "task")
+            ids = arrived.record_ids
+            task.team.receive(
+                task.gold, [replace(e, id=id_) for e, id_ in zip(entries, ids, strict=True)]
+            )
+            task.set_setting("blind", self._is_blind)
+            task.set_setting("task", about | {"guideline": versions[-1].number, "news": news})
+            if suggest and not self._is_blind:
+                self._add_suggestions(task, arrived, suggest([entry.record for entry in stored]))
+
+    def _starting_point(self, entry: Entry) -> Entry:
+        """Gold that goes to someone else to be revised starts from the gold, unless it is blind."""
+        is_revision = self.going[entry.id].purpose is Purpose.AGAIN
+        if not is_revision or entry.status != Status.NEW or self._is_blind:
+            return entry
+        return entry.with_labelling(
+            self._project.entry(self._project.gold, entry.id).record.labelling
+        )
+
+    def _unlabelled(self, stored: Entry, gated: Entry) -> Record:
+        """Its title is its number in the project and the name of its column, such as 现病史."""
+        record = Record(gated.record.text, id=gated.uuid, extra={NUMBER_IN_PROJECT: stored.id})
+        if self._plan.metadata:
+            return replace(record, meta=gated.record.meta, source=gated.record.source)
+        column = stored.record.source.column
+        return replace(record, source=Source(column=column and self._gate.text(column)))
+
+    def _add_suggestions(self, task: Project, arrived: Imported, found: Sequence[Record]) -> None:
+        """Only the labels are sent. The model and even its name stay with the lead."""
+        run = task.start_run(SENT, arrived, {})
+        gated = (replace(self._gate.record(record), observations=()) for record in found)
+        pairs = zip(arrived.record_ids, gated, strict=True)
+        task.add_predictions(run, [Item(id_, record) for id_, record in pairs])
+        task.set_setting("suggestions", SENT)
+
+
+def _known_version(assignments: Mapping[int, Assignment]) -> int:
+    """The earliest version of the guideline that the annotator may still have in mind."""
+    versions = [each.guideline for each in assignments.values() if each.status in UNFINISHED]
+    if returned := [each.guideline for each in assignments.values() if each.has_returned]:
+        versions.append(max(returned))
+    return min(versions)
+
+
+def sent_suggestions(task: Project) -> dict[str, Record]:
+    """The records as the lead's model labelled them, by their ids. A task may have none."""
+    runs = (layer for layer in task.layers() if layer.name == SENT)
+    return {record.id: record for run in runs for record in task.finished(run)}
+
+
+def news_of(project: Project) -> list[str]:
+    """What a task has to tell its annotator about changes to the guideline."""
+    return list(project.task.get("news", ())) if project.task else []
 
 
 def merge(project: Project, path: Path, password: str = "") -> Merged:
     with Project(path, read_only=True, password=password) as task:
-        if not task.task:
+        if not (about := task.task):
             raise Problem(_("{path} is a project, not a task file.", path=path))
-        if task.task["project"] != project.team.identity()[0]:
+        if about["project"] != project.team.identity()[0]:
             raise Problem(_("{path} was handed out from another project.", path=path))
         entries = list(task.entries(task.gold, task.members(task.gold)))
-        sent = task.schema()
-    return project.team.merge(task.task["annotator"], entries, task.task["types"], sent)
+        returned = ReturnedTask(
+            about["annotator"], entries, task.schema(), about["types"], about.get("guideline", 1)
+        )
+    return project.team.merge(returned)
 
 
 def merge_lines(merged: Merged) -> Iterator[str]:
@@ -131,6 +186,17 @@ def merge_lines(merged: Merged) -> Iterator[str]:
             "Records that came back changed after they had become gold: {count}. They are flagged "
             "on the Annotate page. Reopen one to adjudicate it again.",
             count=merged.after_gold,
+        )
+    if merged.reopened:
+        yield _(
+            "Revised records that differ from the gold, and go to adjudication again: {count}.",
+            count=merged.reopened,
+        )
+    if merged.outdated:
+        yield _(
+            "Records that were labelled under an earlier guideline: {count}. You can hand them "
+            "out again.",
+            count=merged.outdated,
         )
     if merged.removed_details:
         yield _(

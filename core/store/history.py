@@ -139,10 +139,6 @@ def top(connection: Connection, layer_id: int, stack: Stack) -> int | None:
     return connection.execute(query.order_by(order).limit(1)).scalar()
 
 
-def record_of(connection: Connection, edit_id: int | None) -> int | None:
-    return connection.execute(select(history.c.record_id).where(history.c.id == edit_id)).scalar()
-
-
 def step(connection: Connection, layer_id: int, stack: Stack) -> Changes:
     """Undo or redo one edit."""
     if (edit_id := top(connection, layer_id, stack)) is None:

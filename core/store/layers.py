@@ -21,7 +21,9 @@ from sqlalchemy import (
 from bingli.annotation.definitions import ASSERTION
 from bingli.annotation.schema_changes import LabelCounts
 from bingli.core.store.tables import annotations, entity_types, imports, layers, records, spans
-from bingli.core.store.values import Layer, LayerKind, Query, Status
+from bingli.core.store.values import NUMBER_IN_PROJECT, Layer, LayerKind, Query, Status
+
+_RECORD_NUMBER = re.compile(r"(?:no\.?|编号|#)\s*(\d{1,9})", re.IGNORECASE)
 
 
 def listed(connection: Connection) -> list[Layer]:
@@ -102,6 +104,15 @@ def _has_span(wanted: Query) -> ColumnElement[bool]:
 
 
 def _holding(search: str) -> ColumnElement[bool]:
+    if numbered := _RECORD_NUMBER.fullmatch(search):
+        in_project = func.json_extract(records.c.extra, f"$.{NUMBER_IN_PROJECT}")
+        # No.12 is also how a lymph node station is written.
+        has_number = func.coalesce(in_project, records.c.id) == int(numbered[1])
+        return has_number | _containing(search)
+    return _containing(search)
+
+
+def _containing(search: str) -> ColumnElement[bool]:
     def holds(value: Any, part: str = search) -> ColumnElement[bool]:
         # Folding the case of a whole archive costs more than searching it.
         folded = func.lower(value) if re.search("[A-Za-z]", part) else value

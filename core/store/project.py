@@ -179,11 +179,6 @@ class Project:
         with self._database.transaction() as connection:
             return history.top(connection, layer.id, stack)
 
-    def next_step(self, layer: Layer, stack: history.Stack) -> int | None:
-        """The record that `step` would change."""
-        with self._database.transaction() as connection:
-            return history.record_of(connection, history.top(connection, layer.id, stack))
-
     def label_counts(self) -> LabelCounts:
         with self._database.transaction() as connection:
             return layers.label_counts(connection)

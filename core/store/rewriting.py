@@ -24,7 +24,7 @@ OWN_NAMES = {
     *("uuid", "fingerprint", "lineage", "versions", "version", "created", "at"),
     *("action", "assertion", "doubt", "kind", "origin", "part", "stack", "status", "type", "types"),
     *("id_column", "patient_column", "date_column", "date_order", "column", "schema", "model"),
-    *("layers.name", "settings.name", "verdicts.notes", "guidelines.names", "annotations.purpose"),
+    *("layers.name", "settings.name", "verdicts.notes", "guidelines.names", "purpose"),
 }
 CELLS = {"meta", "extra"}
 """Under these names lie the user's own columns, which may have any names."""

@@ -13,6 +13,8 @@ from bingli.annotation.spans import Span
 from bingli.annotation.suggestions import DetailKey
 
 GOLD = "gold"
+NUMBER_IN_PROJECT = "number_in_project"
+"""In a task, the key of `Record.extra` that holds the record's id in the lead's project."""
 
 
 class Status(StrEnum):
@@ -25,6 +27,16 @@ class Status(StrEnum):
 
 
 UNFINISHED = (Status.NEW, Status.STARTED)
+
+
+class Purpose(StrEnum):
+    """Why an annotator was given a record."""
+
+    NEW = "new"
+    CALIBRATION = "calibration"
+    """To label a gold record without seeing the gold, and be scored against it."""
+    AGAIN = "again"
+    """To revise a finished record, as after a change of guideline."""
 
 
 class LayerKind(StrEnum):
@@ -106,6 +118,12 @@ class Entry:
     """The random stamps of all its edits. An older copy's lineage is a prefix of a newer one's."""
     versions: str = ""
     """In a run, the version of each stage that has read the record."""
+
+    @property
+    def number(self) -> int:
+        """What the lead and the annotators call the record. A task keeps the project's numbers."""
+        number = self.record.extra.get(NUMBER_IN_PROJECT)
+        return number if isinstance(number, int) else self.id
 
     def with_spans(self, spans: Iterable[Span]) -> "Entry":
         """Replace the spans. Relations between the spans that remain are kept."""

@@ -46,7 +46,7 @@ from bingli.gui.widgets.editor import Editor
 from bingli.gui.widgets.entity_table import EntityTable
 from bingli.gui.widgets.erasing import ErasingCommands
 from bingli.gui.widgets.page import Page
-from bingli.gui.widgets.record_list import STATUS_NAMES, details_of, title_of
+from bingli.gui.widgets.record_list import STATUS_NAMES, details_of, numbered_title
 from bingli.gui.widgets.tables import LazyRows, StyledCell, TableView
 
 
@@ -256,7 +256,7 @@ class AnnotatePage(Page):
 
     def _show_state(self) -> None:
         entry, gold = self.entry, self.project.gold
-        state = f"{title_of(entry.record)}  ·  {_(STATUS_NAMES[entry.status])}" if entry else ""
+        state = f"{numbered_title(entry)}  ·  {_(STATUS_NAMES[entry.status])}" if entry else ""
         self._heading.setText(state or _("No record matches"))
         remarks = entry.remarks if entry else Remarks()
         self._comment.setText(f"⚑ {remarks.comment}" if remarks.flagged else remarks.comment)

@@ -13,6 +13,7 @@ from bingli.annotation.spans import Span
 from bingli.annotation.suggestions import Detail
 from bingli.core.models.loading import model_label
 from bingli.core.operations.suggest import OFF, QUICK, Suggestions
+from bingli.core.review.tasks import SENT
 from bingli.core.store.values import UNFINISHED
 from bingli.gui.jobs import Background
 from bingli.gui.widgets.editor import Editor
@@ -37,7 +38,11 @@ class Suggester(QComboBox):
         self.activated.connect(self._chosen)
 
     def refresh(self) -> None:
-        titles = {OFF: _("Off"), QUICK: _("Learning from your labels")}
+        titles = {
+            OFF: _("Off"),
+            SENT: _("Sent with the task"),
+            QUICK: _("Learning from your labels"),
+        }
         self.clear()
         for source in self._suggestions.sources():
             self.addItem(titles.get(source) or Path(model_label(source)).name, source)

@@ -25,6 +25,8 @@ from bingli.gui.widgets.basics import button, column, label, row
 
 
 class CurveView(QWidget):
+    """Trains on growing shares of the gold, and draws the scores."""
+
     def __init__(self, project: Project, jobs: JobBar) -> None:
         super().__init__()
         self._project, self._jobs = project, jobs

@@ -1,4 +1,4 @@
-"""Compare two layers, open any number's cases, and mend the gold."""
+"""Compare two layers, open any number's cases, and correct the gold."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QSplitter, QStackedWidget, Q
 
 from bingli.annotation.language import _
 from bingli.core.analysis import layers
-from bingli.core.analysis.cases import Case, Pair, Sheet
+from bingli.core.analysis.cases import Pair, Sheet
 from bingli.core.analysis.comparison import Comparison
 from bingli.core.analysis.errors import Analysis, side_by_side
 from bingli.core.operations.export import export_errors
@@ -50,7 +50,7 @@ class ErrorsPage(Page):
         self.learned = QCheckBox(_("Count records that it learned from"))
         self.export_button = button(_("Export to Excel…"), self._export, "microsoft-excel")
         self._scope = label(role="muted", elide=True)
-        self.tabs, self.cases, self.slice_by = QTabWidget(), CasesView(), QComboBox()
+        self.tabs, self.cases, self.slice_by = QTabWidget(), CasesView(project, self), QComboBox()
         titles = (
             _("Scores"),
             _("By overlap"),
@@ -79,8 +79,8 @@ class ErrorsPage(Page):
         self.learned.clicked.connect(self._compare)
         self.slice_by.activated.connect(self._slice)
         self.cases.sought.connect(self.record_wanted)
-        self.cases.mended.connect(self._mend)
-        self.loading.changed.connect(lambda: self.cases.mend.blockSignals(self.loading.busy))
+        self.cases.corrected.connect(self._score_again)
+        self.loading.changed.connect(lambda: self.cases.correct.blockSignals(self.loading.busy))
 
     def _build(self) -> None:
         advice = _(
@@ -162,7 +162,7 @@ class ErrorsPage(Page):
         self.report, chosen = report, self.slice_by.currentText()
         sides = (self.reference.currentText(), _("Predicted"))
         self.cases.set_sides(
-            report.analysis.schema, sides, mendable=self.reference.layer == self.project.gold
+            report.analysis.schema, sides, can_correct=self.reference.layer == self.project.gold
         )
         for view, sheet in zip(self.sheets, report.sheets, strict=True):
             view.show_sheet(sheet)
@@ -191,18 +191,21 @@ class ErrorsPage(Page):
         self.cases.setVisible(tab < len(self._views))
         self.cases.show_cases(self._views[tab].cases if tab < len(self._views) else (), row)
 
-    def _mend(self, case: Case) -> None:
+    def _score_again(self, id_: int) -> None:
+        """Only this record's gold has changed, so no other is read again."""
         if not self.report:
             return
-        layers.mend(self.project, case)
-        paired, id_ = self.report.paired, case.pair.id
+        paired = self.report.paired
         gold = self.project.entry(self.project.gold, id_).record
-        mended = [
+        corrected = [
             [Pair(id_, gold, pair.predicted) if pair.id == id_ else pair for pair in pairs]
             for pairs in paired.by_layer
         ]
         row = self.cases.table.currentIndex().row()
-        self._analyse(lambda _progress: replace(paired, by_layer=mended), row)
+        # A further change may come before the scores are ready, and must build on this one.
+        current = replace(paired, by_layer=corrected)
+        self.report = replace(self.report, paired=current)
+        self._analyse(lambda _progress: current, row)
 
     def _export(self) -> None:
         if not (report := self.report):

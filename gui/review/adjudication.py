@@ -1,154 +1,217 @@
-"""The annotators' versions side by side, and below them the gold, with what is disputed dashed."""
+"""One dispute at a time, above the gold as it stands and beside the types and the guideline."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from bingli.annotation.language import _
-from bingli.annotation.spans import ASSERTION_NAMES, Span
-from bingli.core.review.adjudication import Versions, take_unanimous
-from bingli.core.store.history import Stack
+from bingli.core.review import wording
+from bingli.core.review.adjudication import Waiting, take_unanimous
+from bingli.core.review.adjudicator import Adjudicator
+from bingli.core.review.questions import RelationQuestion, SpanQuestion
+from bingli.core.store.changes import Changes
 from bingli.core.store.project import Project
-from bingli.core.store.values import Status
-from bingli.gui.widgets import dialogs
+from bingli.core.store.values import Entry
+from bingli.gui.review.dispute_view import DisputeView, ShownVersion
 from bingli.gui.widgets.basics import Command, button, column, label, panel, row, side_by_side
 from bingli.gui.widgets.editor import Editor
-from bingli.gui.widgets.record_list import RecordList
-from bingli.gui.widgets.text_view import TextView
+from bingli.gui.widgets.record_list import RecordList, numbered_title
+from bingli.gui.widgets.undo_bar import UndoBar
+
+
+class _GoldEditor(Editor):
+    """Shows what the annotators agree on as labels, and lets an edit settle a dispute."""
+
+    edited = Signal()
+
+    def __init__(self, project: Project, keys_in: QWidget, state: Adjudicator) -> None:
+        super().__init__(project, keys_in)
+        self._state = state
+
+    def read_entry(self, record_id: int) -> Entry:
+        return self._state.gold or super().read_entry(record_id)
+
+    def edit(self, action: str, change: Callable[[Entry], Entry]) -> None:
+        if self._state.edit(action, change):
+            self.reload()
+            self.edited.emit()
 
 
 class Adjudication(QWidget):
+    """The tab that shows an `Adjudicator`."""
+
     changed = Signal()
+    """The records that wait must be read again."""
 
     def __init__(self, project: Project) -> None:
         super().__init__()
         self._project = project
-        self._waiting: Mapping[int, Versions] = {}
+        self.state = Adjudicator(project)
         self.records = RecordList(partial(project.entry, project.gold))
-        self.view = Editor(project, self)
+        self.view = _GoldEditor(project, self, self.state)
         self.view.set_size(1.15, 1)
-        self.sides: list[TextView] = []
-        self._above = row()
-        self._state = label(role="heading", elide=True)
-        self.flags = label(wrap=True)
+        self.versions, self.undo_bar = DisputeView(), UndoBar(project, self)
+        self.heading, self.subject = (
+            label(role="muted", elide=True),
+            label(role="question", elide=True),
+        )
+        self.flags, self.hint = label(wrap=True), label(role="muted", wrap=True)
+        self.guideline = QPlainTextEdit(readOnly=True)
         self.unanimous = button("", self._take_unanimous, "check-all")
         self.finish = button(_("Done, next"), self._finish, "check", "primary", "Ctrl+Enter")
-        tools = (
-            button("", partial(self._step, "undo"), "undo", "quiet", _("Undo") + " (Ctrl+Z)"),
-            button(_("Accept"), self.view.accept, "check", tip="Space"),
-            button(_("Reject"), self.view.remove, "close", tip="Delete"),
-            self.finish,
-        )
-        for tool in tools:
-            tool.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        gold = panel(row((self._state, 1), *tools), self.flags, (self.view, 1), self.view.types)
-        self.view.types.hide()
-        right = QWidget()
-        right.setLayout(column((self._above, 2), (gold, 3)))
-        self.setLayout(
-            column(side_by_side((panel((self.records, 1), self.unanimous), 240), (right, 1000)))
-        )
-        self.setFocusProxy(self.view)
+        self._build()
         for command in (
             Command("", ("Ctrl+Return", "Ctrl+Enter"), self.finish.click, repeats=False),
             Command("", ("Ctrl+Down",), partial(self.records.move_by, 1)),
             Command("", ("Ctrl+Up",), partial(self.records.move_by, -1)),
-            Command("", ("Ctrl+Z",), partial(self._step, "undo")),
-            Command("", ("Ctrl+Y",), partial(self._step, "redo")),
+            Command("", ("F2",), self._switch),
         ):
             command.on(self)
         self.records.chosen.connect(self._open)
-        self.records.clicked.connect(lambda: self.view.setFocus())
-        self.view.changed.connect(self._show_state)
-        self.view.picked.connect(self._follow)
+        self.records.clicked.connect(lambda: self.versions.setFocus())
+        self.versions.taken.connect(self._take)
+        self.versions.stepped.connect(self._step)
+        self.versions.undecided.connect(lambda: self._show_hint(wording.tie(self.state.dispute)))
+        self.view.edited.connect(self._edited)
         self.view.customContextMenuRequested.connect(self._offer)
+        self.undo_bar.stepped.connect(self._undone)
 
-    def show_waiting(self, waiting: Mapping[int, Versions]) -> None:
-        self._waiting = waiting
-        self.view.types.show_schema(self._project.schema())
-        settled = sum(versions.is_unanimous for versions in waiting.values())
-        self.unanimous.setText(" " + _("Take {count} undisputed", count=settled))
-        self.unanimous.setEnabled(bool(settled))
-        self.records.fill(sorted(waiting, key=lambda id_: waiting[id_].is_unanimous))
+    def _build(self) -> None:
+        tools = (
+            button("", partial(self._step, -1), "chevron-left", "quiet", _("Previous dispute")),
+            button("", partial(self._step, 1), "chevron-right", "quiet", _("Next dispute")),
+            self.finish,
+        )
+        for tool in (*tools, self.guideline):
+            tool.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        titles = column(self.heading, self.subject, spacing=0)
+        dispute = panel(row((titles, 1), *tools, spacing=4), self.flags, self.versions, self.hint)
+        middle = QWidget()
+        middle.setLayout(column(dispute, (panel((self.view, 1), self.undo_bar, margin=4), 1)))
+        at_hand = panel(self.view.types, label(_("Guideline"), "heading"), (self.guideline, 1))
+        listed = panel((self.records, 1), self.unanimous)
+        self.setLayout(column(side_by_side((listed, 210), (middle, 720), (at_hand, 320))))
+        self.setFocusProxy(self.versions)
+
+    def show_waiting(self, waiting: Waiting) -> None:
+        self.state.waiting, schema = waiting, self._project.schema()
+        self.view.types.show_schema(schema)
+        self.guideline.setPlainText(schema.guideline)
+        self.unanimous.setText(" " + _("Take {count} undisputed", count=len(waiting.unanimous)))
+        self.unanimous.setEnabled(bool(waiting.unanimous))
+        self.records.fill(sorted(waiting.versions, key=lambda id_: id_ in waiting.unanimous))
+        self.undo_bar.refresh()
 
     def _open(self) -> None:
-        project, id_, schema = self._project, self.records.current_id, self._project.schema()
-        versions = self._waiting[id_] if id_ else Versions({})
-        self.view.captions = {
-            span: _whose(theirs)
-            for span, theirs in versions.readings().items()
-            if span in versions.disputed
-        }
-        self.view.versions = versions
+        self.state.open(self.records.current_id)
+        self.view.open(self.state.gold, self._project.schema())
         flags = [
-            _("Flagged by {name}: {comment}", name=n, comment=c) for n, c in versions.flags.items()
+            _("Flagged by {name}: {comment}", name=wording.people([name]), comment=comment)
+            for name, comment in self.state.flags.items()
         ]
         self.flags.setText("\n".join(f"⚑ {flag}" for flag in flags))
         self.flags.setVisible(bool(flags))
-        self.view.open(project.entry(project.gold, id_) if id_ else None, schema)
-        while (item := self._above.takeAt(0)) and (old := item.widget()):
-            old.hide()
-            old.deleteLater()
-        self.sides = [TextView(1) for _name in versions.by]
-        for side, (name, spans) in zip(self.sides, versions.by.items(), strict=True):
-            side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            side.show_note(self.view.text, spans, schema)
-            self._above.addWidget(panel(label(name, "heading", elide=True), (side, 1), margin=6), 1)
-        if id_:
-            self.view.offer(id_, [*versions.agreed, *versions.disputed])
-            self.view.pick(min(self.view.suggested, default=None))
+        self._show()
 
-    def _show_state(self) -> None:
+    def _show(self, *, in_note: bool = True) -> None:
+        state, dispute, text = self.state, self.state.dispute, self.view.text
         self.records.refresh()
-        self.finish.setEnabled(self.view.entry is not None)
-        self._state.setText(
-            _(
-                "Gold · disputes left: {count} · Space accepts, Delete rejects",
-                count=len(self.view.suggested),
-            )
-            if self.view.entry
-            else _("Records appear here once everyone who has them has finished.")
+        self.finish.setEnabled(state.gold is not None)
+        self.heading.setText(
+            f"{numbered_title(state.gold)}  ·  {state.progress()}" if state.gold else ""
         )
+        if not dispute:
+            self.versions.show_versions([], None, self.view.schema)
+            self.subject.setText(
+                _("No dispute is left. Ctrl+Enter makes this record gold.")
+                if state.gold
+                else _("Records appear here once everyone who has them has finished.")
+            )
+            self._show_hint()
+            return
+        question, schema = dispute.question, self.view.schema
+        self.subject.setText(wording.subject(question, text))
+        cards = [
+            ShownVersion(
+                wording.people(names),
+                wording.answer_words(question, answer, text, schema),
+                wording.excerpt(question, answer, text, state.result_of(answer)),
+                is_taken=dispute.is_settled and answer == question.gold,
+            )
+            for names, answer in dispute.versions
+        ]
+        self.versions.show_versions(cards, dispute.proposed, schema)
+        self._show_hint()
+        if in_note and isinstance(question, SpanQuestion | RelationQuestion):
+            self.view.select(*wording.extent(question))
+        elif in_note:
+            self.view.pick(next((s for s in self.view.spans if s in question.spans), None))
 
-    def _follow(self) -> None:
-        """The same place in each version."""
-        if span := self.view.current:
-            for side in self.sides:
-                side.select(span.start, span.end)
+    def _show_hint(self, warning: str = "") -> None:
+        self.hint.setText(warning or wording.advice(self.state.dispute))
+        self.hint.setProperty("role", "warning" if warning else "muted")
+        self.hint.style().polish(self.hint)
+        self.hint.setVisible(self.state.gold is not None)
+
+    def _take(self, place: int) -> None:
+        if dispute := self.state.dispute:
+            names, answer = dispute.versions[place]
+            words = wording.answer_words(dispute.question, answer, self.view.text, self.view.schema)
+            if self.state.take(answer):
+                said = _(
+                    "Took the version of {name}: {version}",
+                    name=wording.people(names),
+                    version=words,
+                )
+                self.undo_bar.done(said)
+            self.view.reload()
+            self._show()
+            self.versions.setFocus()
+
+    def _step(self, direction: int) -> None:
+        self.state.move(direction)
+        self._show()
+
+    def _edited(self) -> None:
+        """While the user works in the note, their selection there stays."""
+        self.undo_bar.done(_("Your own labels"))
+        self._show(in_note=False)
+
+    def _switch(self) -> None:
+        if self.view.hasFocus():
+            self.versions.setFocus()
+            self._show()
+        else:
+            self.view.setFocus()
 
     def _offer(self, point: QPoint) -> None:
         self.view.choices().popup(self.view.mapToGlobal(point))
 
     def _finish(self) -> None:
-        question = _(
-            "Disputed spans are left: {count}. Leave them out?", count=len(self.view.suggested)
-        )
-        if not self.view.suggested or dialogs.confirm(self, question, _("Leave them out")):
-            self.view.edit("adjudicate", lambda entry: replace(entry, status=Status.DONE))
-            self.records.move_by(1)
-
-    def _step(self, stack: Stack) -> None:
-        """Only what was done here: an edit from another page would change out of sight."""
-        project = self._project
-        if project.next_step(project.gold, stack) in self._waiting:
-            id_ = project.step(project.gold, stack).only_record
-            if id_ and id_ != self.records.current_id:
-                self.records.go_to(id_)
+        if left := self.state.open_count:
+            self.state.go_to_open()
+            self._show()
+            self._show_hint(_("Settle every dispute first. Left: {count}.", count=left))
+        elif gold := self.state.gold:
+            if self.state.finish():
+                self.undo_bar.done(_("{title} is gold now.", title=numbered_title(gold)))
             self.view.reload()
+            self._show()
+            self.records.move_by(1)
+        self.versions.setFocus()
+
+    def _undone(self, changes: Changes) -> None:
+        id_ = changes.only_record
+        if not id_ or id_ not in self.records.ids:
+            self.changed.emit()
+        elif id_ == self.records.current_id:
+            self._open()
+        else:
+            self.records.go_to(id_)
 
     def _take_unanimous(self) -> None:
-        take_unanimous(self._project, self._waiting)
+        if edited := take_unanimous(self._project, self.state.waiting).edited:
+            self.undo_bar.done(_("Undisputed records made gold: {count}.", count=len(edited)))
         self.changed.emit()
-
-
-def _whose(theirs: Mapping[str, Span]) -> str:
-    if len({span.assertion for span in theirs.values()}) == 1:
-        return " " + "+".join(theirs)
-    said = (
-        f"{name}:{_(ASSERTION_NAMES[s.assertion]) if s.assertion else '–'}"
-        for name, s in theirs.items()
-    )
-    return " " + " ".join(said)

@@ -7,16 +7,21 @@ from pathlib import Path
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from bingli.annotation.language import _
-from bingli.core.analysis import layers
-from bingli.core.analysis.cases import Case, Sheet
+from bingli.core.analysis.cases import Sheet
+from bingli.core.operations.export import export_agreement
+from bingli.core.operations.hand_out import hand_out
 from bingli.core.operations.split import export_split
-from bingli.core.review import adjudication, overview, tasks
+from bingli.core.review import adjudication, handout, overview, tasks
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.database import Locked
+from bingli.core.store.merging import Merged
 from bingli.core.store.project import Project
-from bingli.core.store.team import Merged
+from bingli.core.store.values import Purpose
 from bingli.gui.jobs import JobBar
 from bingli.gui.review.adjudication import Adjudication
+from bingli.gui.review.comments import Comments
+from bingli.gui.review.concordance_view import ConcordanceView
+from bingli.gui.review.guideline_view import GuidelineView
 from bingli.gui.review.handout_dialog import HandoutDialog
 from bingli.gui.review.spot_checks import SpotChecks
 from bingli.gui.widgets import dialogs
@@ -30,97 +35,122 @@ from bingli.gui.widgets.password import ask_password
 class Explored(QWidget):
     """A table above its cases."""
 
-    def __init__(self, make: Callable[[Project, Progress], Sheet], sides: tuple[str, str]) -> None:
+    def __init__(
+        self,
+        project: Project,
+        make: Callable[[Project, Progress], Sheet],
+        sides: tuple[str, str],
+        *tools: QWidget,
+    ) -> None:
         super().__init__()
         self.make, self.sides = make, sides
-        self.sheet, self.cases = SheetView(), CasesView()
-        self.setLayout(column((panel(self.sheet), 4), (self.cases, 3)))
+        self.sheet, self.cases = SheetView(), CasesView(project, self)
+        above = panel(row((self.sheet, 1), column(*tools, None)))
+        self.setLayout(column((above, 4), (self.cases, 3)))
         self.sheet.opened.connect(lambda: self.cases.show_cases(self.sheet.cases))
 
 
 class ReviewPage(Page):
+    """Hands out and merges tasks, and has a tab for each way of checking the labels."""
+
     def __init__(self, project: Project) -> None:
         super().__init__(project, _("Review"), "account-multiple-check-outline")
         self._password = project.password
         self.loading, self.tabs = JobBar(), QTabWidget()
-        self.progress, self.comments = SheetView(), SheetView()
-        self.agreement = Explored(overview.agreements, ("A", "B"))
-        self.inconsistent = Explored(overview.inconsistent, (_("Gold"), _("Usually")))
-        self.disputed = Explored(overview.disputed, (_("Gold"), _("Predicted")))
+        self.progress, self.comments = SheetView(), Comments(project)
+        self.export_button = button(_("Export to Excel…"), self._export, "microsoft-excel")
+        self.agreement = Explored(project, overview.agreements, ("A", "B"), self.export_button)
+        self.inconsistent = Explored(project, overview.inconsistent, (_("Gold"), _("Usually")))
+        self.disputed = Explored(project, overview.disputed, (_("Gold"), _("Predicted")))
         self.adjudication, self.checks = Adjudication(project), SpotChecks(project)
+        self.concordance = ConcordanceView(project, self.loading, self.jobs)
+        self.guideline = GuidelineView(project)
         self.withdraw = button(_("Withdraw their unfinished records"), self._withdraw, "undo")
         self.withdraw.setEnabled(False)
-        self.progress.opened.connect(
-            lambda: self.withdraw.setEnabled(self.progress.table.currentIndex().isValid())
-        )
-        self.explored = (self.agreement, self.inconsistent, self.disputed)
-        for title, view in {
-            _("Progress"): group(
-                column(
-                    (panel(self.progress, row(None, self.withdraw)), 1), (panel(self.comments), 1)
-                )
-            ),
-            _("Agreement"): self.agreement,
-            _("Spot checks"): self.checks,
-            _("Adjudication"): self.adjudication,
-            _("Inconsistent"): self.inconsistent,
-            _("Disputed by a model"): self.disputed,
-        }.items():
-            view.setContentsMargins(0, 8, 0, 0)
-            self.tabs.addTab(view, title)
         self.hand_out = button(_("Hand out tasks…"), self._hand_out, "export-variant")
         self.merge = button(_("Merge tasks…"), self._choose, "call-merge")
         self.split = button(_("Export the split corpus…"), self._split, "tray-arrow-up")
+        self._build()
+        self.progress.opened.connect(
+            lambda: self.withdraw.setEnabled(self.progress.table.currentIndex().isValid())
+        )
+        self.tabs.currentChanged.connect(self.refresh)
+        self.adjudication.changed.connect(self.refresh)
+        self.guideline.handout_wanted.connect(partial(self._hand_out, Purpose.AGAIN))
+        self.comments.sought.connect(self.record_wanted)
+        self.concordance.sought.connect(self.record_wanted)
+        for view in (self.agreement, self.inconsistent, self.disputed):
+            view.cases.corrected.connect(self.refresh)
+            view.cases.sought.connect(self.record_wanted)
+        self.loading.changed.connect(self._show_tools)
+
+    def _build(self) -> None:
+        people = panel(self.progress, row(None, self.withdraw))
+        for title, view in {
+            _("Progress"): group(column((people, 1), (self.comments, 1))),
+            _("Agreement"): self.agreement,
+            _("Spot checks"): self.checks,
+            _("Adjudication"): self.adjudication,
+            _("Concordance"): self.concordance,
+            _("Inconsistent"): self.inconsistent,
+            _("Disputed by a model"): self.disputed,
+            _("Guideline"): self.guideline,
+        }.items():
+            view.setContentsMargins(0, 8, 0, 0)
+            self.tabs.addTab(view, title)
         self.lay_out(
             [None, self.hand_out, self.merge, self.split],
             group(column(self.loading, (self.tabs, 1))),
         )
-        self.tabs.currentChanged.connect(self.refresh)
-        self.adjudication.changed.connect(self.refresh)
-        for view in self.explored:
-            view.cases.mended.connect(self._mend)
-            view.cases.sought.connect(self.record_wanted)
+
+    def _show_tools(self) -> None:
+        """While a table is being made again, the one in sight is out of date."""
+        self.export_button.setEnabled(not self.loading.busy)
+        for view in (self.inconsistent, self.disputed):
+            view.cases.correct.blockSignals(self.loading.busy)
 
     def refresh(self) -> None:
         project, tab = self.project, self.tabs.currentWidget()
         self.loading.stop()
         if isinstance(tab, Explored):
-            tab.cases.set_sides(project.schema(), tab.sides, mendable=tab is not self.agreement)
+            tab.cases.set_sides(project.schema(), tab.sides, can_correct=tab is not self.agreement)
             self.loading.start(partial(tab.make, project), tab.sheet.show_sheet)
-        elif tab is self.adjudication:
-            self.loading.start(partial(adjudication.ready, project), self.adjudication.show_waiting)
-            self.adjudication.setFocus()
-        elif tab is self.checks:
-            self.checks.refresh()
+        elif isinstance(tab, Adjudication):
+            self.loading.start(partial(adjudication.ready, project), tab.show_waiting)
+            tab.setFocus()
+        elif isinstance(tab, SpotChecks | ConcordanceView | GuidelineView):
+            tab.refresh()
+            tab.setFocus()
         else:
             self.progress.show_sheet(overview.progress_sheet(project))
-            self.comments.show_sheet(overview.comments_sheet(project))
+            self.comments.refresh()
 
-    def _mend(self, case: Case) -> None:
-        if not self.loading.busy:
-            layers.mend(self.project, case)
-            self.refresh()
+    def _export(self) -> None:
+        def write(path: Path, progress: Progress) -> None:
+            export_agreement(sheet, overview.agreement_gate(self.project, sheet, progress), path)
 
-    def _hand_out(self) -> None:
+        sheet = self.agreement.sheet.sheet
+        self.export(_("Agreement"), {".xlsx": _("Excel workbook")}, write)
+
+    def _hand_out(self, purpose: Purpose = Purpose.NEW) -> None:
         def report(written: dict[Path, int]) -> None:
             self.refresh()
-            self.notice.say(
+            lines = (
                 _("Records written to {path}: {count}", path=p, count=n) for p, n in written.items()
             )
+            self.notice.say([*lines, *self.jobs.notes])
 
-        project = self.project
-        names = [
-            layer.name for layer in tasks.annotators(project) if "fork_of" not in layer.details
-        ]
-        dialog = HandoutDialog(self, names, len(tasks.unassigned(project)), project.password)
-        if dialogs.ask(dialog):
-            plan = dialog.plan
-            if folder := dialogs.open_folder(self, _("Hand out tasks")):
-                self._password = plan.password or self._password
-                self.jobs.start(partial(tasks.hand_out, project, plan, folder), report)
+        def ask(groups: dict[str, dict[str, list[int]]]) -> None:
+            if dialogs.ask(dialog := HandoutDialog(self, self.project, groups, purpose)):
+                plan, model = dialog.plan, dialog.model
+                if folder := dialogs.open_folder(self, _("Hand out tasks")):
+                    self._password = plan.password or self._password
+                    self.jobs.start(partial(hand_out, self.project, plan, model, folder), report)
+
+        self.jobs.start(partial(handout.groups, self.project), ask)
 
     def _withdraw(self) -> None:
-        layer = tasks.annotators(self.project)[self.progress.table.currentIndex().row()]
+        layer = handout.annotators(self.project)[self.progress.table.currentIndex().row()]
         question = _(
             "Withdraw the records that {name} has not finished? They can then go to others, and "
             "no longer hold up adjudication.",

@@ -5,16 +5,19 @@ from random import Random
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
 from bingli.annotation.language import _
-from bingli.core.review.tasks import annotators
+from bingli.core.review.handout import annotators
 from bingli.core.store.project import Project
 from bingli.core.study.validation import share
+from bingli.gui.review.comments import show_record
 from bingli.gui.widgets.basics import Command, button, column, label, panel, row
 from bingli.gui.widgets.layer_choice import LayerChoice
-from bingli.gui.widgets.record_list import title_of
+from bingli.gui.widgets.record_list import numbered_title
 from bingli.gui.widgets.text_view import TextView
 
 
 class SpotChecks(QWidget):
+    """The tab in which a lead reads a sample of an annotator's work."""
+
     def __init__(self, project: Project) -> None:
         super().__init__()
         self._project = project
@@ -69,12 +72,11 @@ class SpotChecks(QWidget):
             self._heading.setText(_("Finished records not checked yet: {count}", count=left))
             self.view.show_note("", (), schema)
             return
-        record = project.entry(layer, self.drawn[0]).record
+        entry = project.entry(layer, self.drawn[0])
         self._heading.setText(
-            _("{title} · {count} left", title=title_of(record), count=len(self.drawn))
+            _("{title} · {count} left", title=numbered_title(entry), count=len(self.drawn))
         )
-        spans = record.spans or ()
-        self.view.show_note(record.text, spans, schema.with_types(span.type for span in spans))
+        show_record(self.view, entry.record, schema)
 
     def _decide(self, *, passed: bool) -> None:
         if self.drawn and (layer := self.who.layer):

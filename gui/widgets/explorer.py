@@ -1,23 +1,27 @@
 """Tables whose numbers open their cases, each in its sentence."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from bingli.annotation.language import _
 from bingli.annotation.schema import Schema
-from bingli.annotation.text import Sentences
 from bingli.core.analysis.cases import DETAIL_KIND_NAMES, Case, Sheet
+from bingli.core.analysis.layers import correct_gold
+from bingli.core.review.case_passage import case_passage
+from bingli.core.store.project import Project
 from bingli.gui import theme
 from bingli.gui.widgets.basics import Command, button, column, label, panel, row, side_by_side
-from bingli.gui.widgets.record_list import title_of
+from bingli.gui.widgets.record_list import record_title
 from bingli.gui.widgets.tables import LazyRows, StyledCell, TableView
 from bingli.gui.widgets.text_view import TextView
+from bingli.gui.widgets.undo_bar import UndoBar
 
 
 class SheetView(QWidget):
+    """A table of figures, of which the picked one gives its cases."""
+
     opened = Signal()
 
     def __init__(self) -> None:
@@ -59,33 +63,39 @@ class SheetView(QWidget):
 
 
 class CasesView(QWidget):
-    mended = Signal(object)
-    """A case in which the gold should say what the other side says."""
+    """A list of cases beside the sentence of the one that is picked, where it can be corrected."""
+
+    corrected = Signal(int)
+    """The record whose gold was corrected, or whose correction was undone."""
     sought = Signal(int)
     """A record to open for editing."""
 
-    def __init__(self) -> None:
+    def __init__(self, project: Project, keys_in: QWidget) -> None:
+        """Undo and redo work wherever the focus is inside `keys_in`."""
         super().__init__()
+        self._project = project
+        self.undo_bar = UndoBar(project, keys_in)
+        self.undo_bar.stepped.connect(lambda changes: self.corrected.emit(changes.only_record))
         self._cases: Sequence[Case] = ()
-        self._schema, self._sides, self._mendable = Schema(), ("", ""), False
+        self._schema, self._sides, self._can_correct = Schema(), ("", ""), False
         self.table, self.view = TableView(), TextView(1.2)
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.horizontalHeader().setMaximumSectionSize(190)
         self._count, self._heading = label(role="heading"), label(role="heading", elide=True)
-        self.mend = button(
-            _("The gold is wrong: mend it"),
-            lambda: self.mended.emit(self.case),
+        self.correct = button(
+            _("The gold is wrong: correct it"),
+            self._correct,
             "auto-fix",
             tip="M",
         )
         self.edit = button(_("Open in Annotate"), self._seek, "marker")
         halves = side_by_side(
             (panel(self._count, (self.table, 1)), 520),
-            (panel(row((self._heading, 1), self.mend, self.edit), (self.view, 1)), 720),
+            (panel(row((self._heading, 1), self.correct, self.edit), (self.view, 1)), 720),
         )
-        self.setLayout(column(halves))
+        self.setLayout(column((halves, 1), self.undo_bar))
         self.table.selectionModel().currentChanged.connect(self._show)
-        Command("", ("M",), self.mend.click, repeats=False).on(self)
+        Command("", ("M",), self.correct.click, repeats=False).on(self)
         self.show_cases(())
 
     @property
@@ -93,15 +103,16 @@ class CasesView(QWidget):
         index = self.table.currentIndex()
         return self._cases[index.row()] if index.isValid() else None
 
-    def set_sides(self, schema: Schema, sides: tuple[str, str], *, mendable: bool) -> None:
-        self._schema, self._sides, self._mendable = schema, sides, mendable
+    def set_sides(self, schema: Schema, sides: tuple[str, str], *, can_correct: bool) -> None:
+        self._schema, self._sides, self._can_correct = schema, sides, can_correct
+        self.undo_bar.refresh()
 
     def show_cases(self, cases: Sequence[Case], row: int = 0) -> None:
         def cells(number: int) -> list[str | StyledCell]:
             case = cases[number]
             schema = self._schema.with_types(span.type for span in case.spans)
             sides = (
-                StyledCell(case.describe(gold=is_gold), schema[span.type].colour) if span else ""
+                StyledCell(case.describe(gold=is_gold), schema[span.type].colour if span else "")
                 for span, is_gold in ((case.gold, True), (case.predicted, False))
             )
             return [_(DETAIL_KIND_NAMES[case.kind]), *sides]
@@ -118,34 +129,29 @@ class CasesView(QWidget):
 
     def _show(self) -> None:
         case = self.case
-        self.mend.setVisible(self._mendable)
-        self.mend.setEnabled(self._mendable and case is not None and case.kind != "correct")
+        self.correct.setVisible(self._can_correct)
+        self.correct.setEnabled(self._can_correct and case is not None and case.kind != "correct")
         self.edit.setEnabled(case is not None)
-        self._heading.setText(title_of(case.pair.gold) if case else "")
+        self._heading.setText(record_title(case.pair.id, case.pair.gold) if case else "")
         if not case:
+            self.view.suggested_details = ()
             self.view.show_note("", (), self._schema)
             return
-        pair, own = case.pair, case.spans
-        start, end = Sentences(pair.gold.text).extent(min(own).start, max(span.end for span in own))
-        # With what either side has in the same place, so that a wrong type over it shows too.
-        gold, said = (
-            {
-                replace(span, start=span.start - start, end=span.end - start, assertion=None)
-                for span in {*(record.spans or ()), *filter(None, [its])}
-                if start <= span.start and span.end <= end and any(map(span.overlap, own))
-            }
-            for record, its in ((pair.gold, case.gold), (pair.predicted, case.predicted))
-        )
-        self.view.suggested = frozenset(said - gold)
-        self.view.captions = {
-            span: " "
-            + " + ".join(
-                name for name, side in zip(self._sides, (gold, said), strict=True) if span in side
-            )
-            for span in gold | said
-        }
-        schema = self._schema.with_types(span.type for span in gold | said)
-        self.view.show_note(pair.gold.text[start:end], sorted(gold | said), schema)
+        shown = case_passage(case, self._sides)
+        self.view.suggested, self.view.captions = shown.only_second, shown.captions
+        self.view.suggested_details = shown.second_links
+        schema = self._schema.with_types(span.type for span in shown.spans)
+        self.view.show_note(shown.text, shown.spans, schema, shown.links)
+
+    def _correct(self) -> None:
+        if (case := self.case) and self._can_correct and correct_gold(self._project, case).edited:
+            before, after = (case.describe(gold=each) or _("nothing") for each in (True, False))
+            if case.gold and case.predicted and before == after:
+                known = self._schema.with_types(span.type for span in case.spans)
+                before, after = (f"{before} {known[span.type].label}" for span in case.spans)
+            words = _("Corrected the gold: {before} is now {after}", before=before, after=after)
+            self.undo_bar.done(words)
+            self.corrected.emit(case.pair.id)
 
     def _seek(self) -> None:
         if self.case:

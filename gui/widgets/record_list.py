@@ -47,6 +47,19 @@ def title_of(record: Record) -> str:
     return " · ".join(filter(None, (name_of(record), part)))
 
 
+def number_of(entry: Entry) -> str:
+    return _("No. {number}", number=entry.number)
+
+
+def record_title(number: int, record: Record) -> str:
+    """The number is the same in the project and in its tasks, and a search for it finds it."""
+    return " · ".join(filter(None, (_("No. {number}", number=number), title_of(record))))
+
+
+def numbered_title(entry: Entry) -> str:
+    return record_title(entry.number, entry.record)
+
+
 def details_of(record: Record) -> str:
     return "    ".join(
         f"{name} {record.value(name)[:40]}" for name in record.meta if record.value(name)
@@ -63,7 +76,7 @@ class _Entries(QAbstractListModel):
     def data(self, index: Index, role: int = 0) -> Any:
         if role == Qt.ItemDataRole.AccessibleTextRole:
             entry = self.fetch(self.ids[index.row()])
-            return f"{title_of(entry.record)}, {_(STATUS_NAMES[entry.status])}"
+            return f"{numbered_title(entry)}, {_(STATUS_NAMES[entry.status])}"
         return None
 
 
@@ -90,9 +103,12 @@ class _Delegate(QStyledItemDelegate):
         upper = QRect(area.x() + 32, area.y() + 6, area.width() - 40, height)
         bold = QFont(option.font)
         bold.setWeight(QFont.Weight.DemiBold)
+        title, words = numbered_title(entry), record.text[:80]
+        if name_of(record):
+            title, words = title_of(record), f"{number_of(entry)} · {words}"
         for text, font, shade, box in (
-            (title_of(record), bold, "text", upper.adjusted(0, 0, -26, 0)),
-            (record.text[:80], option.font, "muted", upper.translated(0, height)),
+            (title, bold, "text", upper.adjusted(0, 0, -26, 0)),
+            (words, option.font, "muted", upper.translated(0, height)),
         ):
             painter.setFont(font)
             painter.setPen(theme.colour(shade))
@@ -106,7 +122,7 @@ class _Delegate(QStyledItemDelegate):
 
 
 class RecordList(QTableView):
-    """A table of one column, since a QListView visits every row to lay itself out."""
+    """Lists records. It is a table of one column, since a QListView lays out every row."""
 
     chosen = Signal()
 

@@ -24,6 +24,8 @@ class StyledCell:
     swatch: str = ""
     background: QColor | None = None
     faint: bool = False
+    right: bool = False
+    """Whether the text stands against the right edge."""
 
 
 @cache
@@ -71,6 +73,8 @@ class _Rows(QAbstractTableModel):
                 return tooltip(cell.text[:600])
             case Qt.ItemDataRole.DecorationRole:
                 return _dot(cell.swatch) if cell.swatch else None
+            case Qt.ItemDataRole.TextAlignmentRole if cell.right:
+                return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
             case Qt.ItemDataRole.BackgroundRole:
                 return cell.background
             case Qt.ItemDataRole.ForegroundRole:

@@ -190,6 +190,11 @@ class TextView(QAbstractScrollArea):
         bar.setPageStep(visible)
         self.viewport().update()
 
+    def fit_height(self) -> None:
+        """Become just as tall as the text, with less room above and below than a note has."""
+        self.setFixedHeight(round(self._layout.height) + MARGIN // 2)
+        self.verticalScrollBar().setValue(MARGIN - MARGIN // 4)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._lay_out()
 

@@ -13,7 +13,7 @@ from bingli.core.analysis import doubts
 from bingli.core.analysis.agreement import agreement
 from bingli.core.analysis.cases import Pair
 from bingli.core.analysis.errors import Analysis, side_by_side
-from bingli.core.analysis.layers import mend
+from bingli.core.analysis.layers import correct_gold
 from tests.tiny import related
 
 
@@ -161,6 +161,6 @@ def test_a_wrong_relation_or_attribute_of_the_gold_can_be_corrected_from_its_cas
         "高血压 assertion=absent",
     ]
     for case in wrong:
-        mend(project, case)
+        correct_gold(project, case)
     gold = project.entry(project.gold, 1).record
     assert (gold.labelling.links(), gold.spans[0].assertion) == (theirs.labelling.links(), "absent")

@@ -43,6 +43,7 @@ def test_from_an_export_to_a_split_gold_corpus(person, project, tmp_path):
     def hand_out(dialog):
         dialog.names.setText("甲，乙，丙")
         dialog.overlap.setValue(100)
+        person.wait()
         for field in dialog.password.fields:
             field.setText("口令'1")
         dialog.go.click()
@@ -83,10 +84,9 @@ def test_from_an_export_to_a_split_gold_corpus(person, project, tmp_path):
 
     judge = review.adjudication
     tab(person, review, judge)
-    assert (len(judge.sides), len(judge.view.suggested)) == (3, 2)
-    assert judge.view.captions[judge.view.current] == " 丙"
-    person.qtbot.waitUntil(judge.view.hasFocus)
-    person.press("Space", "Ctrl+Return")
+    assert {version.people for version in judge.versions.versions} == {"甲、乙", "丙"}
+    person.qtbot.waitUntil(judge.versions.hasFocus)
+    person.press("B", "Ctrl+Return")
     person.click(judge.unanimous)
     person.wait()
     lead = review.project
@@ -101,6 +101,7 @@ def test_from_an_export_to_a_split_gold_corpus(person, project, tmp_path):
     person.click((models := person.go_to("models")).train_button)
     person.wait()
     assert [card.kind for card in library.installed().values()] == ["quick"]
+    assert not models.curves.isVisible()
     person.click(models.use)
     person.window.workspace.extract.whole_project.act()
     person.wait()
@@ -115,9 +116,16 @@ def test_from_an_export_to_a_split_gold_corpus(person, project, tmp_path):
     kinds.table.setCurrentIndex(kinds.table.model().index(len(kinds.sheet.rows) - 2, 5))
     assert [span.type for span in errors.cases.view.spans] == ["Dis", "Sym"]
     assert errors.sheets[0].sheet.rows[-1][5].value < 100
-    person.click(errors.cases.mend)
+    person.click(errors.cases.correct)
     person.wait()
     assert errors.sheets[0].sheet.rows[-1][5].value == 100
+    assert (
+        errors.cases.undo_bar.words.text() == "Corrected the gold: 发热 Disease is now 发热 Symptom"
+    )
+    for key, is_right in (("Ctrl+Z", False), ("Ctrl+Y", True)):
+        person.press(key)
+        person.wait()
+        assert (errors.sheets[0].sheet.rows[-1][5].value == 100) == is_right
     person.save_as(errors.export_button, tmp_path / "错误.xlsx")
     assert sheet(tmp_path / "错误.xlsx", "Errors") == []
 
@@ -219,7 +227,7 @@ def test_agreed_spans_are_kept_on_a_record_that_the_lead_had_skipped(person, pro
     set_status(project, 1, Status.SKIPPED)
     review = person.open(project, "review")
     tab(person, review, judge := review.adjudication)
-    judge.view.remove()
+    person.press("B")
     person.click(judge.finish)
     assert [mentions(record) for record in review.project.finished(project.gold)] == [
         [("热", "Sym")]

@@ -20,6 +20,7 @@ from bingli.core.operations.importing import import_inputs
 from bingli.core.privacy.choices import remember
 from bingli.core.privacy.deidentifier import Choices
 from bingli.core.review import tasks
+from bingli.core.review.handout import Handout
 from bingli.core.runtime.progress import SILENT
 from bingli.core.runtime.scratch import home
 from bingli.core.store import backups, protection, rewriting, tables
@@ -178,7 +179,7 @@ def test_a_deleted_diagnosis_leaves_its_rows_columns(project, tmp_path):
 
 def test_a_task_is_merged_although_one_of_its_records_was_deleted(project, tmp_path):
     project.import_records([Record("发热"), Record("咳嗽")], "a")
-    [path] = tasks.hand_out(project, tasks.Handout(["甲"], 2, masks=False), tmp_path, SILENT)
+    [path] = tasks.hand_out(project, Handout(["甲"], 2, masks=False), tmp_path, SILENT)
     with Project(path) as task:
         for record_id in task.find(task.gold):
             set_spans(task, record_id, [Span(0, 2, "Sym")])

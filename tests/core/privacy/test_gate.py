@@ -18,6 +18,7 @@ from bingli.core.operations.extract import continue_run, project_extractor, star
 from bingli.core.operations.importing import import_inputs
 from bingli.core.privacy.gate import MASKED, records_gate
 from bingli.core.review import tasks
+from bingli.core.review.handout import Handout
 from bingli.core.runtime.progress import SILENT
 from bingli.core.store.project import Project
 from tests.support import export, inputs, read_jsonl, write_csv
@@ -100,7 +101,7 @@ def test_a_task_hides_what_another_note_or_a_comment_gives_away(project, tmp_pat
     project.import_records([Record("联系人：其子高原。", ()), Record("高原代诉头晕。")], "a")
     layer = project.team.assign("甲", [2])
     project.team.check(layer, 2, passed=False, comment=f"问高原，电话{PHONE}")
-    [path] = tasks.hand_out(project, tasks.Handout(["甲"], 0), tmp_path, SILENT)
+    [path] = tasks.hand_out(project, Handout(["甲"], 0), tmp_path, SILENT)
     assert not any(word.encode() in path.read_bytes() for word in ("高原", PHONE))
 
 

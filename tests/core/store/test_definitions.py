@@ -14,6 +14,7 @@ from bingli.annotation.records import Record
 from bingli.annotation.schema import EntityType, Schema, SchemaEdit
 from bingli.annotation.schema_changes import Renaming
 from bingli.core.review import tasks
+from bingli.core.review.handout import Handout
 from bingli.core.runtime.progress import SILENT
 from bingli.core.store.project import Project
 from bingli.core.store.values import Query, Status
@@ -127,7 +128,7 @@ def test_definitions_follow_their_entity_types(filled):
 
 def test_a_task_has_the_definitions_and_its_labels_follow_later_changes(filled, tmp_path):
     filled.import_records([Record(note().text + "。")], "b")
-    [path] = tasks.hand_out(filled, tasks.Handout(["甲"], 1, masks=False), tmp_path, SILENT)
+    [path] = tasks.hand_out(filled, Handout(["甲"], 1, masks=False), tmp_path, SILENT)
     with Project(path) as task:
         assert task.schema() == filled.schema()
         said = note().labelling

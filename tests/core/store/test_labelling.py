@@ -13,6 +13,7 @@ from bingli.annotation.roles import Role
 from bingli.annotation.schema import SchemaEdit
 from bingli.core.extraction.pipeline import Pipeline
 from bingli.core.review import tasks
+from bingli.core.review.handout import Handout
 from bingli.core.runtime.progress import SILENT
 from bingli.core.store.project import Project
 from bingli.core.store.values import Status
@@ -78,7 +79,7 @@ def test_an_edit_of_only_a_free_key_or_a_label_is_kept_and_can_be_undone(project
 
 def test_they_come_back_from_a_task(project, tmp_path):
     project.import_records([replace(marked(LINE["text"]), spans=None)], "a")
-    [path] = tasks.hand_out(project, tasks.Handout(["甲"], 1, masks=False), tmp_path, SILENT)
+    [path] = tasks.hand_out(project, Handout(["甲"], 1, masks=False), tmp_path, SILENT)
     spans = Labelling(marked("口服[希罗达|Med|route=po][1.5g|Tre]").spans).spans
     said = Labelling(spans, [Relation(spans[0].id, spans[1].id, "dose")], LINE["labels"])
     with Project(path) as task:

@@ -15,6 +15,7 @@ from bingli.annotation.records import Record
 from bingli.annotation.schema import built_in
 from bingli.annotation.spans import Span
 from bingli.core.review import tasks
+from bingli.core.review.handout import Handout
 from bingli.core.runtime.progress import SILENT
 from bingli.core.store import backups
 from bingli.core.store import project as store
@@ -33,9 +34,7 @@ def prepared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("prepared")
     with Project.create(folder / "a.bingli", built_in("cemr")) as project:
         project.import_records([Record(f"{n:01000}") for n in range(RECORDS)], "test")
-        [path] = tasks.hand_out(
-            project, tasks.Handout(["甲"], RECORDS, masks=False), folder, SILENT
-        )
+        [path] = tasks.hand_out(project, Handout(["甲"], RECORDS, masks=False), folder, SILENT)
         set_spans(project, 1, [Span(0, 901, "Sym")])
     for stage in (1, 2, 3):
         spans = [Span(at, at + 1, "Dis") for at in range(stage)]

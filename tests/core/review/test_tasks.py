@@ -11,16 +11,18 @@ from bingli.annotation.spans import Span
 from bingli.core.analysis.parts import split
 from bingli.core.operations.training_setup import project_corpus
 from bingli.core.review import adjudication, overview, tasks
+from bingli.core.review.adjudicator import Adjudicator
+from bingli.core.review.handout import Handout, annotators, candidates
 from bingli.core.runtime.progress import SILENT
 from bingli.core.store.project import Project
-from bingli.core.store.values import Remarks, Status
+from bingli.core.store.values import Status
 from tests.support import set_spans, set_status
 
 FEVER, RALES, CT = Span(0, 2, "Sym"), Span(2, 4, "Abn"), Span(4, 6, "Test")
 
 
 def hand_out(project, *names, count=9, **plan):
-    plan = tasks.Handout(names, count, **{"masks": False} | plan)
+    plan = Handout(names, count, **{"masks": False} | plan)
     return list(tasks.hand_out(project, plan, project.path.parent, SILENT))
 
 
@@ -44,8 +46,13 @@ def spans_of(project, name="甲"):
 def test_shares_and_overlap(project):
     project.import_records([Record(f"可{n}") for n in range(12)], "test")
     hand_out(project, "甲", "乙", count=10, overlap=0.4)
-    first, second = (set(project.members(layer)) for layer in tasks.annotators(project))
-    assert (len(first), len(second), len(first & second), len(tasks.unassigned(project))) == (
+    first, second = (set(project.members(layer)) for layer in annotators(project))
+    assert (
+        len(first),
+        len(second),
+        len(first & second),
+        len(candidates(project, Handout(["丙"], 0)).ids),
+    ) == (
         7,
         7,
         4,
@@ -58,7 +65,7 @@ def test_a_task_names_nobody_unless_asked(project):
     project.import_records(
         [Record("王建国发热", id="ZY77", meta=meta, source=Source("李四.csv"))], "a"
     )
-    plan, folder = tasks.Handout(["甲"], 1, suggestions=False), project.path.parent
+    plan, folder = Handout(["甲"], 1, suggestions=False), project.path.parent
     [path] = tasks.hand_out(project, plan, folder, SILENT)
     assert not any(
         word.encode() in path.read_bytes() for word in ("王建国", "90012", "李四", "ZY77")
@@ -82,8 +89,10 @@ def test_two_copies_that_both_changed_are_both_kept_and_adjudicated(project, tas
     tasks.merge(project, work(task, FEVER, CT))
     assert tasks.merge(project, work(copy, RALES, CT)).conflicts == {"甲 (2)": 1}
     assert not tasks.merge(project, copy).taken
-    [versions] = adjudication.ready(project, SILENT).values()
-    assert (versions.agreed, versions.disputed) == ([CT], [FEVER, RALES])
+    (judge := Adjudicator(project)).waiting = adjudication.ready(project, SILENT)
+    judge.open(1)
+    assert judge.gold.record.spans == (CT,)
+    assert [dispute.question.spans for dispute in judge.disputes] == [(FEVER,), (RALES,)]
     assert "conflicting copies" in str(overview.progress_sheet(project).rows[1][0])
 
 
@@ -96,7 +105,7 @@ def test_merging_after_types_were_renamed_merged_and_removed(project, task):
     )
     assert tasks.merge(project, task).of_removed_types == 1
     assert [span.type for span in spans_of(project)] == ["症状", "症状", "Test"]
-    assert len(adjudication.ready(project, SILENT)[1].agreed) == 2
+    assert len(adjudication.ready(project, SILENT).versions[1].by["甲"].spans) == 2
 
 
 def test_a_record_that_is_sent_back_goes_out_again_with_its_comment(project, task):
@@ -115,12 +124,7 @@ def test_a_strangers_task_is_refused(task, tmp_path):
     with Project.create(tmp_path / "b.bingli", built_in("cemr")) as other:
         with pytest.raises(Problem, match="another project"):
             tasks.merge(other, task)
-        assert tasks.annotators(other) == []
-
-
-def test_differing_assertions_are_a_dispute():
-    versions = adjudication.Versions({"甲": [FEVER], "乙": [replace(FEVER, assertion="absent")]})
-    assert (versions.agreed, versions.disputed) == ([], [FEVER])
+        assert annotators(other) == []
 
 
 def test_no_patient_is_in_two_parts(project):
@@ -153,9 +157,9 @@ def test_undoing_a_change_of_schema_spares_work_merged_since(project, task):
 def test_an_absent_annotators_records_can_be_withdrawn(project):
     project.import_records([Record("发热")], "test")
     tasks.merge(project, work(hand_out(project, "甲", "乙", overlap=1)[0], FEVER))
-    assert adjudication.ready(project, SILENT) == {}
+    assert adjudication.ready(project, SILENT).versions == {}
     project.team.withdraw(project.layer("乙"))
-    assert list(adjudication.ready(project, SILENT)) == [1]
+    assert list(adjudication.ready(project, SILENT).versions) == [1]
 
 
 def test_a_patient_keeps_their_part_as_the_corpus_grows(project):
@@ -180,31 +184,3 @@ def test_a_patient_keeps_their_part_as_the_corpus_grows(project):
     assert sum(map(len, after.values())) == 24
     assert {record.patient for record in corpus.train} == after["train"]
     assert {record.patient for record in corpus.dev} == after["dev"]
-
-
-def two_annotators_and_the_gold(project, gold):
-    for name in "甲乙":
-        project.import_records([marked("无[发热|Sym|absent]")], "notes", name)
-    set_spans(project, 1, marked(gold).spans)
-
-
-def test_a_blank_assertion_in_the_gold_gives_way_to_the_annotators(project):
-    two_annotators_and_the_gold(project, "无[发热|Sym]")
-    adjudication.take_unanimous(project, adjudication.ready(project, SILENT))
-    assert [record.spans[0].assertion for record in project.finished(project.gold)] == ["absent"]
-
-
-def test_a_gold_label_that_contradicts_the_annotators_is_a_dispute(project):
-    two_annotators_and_the_gold(project, "无[发热|Sym|present]")
-    [versions] = adjudication.ready(project, SILENT).values()
-    assert [span.assertion for span in versions.disputed] == ["absent"]
-    assert versions.gold_so_far(project.entry(project.gold, 1), project.schema()) == []
-
-
-def test_a_flagged_record_is_not_taken_in_bulk(project):
-    two_annotators_and_the_gold(project, "无发热")
-    flag = Remarks(flagged=True, comment="请核对")
-    project.edit(project.layer("甲"), "comment", [1], lambda entry: replace(entry, remarks=flag))
-    waiting = adjudication.ready(project, SILENT)
-    adjudication.take_unanimous(project, waiting)
-    assert (waiting[1].flags, project.count(project.gold, Status.DONE)) == ({"甲": "请核对"}, 0)

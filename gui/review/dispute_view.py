@@ -1,0 +1,153 @@
+"""One dispute: each version on a card of its own, with who gave it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
+from PySide6.QtWidgets import QFrame, QScrollArea
+
+from bingli.annotation.language import _
+from bingli.annotation.schema import Schema
+from bingli.core.review.wording import VERSION_KEYS, Excerpt
+from bingli.gui.widgets.basics import column, group, label, row, tooltip
+from bingli.gui.widgets.text_view import TextView
+
+MOST_HEIGHT = 310
+_TAKING = (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_MOVING = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}
+_GOING = {Qt.Key.Key_Right: 1, Qt.Key.Key_Left: -1}
+
+
+@dataclass(frozen=True)
+class ShownVersion:
+    """What one card says."""
+
+    people: str
+    words: str
+    excerpt: Excerpt
+    is_taken: bool
+
+
+class _Card(QFrame):
+    clicked = Signal()
+
+    def __init__(self, key: str, version: ShownVersion, schema: Schema) -> None:
+        super().__init__()
+        self.setObjectName("version")
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setAccessibleName(f"{key} {version.people}: {version.words}")
+        self.setToolTip(tooltip(f"{version.people}: {version.words}"))
+        self.view = TextView(1.1)
+        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.view.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.view.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.view.viewport().setAutoFillBackground(False)
+        text, spans, links = version.excerpt
+        self.view.show_note(text, spans, schema.with_types(span.type for span in spans), links)
+        taken = label("✓ " + _("in the gold") if version.is_taken else "", "done")
+        who = label(version.people, "heading")
+        who.setMaximumWidth(260)
+        heading = row(label(key, "key"), who, (label(version.words, elide=True), 1), taken)
+        heading.setContentsMargins(8, 5, 8, 0 if text else 5)
+        self.setLayout(column(heading, self.view, margin=1, spacing=0))
+        self.view.setVisible(bool(text))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.view.fit_height()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit()
+
+
+class DisputeView(QScrollArea):
+    """A letter takes its version, and Space takes the marked one. On a tie none is marked."""
+
+    taken = Signal(int)
+    undecided = Signal()
+    """Space was pressed while no version was marked."""
+    stepped = Signal(int)
+    """The user wants the next dispute, or with -1 the one before."""
+
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setAccessibleName(_("Versions"))
+        self.versions: Sequence[ShownVersion] = ()
+        self.marked: int | None = None
+        self._cards: list[_Card] = []
+        self._list = column(spacing=6)
+        self._body = group(self._list)
+        self.setWidget(self._body)
+        self._body.setAutoFillBackground(False)
+        self._body.installEventFilter(self)
+
+    def show_versions(
+        self, versions: Sequence[ShownVersion], marked: int | None, schema: Schema
+    ) -> None:
+        for card in self._cards:
+            card.hide()
+            card.deleteLater()
+        self.versions = versions
+        keys = [*VERSION_KEYS, *[""] * len(versions)]
+        self._cards = [_Card(key, each, schema) for key, each in zip(keys, versions, strict=False)]
+        for place, card in enumerate(self._cards):
+            card.clicked.connect(partial(self.taken.emit, place))
+            self._list.addWidget(card)
+        self._mark(marked)
+
+    def _mark(self, marked: int | None) -> None:
+        self.marked = marked
+        for place, card in enumerate(self._cards):
+            card.setProperty("marked", place == marked)
+            card.style().polish(card)
+            card.update()
+        if marked is not None:
+            self.ensureWidgetVisible(self._cards[marked], 0, 0)
+
+    def eventFilter(self, watched: object, event: QEvent) -> bool:
+        """It is as tall as its cards, so that the note gets the rest."""
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.setFixedHeight(max(1, min(self._list.sizeHint().height(), MOST_HEIGHT)))
+        return False
+
+    def event(self, event: QEvent) -> bool:
+        # Accepting the override keeps these keys from the editor's shortcuts.
+        is_override = event.type() == QEvent.Type.ShortcutOverride
+        if is_override and isinstance(event, QKeyEvent) and self._action_of(event):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if act := self._action_of(event):
+            act()
+        else:
+            super().keyPressEvent(event)
+
+    def _action_of(self, event: QKeyEvent) -> Callable[[], object] | None:
+        key, count = Qt.Key(event.key()), len(self._cards)
+        if event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier:
+            return None
+        if key in _GOING:
+            return partial(self.stepped.emit, _GOING[key])
+        if key in _MOVING and count:
+            start = self.marked if self.marked is not None else min(0, -_MOVING[key])
+            return partial(self._mark, (start + _MOVING[key]) % count)
+        # A key that is held down must not settle disputes that nobody has seen.
+        if event.isAutoRepeat() or not count:
+            return None
+        if key in _TAKING:
+            return (
+                self.undecided.emit
+                if self.marked is None
+                else partial(self.taken.emit, self.marked)
+            )
+        place = key - Qt.Key.Key_A
+        return (
+            partial(self.taken.emit, place) if 0 <= place < min(count, len(VERSION_KEYS)) else None
+        )
