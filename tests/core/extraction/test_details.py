@@ -9,6 +9,8 @@ from bingli.annotation.records import Source
 from bingli.annotation.roles import Role
 from bingli.core.extraction.pipeline import Pipeline
 from bingli.core.terminology.names import Names
+from bingli.core.terminology.patterns import Patterns
+from bingli.core.terminology.rules import rules
 
 PIPELINE = Pipeline(None)
 
@@ -106,6 +108,8 @@ def test_a_complaint_has_its_duration(note):
         "每日两次口服[卡培他滨|Med|frequency=bid|route=po]。",
         "[头孢曲松|Med|dose=2g|route=iv|frequency=qd]2g+0.9%氯化钠100ml ivgtt qd",
         "[泰能|Med|dose=0.5|frequency=q6h]0.5 q6h",
+        "[紫杉醇|Med|dose=200mg|frequency=q3w](白蛋白结合型)200mg q3w",
+        "[叶酸|Med|frequency=qd](每日一次)，[诺和锐30R|Med|dose=18u|frequency=bid] 早晚各18u",
         "[顺铂|Med]+[卡培他滨|Med|dose=1g]1g。",
     ],
 )
@@ -197,3 +201,9 @@ def test_each_detail_keeps_the_words_that_it_was_read_from():
         "dose": "1.5g",
         "frequency": "每日两次",
     }
+
+
+@pytest.mark.parametrize("file", ["dates", "drugs", "sites", "tumours"])
+def test_a_mistake_in_a_rare_pattern_does_not_wait_for_a_note_to_show_it(file):
+    patterns = Patterns(file)
+    assert all(getattr(patterns, name).pattern for name in rules(file)["patterns"])

@@ -69,7 +69,8 @@ def _missed_drugs(note: Note) -> list[Entity]:
     taken = {
         offset
         for entity in note.entities
-        if entity.role is Role.TEST or _is_drug(entity)
+        # 白蛋白 may be a test, but a model takes any unknown abbreviation for one.
+        if _is_drug(entity) or (entity.role is Role.TEST and not entity.text.isascii())
         for offset in range(entity.start, entity.end)
     }
     return [unmarked(note, *each, Role.DRUG) for each in dosed if taken.isdisjoint(range(*each))]
@@ -87,7 +88,7 @@ def _name_end(text: str, drug: Entity) -> int:
     if generic_name(drug.text):
         return drug.end
     name = PATTERNS.chinese_name.match(text, drug.start, drug.end)
-    if name and generic_name(name[0]):
+    if name and generic_name(name[0]) and PATTERNS.detail_follows.match(text, name.end()):
         return name.end()
     dose = PATTERNS.dose.search(text, drug.start + 2, drug.end + 8)
     return min(dose.start(), drug.end) if dose else drug.end
