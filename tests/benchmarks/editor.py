@@ -1,8 +1,10 @@
-"""How fast the Annotate page answers: python -m tests.benchmarks.editor"""
+"""How fast the Annotate page answers: python -m tests.benchmarks.editor [--relations]"""
 
 import json
 import os
+import sys
 import time
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
@@ -11,6 +13,8 @@ from tempfile import TemporaryDirectory
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
+from bingli.annotation.labelling import Labelling, Relation
+from bingli.annotation.markup import marked
 from bingli.annotation.records import Record
 from bingli.annotation.schema import built_in
 from bingli.annotation.spans import Span
@@ -18,13 +22,13 @@ from bingli.core.store.project import Project
 from tests.benchmarks.window import longest_stall, notes, open_window
 
 
-def painted_after(window, key):
-    """Milliseconds."""
-    chord, began = QKeySequence(key)[0], time.perf_counter()
+def painted_after(window, key, clock=time.perf_counter):
+    """Milliseconds, by the clock or in the window thread's CPU time."""
+    chord, began = QKeySequence(key)[0], clock()
     QTest.keyClick(window.windowHandle(), chord.key(), chord.keyboardModifiers())
     window.workspace.annotate.view.viewport().repaint()
     window.application.processEvents()
-    return 1000 * (time.perf_counter() - began)
+    return 1000 * (clock() - began)
 
 
 def opened(window, path, records, suggestions="off"):
@@ -35,10 +39,52 @@ def opened(window, path, records, suggestions="off"):
     return window.workspace.annotate
 
 
+def dense_record():
+    """500 spans and 300 relations, 50 of them across several lines."""
+    order = (
+        "予[奥沙利铂|Med|route=静滴][130mg|Dose]、[卡培他滨|Med][1.5g|Dose]口服，治疗[胃癌|Dis]。"
+    )
+    record = marked(order * 100)
+    relations = []
+    for at in range(0, 500, 5):
+        relations += [Relation(at + 1, at + 2, "dose"), Relation(at + 3, at + 4, "dose")]
+        disease = at + 5 if at % 10 else (at + 40) % 500 + 5
+        relations.append(Relation(at + 1, disease, "treats"))
+    return record.with_labelling(Labelling(record.spans, relations))
+
+
+def relations(window, path, clock):
+    page = opened(window, path, [Record("可"), dense_record()])
+    assert len(page.project.entry(page.project.gold, 2).record.relations) == 300
+    times = defaultdict(list)
+    for _time in range(9):
+        page.records.go_to(1)
+        page.view.setFocus()
+        times["open"].append(painted_after(window, "Ctrl+Down", clock))
+    for at in range(2, 45, 5):
+        page.view.pick(page.view.spans[at + 1])
+        keys = {"pick": "Shift+Tab", "attribute": "Z", "start_relation": "R", "relation": "2"}
+        for name, key in keys.items():
+            if name == "relation":
+                page.view.linking.target = page.view.spans[at + 2]
+            times[name].append(painted_after(window, key, clock))
+    for span in page.view.spans[3:45:5]:
+        page.view.select(span.end, span.end + 2)
+        times["span"].append(painted_after(window, "1", clock))
+    assert (len(page.view.spans), len(page.view.links)) == (509, 309)
+    return {f"{name}_ms": round(median(each), 1) for name, each in times.items()}
+
+
 def main():
     with TemporaryDirectory() as scratch:
         os.environ["BINGLI_HOME"] = scratch
         window = open_window()
+        for name, clock in (("clock", time.perf_counter), ("cpu", time.thread_time)):
+            figures = relations(window, Path(scratch, f"{name}.bingli"), clock)
+            print(json.dumps({"spans": 500, "relations": 300, "time": name, **figures}))
+        if "--relations" in sys.argv:
+            window.close_project()
+            return
         for count in (800, 80_000):
             # A twentieth is finished, which at 80,000 is the paper's corpus.
             records = (
