@@ -49,18 +49,36 @@ def corrected_findings(text: str, spans: list[Span], terms: list[Span]) -> list[
             corrected.append(span)
         elif term and span.end <= term.end and spans_in_term[term] == 1:
             corrected.append(replace(span, start=term.start, end=term.end))
+        elif listed := _listed_terms(text, span, term_at):
+            corrected += listed
         else:
             corrected += [_bare(text, part, by_end) for part in _parts(text, span, by_end)]
     return corrected
 
 
+def _listed_terms(text: str, span: Span, term_at: dict[int, Span]) -> list[Span]:
+    """The known terms of a list with no commas, such as 头昏头痛, if that is what the span is."""
+    listed, reached = [], span.start
+    while reached < span.end:
+        term = term_at.get(reached)
+        if not term or term.start != reached or term.end > span.end:
+            return []
+        listed.append(replace(span, start=term.start, end=term.end, type=term.type))
+        reached = term.end
+    roles = {each.role for each in listed}
+    # Two diseases are often one name, as in 高血压心脏病, unless a history is denied.
+    is_denied_list = roles == {Role.DISEASE} and text.endswith("否认", 0, span.start)
+    return listed if roles == {Role.SYMPTOM} or is_denied_list else []
+
+
 def _parts(text: str, span: Span, terms_by_end: dict[int, Span]) -> Iterator[Span]:
-    """腹痛伴恶心 is two symptoms. 胃溃疡伴穿孔 is one diagnosis, unless both halves are known."""
+    """腹痛伴恶心 is two symptoms. 胃溃疡伴穿孔 is one diagnosis, and stays whole."""
     start, last_term = span.start, terms_by_end.get(span.end)
     for joint in _patterns.joined_by.finditer(text[span.start : span.end]):
         end, resumed = span.start + joint.start(), span.start + joint.end()
-        has_second_name = last_term is not None and last_term.start >= resumed
-        if span.role is not Role.DISEASE or not joint["with"] or has_second_name:
+        first_term = terms_by_end.get(end)
+        starts_with_symptom = first_term is not None and first_term.role is Role.SYMPTOM
+        if span.role is not Role.DISEASE or not joint["with"] or starts_with_symptom:
             if end > start:
                 yield replace(span, start=start, end=end)
             start = resumed

@@ -35,6 +35,8 @@ def test_no_models_entity_starts_with_a_denial(markup, expected):
     [
         ("[腹痛伴恶心|Sym]", "腹痛/present 恶心/present"),
         ("[头痛不伴呕吐|Sym]", "头痛/present 呕吐/absent"),
+        ("[头昏头痛|Sym]", "头昏/present 头痛/present"),
+        ("否认[肝炎糖尿病|Dis]史", "肝炎/absent 糖尿病/absent"),
         ("[胃溃疡伴出血|Dis]", "胃溃疡伴出血/present"),
         ("[哮喘（√）痛风|Dis]（×）", "哮喘/present 痛风/absent"),
         ("[黄疸原因待查|Dis]", "黄疸/present"),
