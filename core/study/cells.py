@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from bingli.annotation.dates import Date, parse_date
-from bingli.annotation.doubts import doubt_reason
+from bingli.annotation.doubts import ACROSS_COMMA, doubt_reason
 from bingli.annotation.language import N_, _
 from bingli.annotation.problems import Problem
 from bingli.annotation.text import fold, visible
@@ -48,6 +48,9 @@ LIMIT = "limit"
 UNCERTAIN_INPUT = "input"
 DENIED_TOO = "denied too"
 SUSPECTED = "suspected"
+HINTED = "hinted"
+NARROWER = "narrower"
+BY_SITE = "by site"
 ODD_UNIT = "unit"
 IMPOSSIBLE = "impossible"
 
@@ -63,14 +66,17 @@ _REASONS = {
     PROPOSED_CODE: N_("A mention has a proposed code that nobody has confirmed."),
     LIMIT: N_("The value is a limit or a range."),
     UNCERTAIN_INPUT: N_("It was worked out from a cell that is flagged."),
+    HINTED: N_("Nothing was counted, but the text has a word that suggests it."),
+    NARROWER: N_("The note denies something like it, which was not counted."),
+    BY_SITE: N_("It rests on a body site that is named apart from the finding."),
     SUSPECTED: N_("The note only suspects it."),
     DENIED_TOO: N_("It is both stated and denied."),
 }
 # From the likeliest error to the least likely. None stands for any other doubt of a stage.
 _URGENCY = (
-    *(OLD_ANSWER, NEW_NOTES, SHARED_ANSWER, IMPOSSIBLE, ODD_UNIT, UNREADABLE, UNCOUNTED, CONFLICT),
-    *(UNDATED, PROPOSED_CODE, None, SUSPECTED, PARTIAL_DATE, DENIED_TOO, "comma", LIMIT),
-    UNCERTAIN_INPUT,
+    *(OLD_ANSWER, NEW_NOTES, SHARED_ANSWER, IMPOSSIBLE, ODD_UNIT, UNREADABLE, UNCOUNTED, NARROWER),
+    *(BY_SITE, HINTED, SUSPECTED, PROPOSED_CODE, CONFLICT, None, UNDATED, PARTIAL_DATE, DENIED_TOO),
+    *(ACROSS_COMMA, LIMIT, UNCERTAIN_INPUT),
 )
 
 

@@ -46,6 +46,7 @@ TITLES = {
     "attribute": N_("Detail"),
     "only": N_("Only if"),
     "prefer": N_("Prefer"),
+    "hints": N_("Flag if the text has"),
     "formula": N_("Formula"),
     "index_date": N_("Index date"),
     "first_day": N_("From day"),
@@ -61,7 +62,7 @@ _CHOICES: dict[str, Mapping[Any, str]] = {
     "type": TYPE_NAMES,
     "pick": PICK_NAMES,
 }
-_LISTS = ("contains", "excludes", "sites", "only", "prefer")
+_LISTS = ("contains", "excludes", "sites", "only", "prefer", "hints")
 _DAYS = ("first_day", "last_day")
 # Filling only these adjusts a ready-made variable. Filling any other defines a new one.
 _ADJUSTMENTS = {"name", "history", "short_name", "pick", "unit", "index_date", *_DAYS}

@@ -139,7 +139,7 @@ def used_fields(variable: Variable) -> set[str]:
     if variable.source in (ValueSource.MEASUREMENT, ValueSource.ATTRIBUTE):
         used.add("attribute")
     if variable.source is not ValueSource.MEASUREMENT:
-        used |= {"excludes", "type_group", "sites", "codes"}
+        used |= {"excludes", "type_group", "sites", "codes", "hints"}
     if variable.type is ValueType.YES_NO:
         used.add("history")
     return used

@@ -24,6 +24,8 @@ class Match(NamedTuple):
     """无糖尿病肾病 does not deny 糖尿病, nor 无高热 发热, nor 未行胃癌根治术 胃癌."""
     is_proposed: bool = False
     """It matches only by a code that nobody has confirmed."""
+    is_by_site: bool = False
+    """It matches only once its site is put before its text, as 腺癌 at 直肠 matches 直肠*癌."""
 
 
 @cache
@@ -124,7 +126,8 @@ class Matcher:
             return Match(can_deny=True) if self.is_at_site(own, fold(mention.site)) else None
         if not by_words:
             return Match(can_deny=False, is_proposed=not by_code)
-        return Match(self._can_deny(mention.role, own))
+        is_by_site = bool(variable.contains) and not (mention.drugs or self._contains.search(own))
+        return Match(self._can_deny(mention.role, own), is_by_site=is_by_site)
 
     def is_at_site(self, text: str, site: str = "") -> bool:
         """肝内多发转移瘤 is at the liver, and 肝癌肺转移 is not."""
@@ -141,7 +144,9 @@ class Matcher:
         names_a_disease = role in (Role.TREATMENT, Role.TEST) and not self._variable.type_group
         if role is Role.DISEASE or names_a_disease:
             lines.append(study_pattern("history_ending").sub("", lines[0]))
-            return any(map(self._whole.fullmatch, (*lines, *_listed_diseases(lines[-1]))))
+            return any(
+                map(self._whole.fullmatch, (*lines, *_listed_diseases(lines[0].removesuffix("史"))))
+            )
         if role is Role.DRUG and self._is_named:
             return bool(self._whole.search(own))
         return not study_pattern("degree").search(lines[0]) or bool(self._whole.fullmatch(lines[0]))

@@ -187,6 +187,8 @@ def _prevailing(found: Sequence[Candidate]) -> Cell:
     flags = supporting if all(supporting) else []
     if code in (Code.YES, Code.SUSPECTED) and Code.DENIED in said:
         flags.append(cells.DENIED_TOO)
+    if code is Code.SUSPECTED:
+        flags.append(cells.SUSPECTED)
     if code is not Code.YES:
         # A further denial would change only a cell that says nothing yet.
         unused = (each for each in found if each.value is None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bingli.annotation.language import _
 from bingli.core.runtime.progress import SILENT, Progress
-from bingli.core.study.cells import UNCOUNTED, is_positive
+from bingli.core.study.cells import HINTED, UNCOUNTED, is_positive
 from bingli.core.study.evidence import Quote, quote
 from bingli.core.study.ready_made import with_needed
 from bingli.core.study.summary import describe
@@ -52,7 +52,7 @@ def preview_variable(
     for each in column.finder.candidates(None) if column.finder else ():
         if each.doubt == UNCOUNTED:
             uncounted.append(each)
-        else:
+        elif each.doubt != HINTED:
             text = each.written or notes[each.note].record.text[each.start : each.end]
             wordings[text][each.assertion] += 1
     summary = _(

@@ -44,8 +44,13 @@ def _variables(tables: Mapping[str, Any]) -> Iterator[Variable]:
         elif kind in _SHARED:
             for name, line in table.items():
                 short_name, _colon, rest = line.partition(":")
+                rest, _mark, hints = rest.partition("?")
                 words, _bar, excludes = rest.partition("|")
-                given = {"contains": words.split(), "excludes": excludes.split()}
+                given = {
+                    "contains": words.split(),
+                    "excludes": excludes.split(),
+                    "hints": hints.split(),
+                }
                 if kind == "metastases":
                     given |= {"contains": ["转移"], "sites": words.split()}
                 yield Variable.from_json(

@@ -63,17 +63,17 @@ class StudyTable:
         return StudyTable(self.index, study, progress, self)
 
     def _fill(self, earlier: Iterable[VariableColumn], progress: Progress) -> None:
-        known = {column.variable.definition: column for column in earlier}
+        known = {_identity(column.variable): column for column in earlier}
         corrections: defaultdict[str, list[Correction]] = defaultdict(list)
         for correction in self.study.corrections:
             corrections[correction.variable].append(correction)
         wanted = in_dependency_order([*self.variables, *(c.variable for c in self.study.criteria)])
-        finders = {v.name: self._finder(v) for v in wanted if v.definition not in known}
+        finders = {v.name: self._finder(v) for v in wanted if _identity(v) not in known}
         self.index.scan(word for finder in finders.values() if finder for word in finder.words)
 
         for variable in progress.each(_("Building the table"), wanted, len(wanted)):
             inputs = [self.columns[name] for name in variable.needs]
-            old, given = known.get(variable.definition), corrections[variable.name]
+            old, given = known.get(_identity(variable)), corrections[variable.name]
             if (
                 old
                 and (old.variable, old.corrections) == (variable, given)
@@ -188,3 +188,8 @@ class StudyTable:
             found = self.columns[variable.name].cells
             for row in self.rows_to_check(variable.name):
                 yield urgency(found[row].flags[0]), row, place
+
+
+def _identity(variable: Variable) -> object:
+    """Two variables with the same identity have the same automatic cells."""
+    return variable.definition, variable.hints

@@ -79,7 +79,7 @@ USUAL_GROUP = "usual"
 
 FROM_MENTIONS = (ValueSource.ENTITIES, ValueSource.WORDS, ValueSource.ATTRIBUTE)
 NAME_IN_FORMULA = re.compile(r"[\[【]([^\[\]【】]+)[\]】]")
-_LISTS = ("contains", "excludes", "sites", "only", "prefer")
+_LISTS = ("contains", "excludes", "sites", "only", "prefer", "hints")
 
 
 @dataclass(frozen=True)
@@ -117,16 +117,18 @@ class Variable:
     first_day: int | None = None
     """The window's first day, counted from the index date. Days before it are negative."""
     last_day: int | None = None
+    hints: tuple[str, ...] = ()
+    """Words that never count, but flag a cell that would otherwise say nothing."""
     short_name: str = ""
     """A column name that SPSS and R accept."""
 
     @cached_property
     def definition(self) -> "Variable":
-        """What decides its cells, without its names. Corrections belong to this."""
+        """What decides its values, without its names and hints. Corrections belong to this."""
         lists: dict[str, Any] = {
             name: tuple(sorted(getattr(self, name))) for name in ("excludes", "sites", "only")
         }
-        return replace(self, name="", short_name="", **lists)
+        return replace(self, name="", short_name="", hints=(), **lists)
 
     @cached_property
     def needs(self) -> tuple[str, ...]:

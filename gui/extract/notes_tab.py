@@ -1,24 +1,26 @@
 """The notes of a run, which can be read while the rest are still being extracted."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.core.operations.export import layer_schema
-from bingli.core.store.project import Project
 from bingli.core.store.values import Entry, Layer, Status
 from bingli.gui.extract.note_view import NoteView
 from bingli.gui.widgets.basics import column, label, panel, side_by_side
+from bingli.gui.widgets.erasing import ErasingCommands
+from bingli.gui.widgets.page import Page
 from bingli.gui.widgets.record_list import RecordList, title_of
 
 
 class NotesTab(QWidget):
     """A list of a run's records, and the chosen one with its entities."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, page: Page) -> None:
         super().__init__()
-        self._project, self._schema = project, Schema()
+        self._project, self._schema = page.project, Schema()
         self._run: Layer | None = None
         self._is_waiting = False
         self.records, self.reading = RecordList(self._entry), NoteView()
@@ -26,6 +28,9 @@ class NotesTab(QWidget):
         listed = panel((self.records, 1), self._tally)
         self.setLayout(column(side_by_side((listed, 240), (self.reading, 1010))))
         self.records.chosen.connect(self._show)
+        view = self.reading.view
+        self.erasing = ErasingCommands(page, view, self.records, lambda: self.show_run(self._run))
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
     def _entry(self, record_id: int) -> Entry:
         return self._project.entry(self._run or self._project.gold, record_id)

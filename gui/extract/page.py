@@ -67,7 +67,7 @@ class ExtractPage(Page):
 
         self.building = JobBar()
         """Builds and changes the table. Nothing is lost if it is stopped."""
-        self.table, self.notes, self.paste = TablePage(self.building), NotesTab(project), PasteTab()
+        self.table, self.notes, self.paste = TablePage(self.building), NotesTab(self), PasteTab()
         self.summary = SummaryPage(self.table)
         self.tabs, self._first_tab = QTabWidget(), QStackedWidget()
         self.studies, self.model = QComboBox(minimumContentsLength=16), ModelChoice()
@@ -118,6 +118,9 @@ class ExtractPage(Page):
         title = _("From notes to a table of findings")
         self._first_tab.addWidget(panel(empty_state("text-search", title, advice, choose, paste)))
         self._first_tab.addWidget(self.table)
+        waiting = _("Meanwhile, you can read what has been found so far under “Notes”.")
+        title = _("The table appears when the run is finished.")
+        self._first_tab.addWidget(panel(empty_state("table-clock", title, waiting)))
         tabs = {
             _("Data table"): self._first_tab,
             _("Table 1 and methods"): self.summary,
@@ -195,7 +198,6 @@ class ExtractPage(Page):
             self._close_table()
             self.notes.show_run(run)
         self.run = run
-        self._first_tab.setCurrentIndex(0 if run is None else 1)
         is_ready = run and not self.project.count(run, Status.NEW) and not self.jobs.busy
         if is_ready and not (self.table.study or self.building.busy):
             self._open_table()
@@ -244,6 +246,7 @@ class ExtractPage(Page):
         is_pasting = self.tabs.currentWidget() is self.paste
         is_waiting = run is not None and self.project.count(run, Status.NEW) > 0
         is_other = run is not None and run.details.get("model") != str(self.model.chosen)
+        self._first_tab.setCurrentIndex(0 if run is None else 2 if is_waiting else 1)
         self.again.setVisible(is_idle and is_other and not is_pasting)
         self.resume.setVisible(is_idle and is_waiting)
         for tool in (self.studies, self.add_export, self.more):

@@ -144,7 +144,7 @@ class TablePage(QWidget):
         self.identities.hide()
         self.clear_filters.setVisible(bool(self.browser and self.browser.filters))
         if not (self.study and self.browser):
-            self.status.setText(_("The table appears when the run is finished."))
+            self.status.clear()
             return
         table, studies = self.study.table, self.study.project.studies
         self.unit.setCurrentIndex(table.study.by_visit)

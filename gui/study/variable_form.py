@@ -47,7 +47,7 @@ _EXAMPLES = {
     "prefer": N_("Such as specimen=resection"),
     "formula": N_("Such as [体重] / ([身高] / 100) ^ 2, or days([入院日期], [首次手术日期])"),
 }
-_RARE = ("sites", "codes", "only", "prefer", "short_name")
+_RARE = ("sites", "codes", "only", "prefer", "hints", "short_name")
 
 
 def _choice(names: Mapping[Any, str]) -> QComboBox:
@@ -155,7 +155,7 @@ class VariableForm(QWidget):
         used = used_fields(variable)
         for field, widget in self._rows.items():
             is_folded = field in _RARE and not self.more.isChecked()
-            is_set = field != "short_name" and bool(getattr(variable, field))
+            is_set = field not in ("short_name", "hints") and bool(getattr(variable, field))
             self._form.setRowVisible(widget, field in used and (is_set or not is_folded))
         self.known_names.setVisible(
             variable.source in (ValueSource.MEASUREMENT, ValueSource.COLUMN)
@@ -164,7 +164,7 @@ class VariableForm(QWidget):
 
     def _read(self) -> None:
         given: dict[str, Any] = {field: line.text().strip() for field, line in self.lines.items()}
-        for field in ("contains", "excludes", "sites", "only", "prefer"):
+        for field in ("contains", "excludes", "sites", "only", "prefer", "hints"):
             given[field] = words(given[field])
         index_date = self.index_date.currentData() or ""
         for field, line in (("first_day", self.first_day), ("last_day", self.last_day)):

@@ -149,7 +149,11 @@ class MeasurementFinder(Finder):
 def _hints(name: str) -> dict[str, re.Pattern[str]]:
     """The words that suggest that a note states this value, each with the pattern to confirm it."""
     if given := rules("study")["hints"].get(name):
-        return {w: re.compile(re.escape(w) + given.get("after", "")) for w in given["words"]}
+        return {
+            word: re.compile(re.escape(word) + group.get("after", ""))
+            for group in (given if isinstance(given, list) else [given])
+            for word in group["words"]
+        }
     test = units.known_test(name)
     spellings = [fold(word) for word in (name, *(test.also if test else ())) if len(word) > 1]
     after = study_pattern("value_after").pattern

@@ -21,6 +21,7 @@ from bingli.core.terminology.rules import any_of
 
 _ROLES = {"treatment": Role.DRUG, "test": Role.TEST}
 _OPERATIONS = "procedure=operation"
+_DENIAL_REACH = 45
 _SITE_REACH = 12
 """How many characters before an unmarked word may name its site."""
 
@@ -44,7 +45,8 @@ class MentionFinder(Finder):
         self._attribute = variable.attribute if variable.source is ValueSource.ATTRIBUTE else ""
         if variable.type is ValueType.DATE:
             self._attribute = "date"
-        self.words = self._search.words
+        self._hints = TextSearch(index, dict.fromkeys(map(fold, variable.hints), True), gaps=True)
+        self.words = [*self._search.words, *self._hints.words]
         if variable.type is ValueType.NUMBER and not self.unit:
             self.unit = self._commonest_unit()
 
@@ -80,6 +82,17 @@ class MentionFinder(Finder):
             if covered[note].isdisjoint(range(start, end)) and self._is_meant(note, start, end):
                 covered[note].update(range(start, end))
                 yield self._from_words(note, start, end)
+        for note, start, end in self._hints.find(notes):
+            if not covered[note] and not self._is_denied(note, start):
+                covered[note].add(start)
+                yield Candidate(note, start, end, None, "", cells.HINTED)
+
+    def _is_denied(self, note: int, start: int) -> bool:
+        """A quick guess, for words that can only flag a cell."""
+        text = self.index.notes[note].folded
+        return bool(
+            study_pattern("denial_before").search(text, max(0, start - _DENIAL_REACH), start)
+        )
 
     def standard(
         self, notes: Sequence[int], found: Sequence[Candidate]
@@ -120,7 +133,10 @@ class MentionFinder(Finder):
                 return None
         value, doubt = self.counted(reading, *self._value(written))
         if value is Code.DENIED and not match.can_deny:
-            value, doubt = None, ""
+            # Denying a narrower disease plainly says nothing. For a symptom, readers differ.
+            value, doubt = None, cells.NARROWER if mention.role is Role.SYMPTOM else ""
+        elif match.is_by_site and value is not None:
+            doubt = doubt or cells.BY_SITE
         if match.is_proposed:
             value, doubt = None, cells.PROPOSED_CODE if cells.is_positive(value) else ""
         return value, doubt, reading.assertion, self.rank(reading)
@@ -158,10 +174,7 @@ class MentionFinder(Finder):
     def _from_words(self, note: int, start: int, end: int) -> Candidate:
         variable, indexed = self.variable, self.index.notes[note]
         if not self._counts_words or variable.only:
-            is_denied = study_pattern("denial_before").search(
-                indexed.folded, max(0, start - 45), start
-            )
-            assertion = "absent" if is_denied else "present"
+            assertion = "absent" if self._is_denied(note, start) else "present"
             return Candidate(note, start, end, None, "", cells.UNCOUNTED, assertion)
         role = _ROLES.get(variable.type_group, Role.DISEASE)
         assertion, doubt = _assertion(self.index, note, start, end, role)

@@ -18,7 +18,7 @@ def test_denied_differs_from_not_mentioned_and_relatives_do_not_count():
         "其母有[发热|Sym]",
         "如有[发热|Sym]",
     ]
-    assert cells_of(FEVER, *texts) == ["1", "0", "2", "9", "9", "9"]
+    assert cells_of(FEVER, *texts) == ["1", "0", "2?suspected", "9", "9", "9"]
 
 
 def test_a_planned_operation_was_not_done():
@@ -68,7 +68,9 @@ def test_an_uncertain_reading_is_flagged_with_its_reason():
         ("糖尿病", "无[糖尿病肾病|Dis]", "9"),
         ("糖尿病", "[糖尿病|Dis]史不详", "9"),
         ("糖尿病", "否认[高血压糖尿病|Dis]史", "0"),
-        ("发热", "无[高热|Sym]", "9"),
+        ("发热", "无[高热|Sym]", "9?narrower"),
+        ("胃癌", "行[远端胃大部切除术|Tre]", "9?hinted"),
+        ("结直肠癌", "直肠见[腺癌|Dis]", "1?by site"),
         ("呕吐", "无[恶心呕吐|Sym]", "0"),
         ("高血压", "否认[高血压病|Dis]", "0"),
         ("冠心病", "否认[心肌梗死|Dis]", "9"),
