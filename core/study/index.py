@@ -5,7 +5,6 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from operator import itemgetter
 from typing import NamedTuple
@@ -23,7 +22,8 @@ from bingli.core.study.identities import Identity, identity_of
 Notes = Sequence[int] | None
 """The numbers of the notes to search, or None for all of them."""
 
-_NONE: Mapping[str, str] = {}
+_MENTION_DETAILS = ("site", "drugs", "proposed_code")
+_MOST_RECENT = 50_000
 _AS_ENTITIES = {"regimen": Role.TREATMENT, "drug": Role.DRUG}
 """The kinds of observation that stand for an entity that the model missed."""
 _OFFSET_BITS = 32
@@ -49,6 +49,10 @@ class Reading(NamedTuple):
     assertion: str
     doubt: str
     attributes: Mapping[str, str]
+
+
+_Entity = tuple[int, Reading, str]
+"""The number of an entity's mention, its reading and its date."""
 
 
 class IndexedValue(NamedTuple):
@@ -97,7 +101,8 @@ class ResultIndex:
         self.word_assertions: dict[tuple[int, int, int, Role], tuple[str, str]] = {}
         """The assertions and doubts of unmarked words, kept because they are slow to work out."""
         self._first_entity = array("I", [0])
-        self._mention_numbers: dict[tuple[object, ...], int] = {}
+        self._recent: dict[tuple[object, ...], _Entity] = {}
+        self._mention_numbers: dict[Mention, int] = {}
         self._known_readings: dict[tuple[object, ...], Reading] = {}
         self._words: dict[str, array[int]] = {}
 
@@ -106,13 +111,7 @@ class ResultIndex:
         if record.spans is None:
             return
         text = record.text
-        for span in record.spans:
-            details = span.attributes
-            mention: tuple[object, ...] = (span.role, text[span.start : span.end], span.name)
-            if details or span.code:
-                site, drugs = details.get("site", ""), details.get("drugs", "")
-                mention += (site, drugs, span.code, details.get("proposed_code", ""))
-            self._add_entity(mention, span, details.get("date", ""))
+        self._add_spans(record.spans, text)
         for each in record.observations:
             self._add_observation(each, text)
         self._first_entity.append(len(self.starts))
@@ -124,45 +123,70 @@ class ResultIndex:
             IndexedNote(record_id, bare, fold(text), identity, date_of(record), time_order(record))
         )
 
-    def _add_entity(self, mention: tuple[object, ...], of: Span | Observation, date: str) -> None:
-        number = self._mention_numbers.get(mention)
-        if number is None:
-            number = self._mention_numbers[mention] = len(self.mentions)
-            self.mentions.append(Mention(*mention))  # type: ignore[arg-type]
+    def _add_spans(self, spans: Sequence[Span], text: str) -> None:
+        """An archive has millions, and most say the same as a recent one."""
+        if len(self._recent) > _MOST_RECENT:
+            self._recent.clear()
+        recent, found = self._recent, []
+        for span in spans:
+            written, details = text[span.start : span.end], span.attributes
+            key = (
+                written,
+                span.type,
+                span.type_role,
+                span.assertion,
+                span.doubt,
+                span.name,
+                span.code,
+                *details.items(),
+            )
+            if (known := recent.get(key)) is None:
+                site, drugs, proposed = (details.get(name, "") for name in _MENTION_DETAILS)
+                mention = Mention(span.role, written, span.name, site, drugs, span.code, proposed)
+                known = recent[key] = self._entity(mention, span, details.get("date", ""))
+            found.append(known)
+        self._add_entities(spans, found)
+
+    def _entity(self, mention: Mention, of: Span | Observation, date: str) -> _Entity:
+        if mention not in self._mention_numbers:
+            self._mention_numbers[mention] = len(self.mentions)
+            self.mentions.append(mention)
             self.postings.append(array("I"))
-        self.postings[number].append(len(self.starts))
-        self.note_of.append(len(self.notes))
-        self.starts.append(of.start)
-        self.ends.append(of.end)
-        self.mention_of.append(number)
-        self.readings.append(self._reading(of))
-        self.dates.append(sys.intern(date))
+        return self._mention_numbers[mention], self._reading(of), sys.intern(date)
+
+    def _add_entities(self, ranges: Sequence[Span | Observation], found: Sequence[_Entity]) -> None:
+        if not found:
+            return
+        mentions, readings, dates = zip(*found, strict=True)
+        for entity, mention in enumerate(mentions, len(self.starts)):
+            self.postings[mention].append(entity)
+        self.note_of.extend([len(self.notes)] * len(found))
+        self.starts.extend([each.start for each in ranges])
+        self.ends.extend([each.end for each in ranges])
+        self.mention_of.extend(mentions)
+        self.readings += readings
+        self.dates += dates
 
     def _reading(self, of: Span | Observation) -> Reading:
-        key: tuple[object, ...] = (of.assertion, of.doubt)
-        details = _NONE
-        if of.attributes:
-            details = {name: value for name, value in of.attributes.items() if name != "date"}
-            key += tuple(details.items())
-        reading = self._known_readings.get(key)
-        if reading is None:
-            reading = Reading(of.assertion or "present", of.doubt, details)
-            self._known_readings[key] = reading
-        return reading
+        details = of.attributes
+        if "date" in details:
+            details = {name: value for name, value in details.items() if name != "date"}
+        key = of.assertion, of.doubt, *details.items()
+        if key not in self._known_readings:
+            self._known_readings[key] = Reading(of.assertion or "present", of.doubt, details)
+        return self._known_readings[key]
 
     def _add_observation(self, each: Observation, text: str) -> None:
         if each.kind in _AS_ENTITIES:
             written, drugs = text[each.start : each.end], each.attributes.get("drugs", "")
-            mention = Mention(
-                _AS_ENTITIES[each.kind], written, each.name, drugs=drugs, is_entity=False
-            )
-            self._add_entity(mention, each, each.date)
+            role = _AS_ENTITIES[each.kind]
+            mention = Mention(role, written, each.name, drugs=drugs, is_entity=False)
+            self._add_entities([each], [self._entity(mention, each, each.date)])
             return
         if each.name == "转移部位":
             site = each.attributes.get("organ") or str(each.value)
-            self._add_entity(
-                Mention(Role.DISEASE, "转移", site=site, is_entity=False), each, each.date
-            )
+            mention = Mention(Role.DISEASE, "转移", site=site, is_entity=False)
+            self._add_entities([each], [self._entity(mention, each, each.date)])
         unit, date = sys.intern(each.unit), sys.intern(each.date)
         self.values[each.name].append(
             IndexedValue(
@@ -222,12 +246,14 @@ class ResultIndex:
             parts = [places[first:after] for first, after in edges]
         return (divmod(place, 1 << _OFFSET_BITS) for part in parts for place in part)
 
-    def with_entities(self, note: int) -> Record:
-        """The note with its entities' ranges, roles and assertions, as the stages read them."""
-        spans = (
-            Span(self.starts[at], self.ends[at], role, self.readings[at].assertion, type_role=role)
-            for at in self.entities_in(note)
-            if (mention := self.mentions[self.mention_of[at]]).is_entity
-            for role in [mention.role]
-        )
-        return replace(self.notes[note].record, spans=tuple(spans))
+    def excerpt(self, note: int, start: int, end: int) -> Record:
+        """Part of a note as a record, with the ranges, roles and assertions of its entities."""
+        spans = []
+        for at in self.entities_in(note):
+            if start <= self.starts[at] and self.ends[at] <= end:
+                mention, assertion = self.mentions[self.mention_of[at]], self.readings[at].assertion
+                if mention.is_entity:
+                    first, last = self.starts[at] - start, self.ends[at] - start
+                    spans.append(Span(first, last, mention.role, assertion, type_role=mention.role))
+        whole = self.notes[note].record
+        return Record(whole.text[start:end], tuple(spans), meta=whole.meta, source=whole.source)

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from bingli.annotation.roles import Role
@@ -15,6 +15,8 @@ from bingli.core.terminology.coding.ranges import CodeRanges
 from bingli.core.terminology.dictionary import built_in_dictionary
 from bingli.core.terminology.names import Names
 from bingli.core.terminology.rules import any_of, group_of, rules, term_table
+
+NOT_NEGATED = "(?<!非)(?<!不)"
 
 
 class Match(NamedTuple):
@@ -60,13 +62,14 @@ class Wordings:
                 self._holding[character].append(number)
 
     def likely(self, spellings: Iterable[str]) -> set[int]:
-        """The mentions that hold the rarest character of some spelling."""
+        """The mentions that hold the longest part of a spelling, found by its rarest character."""
         found: set[int] = set()
         for spelling in spellings:
             lists = [self._holding.get(each, []) for each in spelling if each not in "=*"]
             if not lists:
                 return set(range(len(self.mentions)))
-            found.update(sorted(lists, key=len)[0])
+            literal = max(spelling.removeprefix("=").split("*"), key=len)
+            found.update(at for at in sorted(lists, key=len)[0] if literal in self.all[at])
         return found
 
 
@@ -77,22 +80,36 @@ class Matcher:
         self._variable, self._names = variable, names
         self.spellings = self._spellings(variable.contains)
         """Each spelling, and whether the user typed it."""
-        self._contains = _pattern(self.spellings)
         self.excluding_spellings = self._spellings(variable.excludes)
-        self.excludes = _pattern(self.excluding_spellings)
         self._codes = CodeRanges.parse(variable.codes)
+
+    # Most ready-made variables meet no likely mention, and so never need their patterns.
+
+    @cached_property
+    def _contains(self) -> re.Pattern[str]:
+        return _pattern(self.spellings)
+
+    @cached_property
+    def excludes(self) -> re.Pattern[str]:
+        return _pattern(self.excluding_spellings)
+
+    @cached_property
+    def _sites(self) -> re.Pattern[str]:
         within = term_table("sites")["within"]
-        self.sites = any_of(
-            re.escape(fold(part))
-            for site in variable.sites
-            for part in (site, *within.get(site, "").split())
-        )
-        # The first word is the finding itself, and the others may be narrower than it.
-        self._whole = self._contains
-        first = variable.contains[:1]
-        self._is_named = bool(first and self._contains.fullmatch(fold(variable.name)))
-        if self._is_named:
-            self._whole = _pattern(self._spellings([variable.name, *first]))
+        parts = (p for site in self._variable.sites for p in (site, *within.get(site, "").split()))
+        return any_of(re.escape(fold(part)) for part in parts)
+
+    @cached_property
+    def _is_named(self) -> bool:
+        """Whether the variable's name is one of the things that it looks for."""
+        return bool(self._contains.fullmatch(fold(self._variable.name)))
+
+    @cached_property
+    def _whole(self) -> re.Pattern[str]:
+        """The finding itself. After its name and its first word, the others may be narrower."""
+        if not self._is_named:
+            return self._contains
+        return _pattern(self._spellings([self._variable.name, self._variable.contains[0]]))
 
     def _spellings(self, words: Iterable[str]) -> dict[str, bool]:
         typed = set(map(fold, words))
@@ -135,7 +152,7 @@ class Matcher:
         rest = study_pattern("primary_tumour").sub("", text, 1)
         if rest != text and self._contains.search(rest):
             text, site = rest, "" if site in text else site
-        return bool(self.sites.search(f"{text}\n{site}"))
+        return bool(self._sites.search(f"{text}\n{site}"))
 
     def _can_deny(self, role: Role, own: str) -> bool:
         if not self._contains.search(own):
@@ -172,6 +189,6 @@ def _word_pattern(word: str, *, is_typed: bool) -> str:
     if word.startswith("=") or (len(word) == 1 and not is_typed):
         return f"(?m:^{re.escape(word.removeprefix('='))}$)"
     body = ".*".join(map(re.escape, re.split(r"\*+", word)))
-    before = "(?<![非不a-z])" if re.match("[a-z]", word) else "(?<![非不])"
+    before = NOT_NEGATED + "(?<![a-z])" if re.match("[a-z]", word) else NOT_NEGATED
     after = "(?![a-z])" if re.match("[a-z]", word[-1:]) else ""
     return before + body + after

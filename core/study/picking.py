@@ -1,6 +1,7 @@
 """From a row's candidates to its cell: the time window, the pick, and the reasons to check it."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from bingli.annotation.dates import Date, parse_date
@@ -13,10 +14,13 @@ OUTSIDE = "outside"
 """Takes the place of the doubt of a candidate that lies outside the window. It is no flag."""
 
 
-def flagged(value: cells.CellValue, flags: Iterable[str], *, corrected: bool = False) -> Cell:
-    return Cell(
-        value, tuple(sorted(set(flags) - {"", OUTSIDE}, key=lambda f: (urgency(f), f))), corrected
-    )
+def flagged(value: cells.CellValue, flags: Iterable[str]) -> Cell:
+    return Cell(value, _by_urgency(frozenset(flags)))
+
+
+@cache
+def _by_urgency(flags: frozenset[str]) -> tuple[str, ...]:
+    return tuple(sorted(flags - {"", OUTSIDE}, key=lambda flag: (urgency(flag), flag)))
 
 
 class Picker:
@@ -79,6 +83,8 @@ class Picker:
             if said not in self._known:
                 self._known[said] = _prevailing(found)
             return self._known[said]
+        if self._is_plain(found):
+            return Cell(found[0].value)
         found = self.in_window(found, index_date)
         valued = [each for each in found if each.value is not None]
         if all(each.value == "" for each in valued):
@@ -95,6 +101,19 @@ class Picker:
         chosen = picked[0] if picked else self._choose(valued, index_date)
         flags = self._flags(chosen, valued, found)
         return flagged(None if chosen.value == "" else chosen.value, flags)
+
+    def _is_plain(self, found: Sequence[Candidate]) -> bool:
+        """Whether all say the same without a doubt, as most do, so there is nothing to pick."""
+        if not found or self._needs_index or self._finder.reads_others:
+            return False
+        value = found[0].value
+        if (
+            value in (None, "")
+            or value is Code.SUSPECTED
+            or (isinstance(value, Date) and not value.day)
+        ):
+            return False
+        return all(each.value == value and not each.doubt for each in found)
 
     def _choose(self, valued: Sequence[Candidate], index_date: Date | None) -> Candidate:
         variable = self._variable

@@ -85,7 +85,7 @@ class ExtractPage(Page):
         )
         self._more = QMenu(self)
         self.more = button("", self._more, "dots-horizontal", "quiet", _("More…"))
-        self.resume = button(_("Continue"), self._continue, "play", "primary")
+        self.resume = button(_("Continue"), self._resume, "play", "primary")
         self.again = button(
             _("Extract again with the chosen model"), self._extract_again, "refresh"
         )
@@ -248,7 +248,8 @@ class ExtractPage(Page):
         is_other = run is not None and run.details.get("model") != str(self.model.chosen)
         self._first_tab.setCurrentIndex(0 if run is None else 2 if is_waiting else 1)
         self.again.setVisible(is_idle and is_other and not is_pasting)
-        self.resume.setVisible(is_idle and is_waiting)
+        lacks_table = run is not None and not (self.table.study or self.building.busy)
+        self.resume.setVisible(is_idle and (is_waiting or lacks_table))
         for tool in (self.studies, self.add_export, self.more):
             tool.setEnabled(is_idle and self.study is not None)
         for tool in (self.new_study, self.model):
@@ -371,19 +372,23 @@ class ExtractPage(Page):
 
         self.jobs.start(start, go_on)
 
-    def _continue(self, run: Layer | None = None) -> None:
+    def _resume(self) -> None:
+        """Go on with the extraction or, if that is done, with a table that was cancelled."""
+        if self.run and self.project.count(self.run, Status.NEW):
+            self._continue(self.run)
+        else:
+            self._list_studies()
+
+    def _continue(self, run: Layer) -> None:
+        def read(progress: Progress) -> None:
+            extractor = project_extractor(self.project, model_named(run.details["model"]), progress)
+            continue_run(self.project, run, extractor, progress)
+
         def finished(_result: None) -> None:
             if self.jobs.notes:
                 self.notice.say([*self.notice.text.splitlines(), *self.jobs.notes])
 
-        if chosen := run or self.run:
-            model = model_named(chosen.details["model"])
-
-            def read(progress: Progress) -> None:
-                extractor = project_extractor(self.project, model, progress)
-                continue_run(self.project, chosen, extractor, progress)
-
-            self.jobs.start(read, finished)
+        self.jobs.start(read, finished)
 
     def _delete(self) -> None:
         if not (study := self.study):

@@ -41,6 +41,8 @@ class Finder(ABC):
         self.variable, self.index = variable, index
         self.unit = variable.unit
         """The unit that all its numbers are in."""
+        self.reads_others = False
+        """Whether `standard` looks at more than the variable's own candidates."""
         self.words: list[str] = []
         """The folded words that it looks for in the text, for which the index must be scanned."""
 
@@ -57,12 +59,15 @@ class Finder(ABC):
         return None
 
     def is_wanted(self, reading: Reading) -> bool:
-        return all(meets(reading.attributes, condition) for condition in self.variable.only)
+        only = self.variable.only
+        return not only or all(meets(reading.attributes, condition) for condition in only)
 
     def rank(self, reading: Reading) -> int:
         prefer = self.variable.prefer
+        if not prefer:
+            return 0
         met = (at for at, condition in enumerate(prefer) if meets(reading.attributes, condition))
-        return next(met, len(prefer)) if prefer else 0
+        return next(met, len(prefer))
 
     def code(self, reading: Reading) -> Code | None:
         """What it says of the patient, if anything."""

@@ -1,8 +1,9 @@
 """Variables that go by observations: laboratory values, stages, markers and habits."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import chain
 
 from bingli.annotation.dates import parse_date
@@ -37,6 +38,7 @@ class MeasurementFinder(Finder):
     def __init__(self, variable: Variable, index: ResultIndex) -> None:
         super().__init__(variable, index)
         self._names = list(dict.fromkeys(observation_name(w, index) for w in variable.contains))
+        self.reads_others = any(set(group) & set(self._names) for group in _READ_TOGETHER)
         self._asks_for_specimen = any("specimen" in each for each in variable.only)
         if variable.type is ValueType.NUMBER and self._names and not self.unit:
             self.unit = self._usual_unit(self._names[0])
@@ -53,11 +55,11 @@ class MeasurementFinder(Finder):
         return max(written, key=written.__getitem__, default="")
 
     def candidates(self, notes: Notes) -> Iterator[Candidate]:
-        has_value: defaultdict[int, list[IndexedValue]] = defaultdict(list)
+        has_value: set[int] = set()
         for name in self._names:
             is_blood_test = name in units.known_tests() and not self._asks_for_specimen
             for each in self.index.values_of(name, notes):
-                has_value[each.note].append(each)
+                has_value.add(each.note)
                 reading = each.reading
                 is_other_fluid = is_blood_test and "specimen" in reading.attributes
                 if is_other_fluid or not self.is_wanted(reading):
@@ -146,6 +148,7 @@ class MeasurementFinder(Finder):
         return rounded(number), cells.LIMIT if is_limit else ""
 
 
+@lru_cache(maxsize=512)
 def _hints(name: str) -> dict[str, re.Pattern[str]]:
     """The words that suggest that a note states this value, each with the pattern to confirm it."""
     if given := rules("study")["hints"].get(name):
@@ -158,10 +161,7 @@ def _hints(name: str) -> dict[str, re.Pattern[str]]:
     spellings = [fold(word) for word in (name, *(test.also if test else ())) if len(word) > 1]
     after = study_pattern("value_after").pattern
     # 白蛋白 is not meant in 前白蛋白.
-    others = (
-        fold(word) for each in units.known_tests().values() for word in (each.name, *each.also)
-    )
-    longer = [other for other in others if other not in spellings]
+    longer = [other for other in _all_spellings() if other not in spellings]
     hints = {}
     for word in spellings:
         before = "".join(
@@ -171,3 +171,8 @@ def _hints(name: str) -> dict[str, re.Pattern[str]]:
         )
         hints[word] = re.compile(before + text_pattern(word) + after)
     return hints
+
+
+@cache
+def _all_spellings() -> list[str]:
+    return [fold(word) for test in units.known_tests().values() for word in (test.name, *test.also)]

@@ -8,20 +8,21 @@ from bingli.annotation.roles import Role
 from bingli.annotation.spans import Span
 from bingli.annotation.text import fold
 from bingli.core.extraction.note import Note
+from bingli.core.extraction.sections import Sections
 from bingli.core.extraction.stages.assertions import assertion_at
 from bingli.core.study import cells, tumour_picks
 from bingli.core.study.cells import Candidate, CellValue, Code
-from bingli.core.study.index import Notes, Reading, ResultIndex
+from bingli.core.study.index import IndexedNote, Notes, Reading, ResultIndex
 from bingli.core.study.matching import Matcher, Wordings, study_pattern
 from bingli.core.study.quantities import in_unit, parse_quantity
 from bingli.core.study.sources.finder import Finder
-from bingli.core.study.sources.text_search import TextSearch, overlaps, text_pattern
-from bingli.core.study.variables import ValueSource, ValueType, Variable
-from bingli.core.terminology.rules import any_of
+from bingli.core.study.sources.text_search import TextSearch, overlaps
+from bingli.core.study.variables import Pick, ValueSource, ValueType, Variable
 
 _ROLES = {"treatment": Role.DRUG, "test": Role.TEST}
 _OPERATIONS = "procedure=operation"
 _DENIAL_REACH = 45
+_CONTEXT_REACH = 1000
 _SITE_REACH = 12
 """How many characters before an unmarked word may name its site."""
 
@@ -39,9 +40,6 @@ class MentionFinder(Finder):
         self.matches = matcher.matches(wordings)
         self._counts_words = variable.source is ValueSource.WORDS
         self._search = TextSearch(index, matcher.spellings, gaps=self._counts_words)
-        self._excluding = any_of(
-            text_pattern(word) for word in matcher.excluding_spellings if word.strip("*")
-        )
         self._attribute = variable.attribute if variable.source is ValueSource.ATTRIBUTE else ""
         if variable.type is ValueType.DATE:
             self._attribute = "date"
@@ -66,25 +64,41 @@ class MentionFinder(Finder):
         index = self.index
         # Most entities share their mention and their reading with many others.
         known: dict[tuple[int, int, str], tuple[CellValue, str, str, int] | None] = {}
-        covered: defaultdict[int, set[int]] = defaultdict(set)
+        # For each note, a bit for each character that a candidate has taken.
+        covered: defaultdict[int, int] = defaultdict(int)
+        affirmed: set[int] = set()
+        note_of, starts, ends, dates = index.note_of, index.starts, index.ends, index.dates
+        mention_of, readings, by_date = index.mention_of, index.readings, self._attribute == "date"
         for entity in index.entities(self.matches, notes):
-            note, start, end = index.note_of[entity], index.starts[entity], index.ends[entity]
-            mention, reading = index.mention_of[entity], index.readings[entity]
-            date = index.dates[entity]
-            covered[note].update(range(start, end))
-            key = mention, id(reading), date if self._attribute == "date" else ""
+            note, start, end, date = note_of[entity], starts[entity], ends[entity], dates[entity]
+            covered[note] |= (1 << end) - (1 << start)
+            key = mention_of[entity], id(readings[entity]), date if by_date else ""
             if key not in known:
-                known[key] = self._judge(mention, reading, date)
+                known[key] = self._judge(key[0], readings[entity], date)
             if judged := known[key]:
                 value, doubt, assertion, rank = judged
+                if value is Code.YES and not doubt:
+                    affirmed.add(note)
                 yield Candidate(note, start, end, value, date, doubt, assertion, rank)
+        # A further yes cannot change such a cell. It is looked for only when a person asks.
+        is_settled = (
+            notes is None and self.variable.pick is Pick.ANY and not self.variable.has_window
+        )
         for note, start, end in self._search.find(notes):
-            if covered[note].isdisjoint(range(start, end)) and self._is_meant(note, start, end):
-                covered[note].update(range(start, end))
+            bits = (1 << end) - (1 << start)
+            if covered[note] & bits or (
+                is_settled
+                and note in affirmed
+                and self._counts_words
+                and not self._is_denied(note, start)
+            ):
+                continue
+            if self._is_meant(note, start, end):
+                covered[note] |= bits
                 yield self._from_words(note, start, end)
         for note, start, end in self._hints.find(notes):
             if not covered[note] and not self._is_denied(note, start):
-                covered[note].add(start)
+                covered[note] = 1
                 yield Candidate(note, start, end, None, "", cells.HINTED)
 
     def _is_denied(self, note: int, start: int) -> bool:
@@ -169,7 +183,7 @@ class MentionFinder(Finder):
         wordings = (self._wordings.all[index.mention_of[entity]] for entity in around)
         if any(map(self._matcher.excludes.search, wordings)):
             return False
-        return not overlaps(self._excluding, text, start, end)
+        return not overlaps(self._matcher.excluding_spellings, text, start, end)
 
     def _from_words(self, note: int, start: int, end: int) -> Candidate:
         variable, indexed = self.variable, self.index.notes[note]
@@ -194,9 +208,20 @@ def _assertion(index: ResultIndex, note: int, start: int, end: int, role: Role) 
                 index.word_assertions[key] = index.readings[entity][:2]
                 break
         else:
-            record = index.with_entities(note)
+            first, last = _context(index.notes[note], start, end)
+            record = index.excerpt(note, first, last)
             read = Note(record)
             read.set_entities(list(record.spans or ()))
-            assertion, _cue, doubt = assertion_at(read, start, end, role)
+            assertion, _cue, doubt = assertion_at(read, start - first, end - first, role)
             index.word_assertions[key] = assertion, doubt
     return index.word_assertions[key]
+
+
+def _context(note: IndexedNote, start: int, end: int) -> tuple[int, int]:
+    """The part of a note that can bear on a word: its sentence, back to any heading above it."""
+    text = note.folded
+    section = Sections(text, note.record).around(start)
+    first = section.start if section.heading else text.rfind("。", 0, start) + 1
+    return max(first, start - _CONTEXT_REACH), min(
+        text.find("。", end) + 1 or len(text), end + _CONTEXT_REACH
+    )

@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from bingli.core.study.index import Notes, ResultIndex
-from bingli.core.study.matching import study_pattern
+from bingli.core.study.matching import NOT_NEGATED, study_pattern
 
 _REACH = 40
 """How far a word with * in it may reach on either side of the part that is searched for."""
@@ -16,9 +17,14 @@ def text_pattern(spelling: str) -> str:
     body = study_pattern("gap").pattern.join(map(re.escape, re.split(r"\*+", spelling.strip("*"))))
     if re.search(r"\d", spelling):
         after = r"(?!\d)" if spelling[-1].isdigit() else ""
-        return f"(?<![非不]){body}{after}"
-    before = "(?<![非不a-z])" if re.match("[a-z]", spelling) else "(?<![非不])"
+        return NOT_NEGATED + body + after
+    before = NOT_NEGATED + "(?<![a-z])" if re.match("[a-z]", spelling) else NOT_NEGATED
     return before + body + ("(?![a-z])" if re.match("[a-z]", spelling[-1]) else "")
+
+
+@lru_cache(maxsize=4096)
+def _compiled(spelling: str) -> re.Pattern[str]:
+    return re.compile(text_pattern(spelling))
 
 
 class TextSearch:
@@ -27,23 +33,23 @@ class TextSearch:
     def __init__(self, index: ResultIndex, spellings: Mapping[str, bool], *, gaps: bool) -> None:
         """`spellings` says of each whether it was typed. With `gaps`, those with * count too."""
         self._index = index
-        self._patterns: defaultdict[str, list[tuple[re.Pattern[str], bool]]] = defaultdict(list)
+        self._spellings: defaultdict[str, list[str]] = defaultdict(list)
         for spelling, is_typed in spellings.items():
             anchor = max(spelling.split("*"), key=len)
             is_safe = len(spelling) > 1 or (is_typed and gaps)
             if anchor and is_safe and spelling[0] != "=" and (gaps or anchor == spelling):
-                pattern = re.compile(text_pattern(spelling))
-                self._patterns[anchor].append((pattern, anchor == spelling))
-        self.words = list(self._patterns)
+                self._spellings[anchor].append(spelling)
+        self.words = list(self._spellings)
 
     def find(self, notes: Notes) -> Iterator[tuple[int, int, int]]:
         """The note and the range of each occurrence. Ranges may overlap."""
         texts = self._index.notes
-        for anchor, patterns in self._patterns.items():
+        for anchor, spellings in self._spellings.items():
             for note, at in self._index.occurrences(anchor, notes):
                 text = texts[note].folded
-                for pattern, is_literal in patterns:
-                    if is_literal:
+                for spelling in spellings:
+                    pattern = _compiled(spelling)
+                    if spelling == anchor:
                         if found := pattern.match(text, at):
                             yield note, at, found.end()
                         continue
@@ -52,7 +58,10 @@ class TextSearch:
                             yield note, *found.span()
 
 
-def overlaps(pattern: re.Pattern[str], text: str, start: int, end: int) -> bool:
-    """Whether a match of the pattern overlaps this range of the text."""
-    near = pattern.finditer(text, max(0, start - _REACH), end + _REACH)
-    return any(found.start() < end and start < found.end() for found in near)
+def overlaps(spellings: Iterable[str], text: str, start: int, end: int) -> bool:
+    """Whether one of these spellings overlaps this range of the text."""
+    first = max(0, start - _REACH)
+    near = text[first : end + _REACH]
+    likely = (word for word in spellings if word.strip("*") and word.split("*")[-1] in near)
+    found = (each for word in likely for each in _compiled(word).finditer(near))
+    return any(each.start() < end - first and start - first < each.end() for each in found)
