@@ -43,7 +43,7 @@ TITLES = {
     "unit": N_("Value's unit"),
     "sites": N_("At the sites"),
     "codes": N_("Code ranges"),
-    "attribute": N_("Detail"),
+    "attribute": N_("Detail to take"),
     "only": N_("Only if"),
     "prefer": N_("Prefer"),
     "hints": N_("Flag if the text has"),

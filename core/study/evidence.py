@@ -9,7 +9,7 @@ from bingli.annotation.language import _
 from bingli.annotation.roles import Role
 from bingli.annotation.spans import ASSERTION_NAMES
 from bingli.annotation.text import Sentences
-from bingli.core.study.cells import UNCOUNTED, Candidate, CellValue, flag_reason, value_text
+from bingli.core.study.cells import HINTED, UNCOUNTED, Candidate, CellValue, flag_reason, value_text
 from bingli.core.study.picking import OUTSIDE
 from bingli.core.study.summary import value_label
 from bingli.core.study.table import StudyTable
@@ -56,7 +56,7 @@ def cell_evidence(table: StudyTable, row: int, name: str) -> list[Evidence]:
         remarks = []
         if each.assertion != "present" and each.doubt != UNCOUNTED:
             remarks.append(_(ASSERTION_NAMES.get(each.assertion, each.assertion)))
-        if each.doubt:
+        if each.doubt not in ("", UNCOUNTED, HINTED):
             remarks.append(
                 _("Outside the window") if each.doubt == OUTSIDE else flag_reason(each.doubt)
             )

@@ -6,7 +6,6 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from operator import itemgetter
 from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
@@ -101,6 +100,7 @@ class ResultIndex:
         self.word_assertions: dict[tuple[int, int, int, Role], tuple[str, str]] = {}
         """The assertions and doubts of unmarked words, kept because they are slow to work out."""
         self._first_entity = array("I", [0])
+        self._value_notes: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
         self._recent: dict[tuple[object, ...], _Entity] = {}
         self._mention_numbers: dict[Mention, int] = {}
         self._known_readings: dict[tuple[object, ...], Reading] = {}
@@ -188,6 +188,7 @@ class ResultIndex:
             mention = Mention(Role.DISEASE, "转移", site=site, is_entity=False)
             self._add_entities([each], [self._entity(mention, each, each.date)])
         unit, date = sys.intern(each.unit), sys.intern(each.date)
+        self._value_notes[each.name].append(len(self.notes))
         self.values[each.name].append(
             IndexedValue(
                 len(self.notes),
@@ -220,11 +221,16 @@ class ResultIndex:
         return (entity for entity in in_notes if self.mention_of[entity] in mentions)
 
     def values_of(self, name: str, notes: Notes) -> Iterable[IndexedValue]:
-        values = self.values.get(name, [])
         if notes is None:
-            return values
-        edges = ([bisect_left(values, at, key=itemgetter(0)) for at in (n, n + 1)] for n in notes)
-        return [value for first, after in edges for value in values[first:after]]
+            return self.values.get(name, [])
+        return [value for note in notes for value in self.values_in(name, note)]
+
+    def values_in(self, name: str, note: int) -> list[IndexedValue]:
+        notes = self._value_notes.get(name, ())
+        first = bisect_left(notes, note)
+        if first == len(notes) or notes[first] != note:
+            return []
+        return self.values[name][first : bisect_left(notes, note + 1, first)]
 
     def scan(self, words: Iterable[str]) -> None:
         """Find these folded words in all the notes, in one pass, for `occurrences` to give."""

@@ -19,7 +19,7 @@ from bingli.core.terminology.rules import group_of
 COMMONEST = 20
 FITTING_SHARE = 0.15
 """A set fits when this share of the rows has one of the findings that it is about."""
-USEFUL_SHARE = 0.02
+USEFUL_SHARE = 0.01
 """A variable of a fitting set is proposed when this share of the rows has a value for it."""
 
 

@@ -34,6 +34,9 @@ class CriteriaDialog(QDialog):
         self.variables = Ticks[Variable](
             ((each, each.name, False) for each in table.variables), ticks_on_click=True
         )
+        self.variables.setWrapping(True)
+        self.variables.setUniformItemSizes(False)
+        self.variables.setResizeMode(Ticks.ResizeMode.Adjust)
         self.comparison, self.value = QComboBox(), QComboBox(editable=True)
         for comparison, title in COMPARISON_NAMES.items():
             self.comparison.addItem(_(title), comparison.value)
@@ -72,8 +75,8 @@ class CriteriaDialog(QDialog):
             (self.flow, 1),
             row(self.remove, self.earlier, None, button(_("Cancel"), self.reject), self.go),
         )
-        self.setLayout(row((left, 2), (right, 3), margin=16, spacing=18))
-        self.resize(1040, 600)
+        self.setLayout(row((left, 1), (right, 1), margin=16, spacing=18))
+        self.resize(1200, 600)
 
     def _narrow(self, text: str) -> None:
         for at, variable in enumerate(self.variables.values):

@@ -55,9 +55,10 @@ class SidePanel(QFrame):
         self.tabs.addTab(self.sentences, _("Evidence"))
         self.tabs.addTab(self.patient, _("All variables"))
         self.tabs.addTab(self.timeline, _("Timeline"))
+        keys = label(_("Type to correct · Space confirms · F3 goes on"), "muted", elide=True)
         buttons = row(self.confirm, None, self.withdraw)
         self.setLayout(
-            column(self.heading, self.answer, buttons, (self.tabs, 1), self.reason, margin=10)
+            column(self.heading, self.answer, buttons, (self.tabs, 1), self.reason, keys, margin=10)
         )
         self.tabs.currentChanged.connect(self._show_tab)
         self.sentences.anchorClicked.connect(self._choose)
@@ -102,7 +103,7 @@ class SidePanel(QFrame):
             cells = [(v.name, table.cell(row_number, v.name)) for v in table.variables]
             scrolled = self.patient.verticalScrollBar().value()
             self.patient.fill(
-                [_("Variable"), _("Values")], [[name, styled_cell(cell)] for name, cell in cells]
+                [_("Variable"), _("Its value")], [[name, styled_cell(cell)] for name, cell in cells]
             )
             self.patient.verticalScrollBar().setValue(scrolled)
         else:

@@ -180,6 +180,7 @@ class TablePage(QWidget):
                 self.search.clear()
                 self._fill(None)
             self.grid.go_to(row_number, Heading(name))
+            self.grid.scrollTo(self.grid.currentIndex(), StudyGrid.ScrollHint.PositionAtCenter)
             self.grid.setFocus()
 
     def _go_to_heading(self, heading: Heading) -> None:

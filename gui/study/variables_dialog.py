@@ -30,7 +30,7 @@ from bingli.gui.jobs import Background
 from bingli.gui.study import markup
 from bingli.gui.study.variable_form import VariableForm
 from bingli.gui.widgets import dialogs
-from bingli.gui.widgets.basics import Command, button, column, label, menu, row
+from bingli.gui.widgets.basics import Command, button, column, group, label, menu, row
 from bingli.gui.widgets.tables import TableView
 
 TYPING_PAUSE_MS = 120
@@ -53,6 +53,11 @@ class VariablesDialog(QDialog):
         self.tree.setHeaderHidden(True)
         self.tree.setUniformRowHeights(True)
         self.form = VariableForm(table)
+        advice = _(
+            "Each ticked variable is a column of the table. Open a set to tick more, or type a "
+            "name and press Add to define your own. Select a variable to see what it gives."
+        )
+        self._advice = label(advice, "muted", wrap=True)
         self.summary = label(role="heading", wrap=True)
         self.values, self.matches = TableView(stretch=0), TableView(stretch=0)
         self.uncounted = markup.text_browser()
@@ -75,16 +80,16 @@ class VariablesDialog(QDialog):
         self._pause.timeout.connect(self._preview)
         self._previewing.failed.connect(self._show_problem)
         self.finished.connect(self._stop)
-        self._list(self.draft.find(name or next(iter(table.variables), Variable("")).name))
+        self._list(self.draft.find(name))
 
     def _build(self) -> None:
         self.values.horizontalHeader().hide()
-        self.tabs.addTab(self.values, _("Values"))
+        self.tabs.addTab(self.values, _("Distribution"))
         self.tabs.addTab(self.matches, _("Matches"))
         self.tabs.addTab(self.uncounted, _("Not counted"))
         fields = QScrollArea(widgetResizable=True)
         fields.setFrameShape(QFrame.Shape.NoFrame)
-        fields.setWidget(self.form)
+        fields.setWidget(group(column(self._advice, self.form, None)))
         left = column(row((self.search, 1), self.add), (self.tree, 1))
         right = column(self.summary, (self.tabs, 1), row(self.exclude, None))
         files = button(_("Definitions file"), menu(self, *self.more), "file-table-outline")
@@ -173,11 +178,12 @@ class VariablesDialog(QDialog):
 
     def _show(self) -> None:
         choice = self.current
-        self.form.setEnabled(choice is not None)
+        self.form.setVisible(choice is not None)
         self.form.show_variable(
             choice.variable if choice else Variable(""), self.draft.date_names()
         )
-        self._show_problem("" if choice else _("Select a variable to see what it gives."))
+        self._show_problem("")
+        self._advice.setVisible(choice is None)
         self._preview()
 
     def _edited(self, variable: Variable) -> None:

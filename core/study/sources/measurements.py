@@ -111,7 +111,7 @@ class MeasurementFinder(Finder):
                 attributes=each.reading.attributes,
             )
             for name in names
-            for each in self.index.values_of(name, [note])
+            for each in self.index.values_in(name, note)
         ]
         return sorted(found, key=lambda each: each.start)
 
