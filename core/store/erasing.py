@@ -94,7 +94,14 @@ def _delete(deletion: Deletion, database: Database) -> None:
         connection.execute(update(layers).where(its).values(name=None))
     sweeping.sweep(database)
     files: set[str] = set()
-    for some in batched(deletion.records, sweeping.BATCH):
+    going = list(deletion.records)
+    if deletion.layer:
+        # A backup may hold notes that were read for the run, and that it then did not take.
+        in_a_layer = select(annotations.c.id).where(annotations.c.record_id == records.c.id)
+        with database.transaction() as connection:
+            unused = _identities(connection, records.c.for_extraction & ~in_a_layer.exists())
+        going = list({*going, *unused})
+    for some in batched(going, sweeping.BATCH):
         uuids, fingerprints = zip(*some, strict=True)
         chosen = records.c.uuid.in_(uuids) | records.c.fingerprint.in_(fingerprints)
         with database.transaction() as connection:

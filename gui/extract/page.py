@@ -14,6 +14,7 @@ from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.core.models.loading import Model, model_label, model_named
 from bingli.core.operations import study as studies
+from bingli.core.operations.erase import removed_lines
 from bingli.core.operations.export import export, export_layer, layer_privacy
 from bingli.core.operations.extract import continue_run, extract_note, project_extractor
 from bingli.core.operations.study import OpenStudy
@@ -412,7 +413,10 @@ class ExtractPage(Page):
             self._list_studies()
         else:
             self.removing.emit()
-            self.jobs.start(lambda _progress: self.project.delete_run(run), lambda _result: None)
+            self.jobs.start(
+                lambda _progress: self.project.delete_run(run),
+                lambda removed: self.notice.say(list(removed_lines(removed))),
+            )
 
     def _export(self) -> None:
         kinds = {".xlsx": _("Excel workbook"), ".jsonl": "Bingli JSONL"}

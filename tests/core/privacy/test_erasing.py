@@ -203,6 +203,15 @@ def test_deleted_results_leave_neither_notes_nor_file_names(project, tmp_path):
         assert texts(kept) == texts(project) == ["头晕两天", "心悸半年"]
 
 
+def test_deleted_results_take_along_a_note_that_only_a_backup_still_has(project, tmp_path):
+    run = extract(project, write(tmp_path / "a.txt", "右膝扭伤"))
+    project.import_records([Record("左踝扭伤")], "b.txt", for_extraction=True)
+    project.back_up()
+    project.studies.extend_run(run, [], {}, run.details)
+    project.delete_run(run)
+    assert left_behind(project, "左踝扭伤", "b.txt") == []
+
+
 def test_a_backup_in_the_first_format_is_cleaned_too(tmp_path):
     (folder := tmp_path / "project").mkdir()
     [released] = Path(__file__).parents[2].glob("fixtures/0001/*.bingli")
