@@ -71,6 +71,8 @@ def still_open(
     A label answers a suggestion with the same range, or one of its own type that it overlaps. A
     label of another type inside a suggestion leaves the suggestion open.
     """
+    if not suggestions:
+        return []
     labels = set(spans)
     own = labels - set(suggestions)
     ranges = {(label.start, label.end) for label in own}

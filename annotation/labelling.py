@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from bingli.annotation.spans import Span, span_order
@@ -26,6 +27,11 @@ class Link(NamedTuple):
     type: str
 
 
+_relation_order = attrgetter("head", "tail", "type")
+link_order = attrgetter("head.start", "head.end", "tail.start", "tail.end", "type")
+"""A sort key that is several times as fast as `<`."""
+
+
 class Labelling:
     """One record's spans, relations and record-level labels.
 
@@ -46,8 +52,12 @@ class Labelling:
     ) -> None:
         self.spans = _numbered(sorted(spans, key=span_order))
         self.by_id = {span.id: span for span in self.spans}
-        whole = {each for each in relations if each.head in self.by_id and each.tail in self.by_id}
-        self.relations = tuple(sorted(whole))
+        whole = {
+            _relation_order(each): each
+            for each in reversed(list(relations))
+            if each.head in self.by_id and each.tail in self.by_id
+        }
+        self.relations = tuple(map(whole.__getitem__, sorted(whole)))
         self.labels = dict(labels or {})
 
     def links(self) -> set[Link]:
@@ -65,9 +75,15 @@ class Labelling:
             isinstance(other, Labelling)
             and self.spans == other.spans
             and all(map(says_the_same, self.spans, other.spans))
-            and self.links() == other.links()
+            and self._has_the_relations_of(other)
             and self.labels == other.labels
         )
+
+    def _has_the_relations_of(self, other: "Labelling") -> bool:
+        """The spans are known to be equal. If their ids are too, the relations compare directly."""
+        if list(self.by_id) == list(other.by_id):
+            return self.relations == other.relations
+        return self.links() == other.links()
 
     def __repr__(self) -> str:
         return f"Labelling({self.spans}, {self.relations}, {self.labels})"
@@ -75,16 +91,19 @@ class Labelling:
 
 def says_the_same(first: Span, second: Span) -> bool:
     """Whether two spans agree in their place, their type and all that a person can say of them."""
-    return (
+    return first is second or (
         first == second
-        and first.all_attributes == second.all_attributes
+        and (first.assertion, first.attributes) == (second.assertion, second.attributes)
         and (first.name, first.code, first.extra) == (second.name, second.code, second.extra)
     )
 
 
 def _numbered(spans: list[Span]) -> tuple[Span, ...]:
     """Give the next free id to each span that has none, or has the id of an earlier span."""
-    highest = max((span.id for span in spans), default=0)
+    ids = {span.id for span in spans}
+    if len(ids) == len(spans) and 0 not in ids:
+        return tuple(spans)
+    highest = max(ids)
     taken = {0}
     for place, span in enumerate(spans):
         if span.id in taken:

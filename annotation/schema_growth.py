@@ -78,7 +78,7 @@ class Usage:
 
     def _grown_relations(self, known: Sequence[RelationType]) -> tuple[RelationType, ...]:
         result = {kind.name: kind for kind in known}
-        for name, pairs in self._relations.items():
+        for name, pairs in sorted(self._relations.items()):
             key = free_key(RELATION_KEYS, (kind.key for kind in result.values()))
             kind = result.get(name) or RelationType(name, (), (), key=key)
             heads, tails = zip(*pairs, strict=True)

@@ -64,7 +64,7 @@ def allowed_by(schema: Schema, details: Iterable[Detail]) -> Iterator[Detail]:
 
 
 def open_details(
-    details: Iterable[Detail],
+    details: Collection[Detail],
     labels: Collection[Span],
     links: Iterable[Link],
     suggested: Collection[Span],
@@ -76,6 +76,8 @@ def open_details(
     A relation may join spans that are still suggestions. An attribute waits for its span, since a
     suggested span shows its own attributes.
     """
+    if not details:
+        return []
     labelled = {span: span for span in labels}
     joined = {frozenset((link.head, link.tail)) for link in links}
 

@@ -123,10 +123,10 @@ def planned(connection: Connection, edit: SchemaEdit) -> tuple[Snapshot, Snapsho
             after[uuid] = row | {"name": name, "position": None, "key": ""}
     changed = [uuid for uuid in before if before[uuid] != after[uuid]]
     schema = read(connection)
-    old, new = definitions.difference(schema, edited_details(schema, edit))
+    were, will_be = definitions.difference(schema, edited_details(schema, edit))
     undo = {"guideline": schema.guideline, "types": {uuid: before[uuid] for uuid in changed}}
     redo = {"guideline": edit.guideline, "types": {uuid: after[uuid] for uuid in changed}}
-    return undo | {"definitions": old}, redo | {"definitions": new}
+    return undo | {"definitions": were}, redo | {"definitions": will_be}
 
 
 def _aside(name: str, uuid: str) -> str:

@@ -109,8 +109,11 @@ class Browser(QWidget):
 
     def changed(self, entry: Entry) -> None:
         for ids, status in ((self.done, Status.DONE), (self._skipped, Status.SKIPPED)):
-            (ids.add if entry.status == status else ids.discard)(entry.id)
-        self.records.refresh()
+            if entry.status == status:
+                ids.add(entry.id)
+            else:
+                ids.discard(entry.id)
+        self.records.refresh(entry)
         self._show_tally()
 
     def reveal(self, record_id: int) -> None:

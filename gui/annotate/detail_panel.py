@@ -27,6 +27,8 @@ class ValueButtons(QWidget):
         self.buttons: dict[str, QPushButton] = {}
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
+        for place in range(columns):
+            self._grid.setColumnStretch(place, 1)
 
     def show_values(self, kinds: Sequence[AttributeType], values: Mapping[str, str]) -> None:
         if kinds != self._kinds:

@@ -224,6 +224,8 @@ class AnnotatePage(Page):
         # An edit of one record comes from the editor, which shows it at once.
         if changes.records or changes.schema or len(changes.edited) > 1:
             self.refresh()
+        elif changes.only_record != self.records.current_id:
+            self.records.refresh()
 
     def show_record(self, record_id: int) -> None:
         self.browser.reveal(record_id)

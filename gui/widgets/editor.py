@@ -151,7 +151,7 @@ class Editor(TextView):
             "label",
             lambda entry: self._rejecting(entry.with_spans(spans).rejecting(*replaced), cleared),
         )
-        self.pick(next((saved for saved in self.spans if saved == span), None))
+        self.pick(span)
 
     def label(self, name: str) -> None:
         if span := self.current:

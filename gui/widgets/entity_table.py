@@ -28,6 +28,8 @@ class EntityTable(TableView):
         super().__init__(stretch=0)
         self._view = view
         self._following = False
+        # Only the rows in sight are measured, since the table is filled again at every edit.
+        self.horizontalHeader().setResizeContentsPrecision(0)
         view.picked.connect(self._follow)
         self.selectionModel().selectionChanged.connect(self._lead)
 

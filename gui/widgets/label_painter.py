@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
@@ -13,7 +14,7 @@ from bingli.annotation.spans import Span
 from bingli.annotation.suggestions import Detail, spans_of
 from bingli.gui import theme
 from bingli.gui.widgets.arc_layout import Arc
-from bingli.gui.widgets.text_layout import Mark, TextLayout
+from bingli.gui.widgets.label_layout import LabelLayout, Mark
 
 FADED = 0.3
 """The opacity of the spans that a relation being drawn cannot go to."""
@@ -31,7 +32,7 @@ class Emphasis:
     suggested: Collection[Span | Detail]
 
     def lights(self, link: Link) -> bool:
-        return link == self.detail or self.span in (link.head, link.tail)
+        return self.span in (link.head, link.tail) if self.span else link == self.detail
 
     @property
     def outlined(self) -> Collection[Span | None]:
@@ -44,30 +45,35 @@ class LabelPainter:
     """Paints one view's labels, a line at a time."""
 
     def __init__(
-        self, painter: QPainter, layout: TextLayout, schema: Schema, emphasis: Emphasis
+        self, painter: QPainter, layout: LabelLayout, schema: Schema, emphasis: Emphasis
     ) -> None:
         self._painter, self._layout, self._emphasis = painter, layout, emphasis
         self._colours = {kind.name: kind.colour for kind in schema.types}
         self._inks = {kind.name: theme.ink(kind.colour) for kind in schema.types}
         self._accent, self._base = theme.colour("accent"), theme.colour("base")
+        self._muted = theme.colour("muted")
+        self._tint = cache(theme.tinted)
         self._outlined = emphasis.outlined
         linking = emphasis.linking
         self._reachable = {linking.source, *linking.targets} if linking else None
 
     def paint_line(self, number: int) -> None:
-        for mark in self._layout.marks[number]:
+        line = self._layout.lines[number]
+        self._painter.save()
+        self._painter.translate(0, self._layout.text.tops[number])
+        for mark in line.marks:
             is_faded = self._reachable is not None and mark.span not in self._reachable
             self._painter.setOpacity(FADED if is_faded else 1)
             self._paint_mark(mark)
         self._painter.setOpacity(1)
         # What is picked goes on top, and every label covers the lines that pass behind it.
         lit, detail = self._emphasis.lights, self._emphasis.detail
-        arcs = sorted(self._layout.arcs[number], key=lambda a: (lit(a.link), a.link == detail))
-        for arc in arcs:
-            self._paint_arc(number, arc)
-        for arc in arcs:
-            box = self._layout.label_box(number, arc)
+        arcs = sorted(line.arcs, key=lambda each: (lit(each[0].link), each[0].link == detail))
+        for arc, box in arcs:
+            self._paint_arc(arc, box)
+        for arc, box in arcs:
             self._paint_label(arc.link, arc.label, box, self._ink_of(arc.link))
+        self._painter.restore()
 
     def _pen(self, item: Span | Detail, colour: QColor, width: float) -> QPen:
         is_suggested = item in self._emphasis.suggested
@@ -83,10 +89,10 @@ class LabelPainter:
         box = mark.box.adjusted(0.75, 1, -0.75, 0)
         if span in self._emphasis.suggested:
             painter.setPen(self._pen(span, ink, 2 if is_picked else 1))
-            painter.setBrush(theme.tinted(colour, 40) if is_picked else Qt.BrushStyle.NoBrush)
+            painter.setBrush(self._tint(colour, 40) if is_picked else Qt.BrushStyle.NoBrush)
         else:
             painter.setPen(QPen(ink, 2) if is_picked else QPen(Qt.PenStyle.NoPen))
-            painter.setBrush(theme.tinted(colour, 70 if is_picked else 40))
+            painter.setBrush(self._tint(colour, 70 if is_picked else 40))
             painter.fillRect(QRectF(box.left(), mark.lane.top() - 1, box.width(), 2), colour)
         painter.drawRoundedRect(box, 3, 3)
         painter.setPen(ink)
@@ -108,10 +114,9 @@ class LabelPainter:
         painter.setPen(ink)
         painter.drawText(box, _CENTRED, words)
 
-    def _paint_arc(self, number: int, arc: Arc) -> None:
+    def _paint_arc(self, arc: Arc, label: QRectF) -> None:
         """From each foot, a line goes up and then along to the label."""
-        label, floor = self._layout.label_box(number, arc), self._layout.tops[number] + 1
-        middle, path = label.center(), QPainterPath()
+        middle, floor, path = label.center(), 1, QPainterPath()
         for x in arc.feet:
             turn = CORNER if middle.x() > x else -CORNER
             path.moveTo(x, floor)
@@ -119,7 +124,7 @@ class LabelPainter:
             path.quadTo(x, middle.y(), x + turn, middle.y())
             path.lineTo(middle)
         is_lit = self._emphasis.lights(arc.link)
-        colour = self._accent if is_lit else theme.colour("muted")
+        colour = self._accent if is_lit else self._muted
         self._painter.strokePath(path, self._pen(arc.link, colour, 1.8 if is_lit else 1))
         if arc.tail is not None:
             self._paint_arrow(QPointF(arc.tail, floor), colour)
@@ -135,19 +140,17 @@ class LabelPainter:
         if emphasis.linking and emphasis.linking.target:
             self._paint_curve(emphasis.linking.source, emphasis.linking.target, 210)
         elif emphasis.span or emphasis.detail:
-            for arcs in self._layout.arcs:
-                for arc in arcs:
+            for line in self._layout.lines:
+                for arc, _box in line.arcs:
                     if arc.tail is None and emphasis.lights(arc.link):
                         self._paint_curve(arc.link.head, arc.link.tail, 80)
 
     def _paint_curve(self, head: Span, tail: Span, alpha: int) -> None:
-        layout = self._layout
-        ends = sorted(layout.feet(head, tail))
-        upper, lower = (QPointF(x, layout.tops[number]) for number, x in ends)
-        bend = QPointF(0, layout.line_height)
-        on_one_line = upper.y() == lower.y()
-        path = QPainterPath(upper if on_one_line else upper + bend)
-        path.cubicTo(
-            upper - 0.7 * bend if on_one_line else upper + 2 * bend, lower - 0.7 * bend, lower
-        )
+        """It ends on top of the later span. It starts under the earlier, if that is higher up."""
+        text = self._layout.text
+        (first, start), (last, end) = sorted(self._layout.feet(head, tail))
+        top, bottom, height = text.tops[first], text.tops[last], text.line_height
+        path = QPainterPath(QPointF(start, top if first == last else top + height))
+        away = top - 0.7 * height if first == last else top + 2 * height
+        path.cubicTo(start, away, end, bottom - 0.7 * height, end, bottom)
         self._painter.strokePath(path, QPen(theme.tinted(self._accent, alpha), 2.5))

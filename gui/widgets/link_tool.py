@@ -171,8 +171,7 @@ class LinkTool(QObject):
             self._aim(view.linking, point)
             return
         with_ctrl = event.modifiers() & Qt.KeyboardModifier.ControlModifier
-        held = (s for s in view.spans_at(point) if with_ctrl or view.is_on_tag(s, point))
-        self._dragged = next(held, None)
+        self._dragged = next(iter(view.spans_at(point, by_tag=not with_ctrl)), None)
 
     def _aim(self, linking: Linking, point: QPointF) -> None:
         under = (span for span in self._view.spans_at(point) if span in linking.targets)

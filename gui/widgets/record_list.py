@@ -129,7 +129,9 @@ class RecordList(QTableView):
     def __init__(self, fetch: Callable[[int], Entry]) -> None:
         super().__init__()
         self._entries = _Entries(self)
-        self._entries.fetch = self._cached = lru_cache(maxsize=256)(fetch)
+        self._cached = lru_cache(maxsize=256)(fetch)
+        self._edited: Entry | None = None
+        self._entries.fetch = self._entry
         self.setModel(self._entries)
         self.setItemDelegate(_Delegate(self._entries))
         self.setAccessibleName(_("Records"))
@@ -156,15 +158,22 @@ class RecordList(QTableView):
         before = self.current_id
         self._entries.beginResetModel()
         self._entries.ids = ids
-        self._cached.cache_clear()
+        self.refresh()
         self._entries.endResetModel()
         if ids:
             self.go_to(before if before and before in ids else ids[0])
         else:
             self.chosen.emit()
 
-    def refresh(self) -> None:
-        self._cached.cache_clear()
+    def _entry(self, record_id: int) -> Entry:
+        edited = self._edited
+        return edited if edited and edited.id == record_id else self._cached(record_id)
+
+    def refresh(self, edited: Entry | None = None) -> None:
+        """While one record is `edited` again and again, the others are not read anew."""
+        if not (edited and self._edited and edited.id == self._edited.id):
+            self._cached.cache_clear()
+        self._edited = edited
         self.viewport().update()
 
     def go_to(self, record_id: int) -> None:

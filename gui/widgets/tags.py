@@ -48,11 +48,14 @@ class Tags:
         self._text, self._captions = text, captions
         self._types = {kind.name: _type_tag(kind) for kind in schema.types}
         self._assertions = {name: _(mark) for name, mark in _MARKS.items()}
-        self._attributes = [kind.name for kind in schema.attributes]
+        self._attributes = [kind.name for kind in schema.attributes[1:]]
         self._suggested: defaultdict[Span, list[AttributeValue]] = defaultdict(list)
         for each in suggested:
             if isinstance(each, AttributeValue):
                 self._suggested[each.span].append(each)
+
+    def _caption(self, item: Span | Detail) -> str:
+        return self._captions.get(item, "") if self._captions else ""
 
     def of_span(self, span: Span) -> str:
         """Its type, and the values of the attributes that the schema defines."""
@@ -60,21 +63,25 @@ class Tags:
         for name in self._attributes:
             if value := span.attributes.get(name):
                 tag += "·" + shortened(name if value == FLAG else value, LONGEST_VALUE)
-        return tag + self._captions.get(span, "")
+        return tag + self._caption(span)
 
     def chips(self, span: Span) -> list[tuple[AttributeValue, str]]:
+        if not self._suggested:
+            return []
         return [
-            (each, attribute_words(each.name, each.value) + self._captions.get(each, ""))
+            (each, attribute_words(each.name, each.value) + self._caption(each))
             for each in self._suggested.get(span, ())
         ]
 
     def of_link(self, link: Link) -> str:
-        return link.type + self._captions.get(link, "")
+        return link.type + self._caption(link)
 
-    def of_end(self, link: Link, *, is_head: bool, is_above: bool) -> str:
-        """For one end of a relation between lines. It names the other end, and points to it."""
-        other = link.tail if is_head else link.head
-        mention = shortened(self._text[other.start : other.end], LONGEST_MENTION)
+    def of_end(self, link: Link, other: Span | int, is_above: bool) -> str:
+        """For one end of a relation between lines. It names the other end, or counts several."""
+        if isinstance(other, int):
+            mention = f"×{other}"
+        else:
+            mention = shortened(self._text[other.start : other.end], LONGEST_MENTION)
         if is_above:
             return f"↑{mention} · {self.of_link(link)}"
         return f"{self.of_link(link)} · {mention}↓"

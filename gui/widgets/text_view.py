@@ -7,7 +7,6 @@ from typing import Any
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import (
     QFont,
-    QFontMetricsF,
     QGuiApplication,
     QKeyEvent,
     QKeySequence,
@@ -18,7 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
-from bingli.annotation.labelling import Link
+from bingli.annotation.labelling import Link, link_order
 from bingli.annotation.language import _
 from bingli.annotation.linking import Linking
 from bingli.annotation.schema import Schema
@@ -26,6 +25,7 @@ from bingli.annotation.spans import Span
 from bingli.annotation.suggestions import Detail, spans_of
 from bingli.annotation.text import trim
 from bingli.gui import theme
+from bingli.gui.widgets.label_layout import LabelLayout
 from bingli.gui.widgets.label_painter import Emphasis, LabelPainter
 from bingli.gui.widgets.tags import Tags
 from bingli.gui.widgets.text_layout import TextLayout
@@ -108,7 +108,11 @@ class TextView(QAbstractScrollArea):
         self._changed()
 
     def pick(self, span: Span | None) -> None:
-        self.current, self.detail, self.linking = span, None, None
+        """An equal span may be given, such as an older copy. The one that is shown is picked."""
+        self.current = (
+            next((shown for shown in self.spans if shown == span), None) if span else None
+        )
+        self.detail = self.linking = None
         self._anchor = self._cursor = span.end if span else self._cursor
         self._changed()
 
@@ -147,14 +151,9 @@ class TextView(QAbstractScrollArea):
     def beside(self, offset: int, direction: int) -> int:
         return self._layout.beside(offset, direction)
 
-    def spans_at(self, point: QPointF) -> list[Span]:
+    def spans_at(self, point: QPointF, *, by_tag: bool = False) -> list[Span]:
         """The spans under a point of the viewport, innermost first."""
-        return self._layout.spans_at(point - self._origin())
-
-    def is_on_tag(self, span: Span, point: QPointF) -> bool:
-        inside = point - self._origin()
-        marks = self._layout.marks[self._layout.line_at(inside.y())]
-        return any(mark.span == span and mark.lane.contains(inside) for mark in marks)
+        return self._labels.spans_at(point - self._origin(), by_tag=by_tag)
 
     def point_of(self, offset: int) -> QPointF:
         """The gap before a character, in the viewport."""
@@ -178,13 +177,17 @@ class TextView(QAbstractScrollArea):
 
     def _lay_out(self) -> None:
         self._layout = TextLayout(self.text, self._font, self.viewport().width() - 2 * MARGIN)
+        self._labels = LabelLayout(self._layout, self._tag_font)
         self._arrange()
 
     def _arrange(self) -> None:
         details = self.suggested_details
-        links = [*sorted(self.links), *(each for each in details if isinstance(each, Link))]
+        links = [
+            *sorted(self.links, key=link_order),
+            *(each for each in details if isinstance(each, Link)),
+        ]
         tags = Tags(self.text, self.schema, self.captions, details)
-        self._layout.arrange(self.spans, links, tags, QFontMetricsF(self._tag_font), self.gap)
+        self._labels.arrange(self.spans, links, tags, self.gap)
         visible, bar = self.viewport().height(), self.verticalScrollBar()
         bar.setRange(0, max(0, round(self._layout.height) + 2 * MARGIN - visible))
         bar.setPageStep(visible)
@@ -208,7 +211,7 @@ class TextView(QAbstractScrollArea):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.translate(self._origin())
             painter.setFont(self._tag_font)
-            labels = LabelPainter(painter, layout, self.schema, emphasis)
+            labels = LabelPainter(painter, self._labels, self.schema, emphasis)
             labels.paint_curves()
             for number in range(layout.line_at(top), layout.line_at(top + self.height()) + 1):
                 labels.paint_line(number)
@@ -242,9 +245,9 @@ class TextView(QAbstractScrollArea):
             self._was_picked = self.current or self.detail
             extending = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
             self.select(self._anchor if extending else offset, offset)
-        elif details := self._layout.details_at(point):
+        elif details := self._labels.details_at(point):
             self.pick_detail(self.detail if self.detail and self.detail in details else details[0])
-        elif not self.selection and (spans := self._layout.spans_at(point)):
+        elif not self.selection and (spans := self._labels.spans_at(point)):
             self.pick(self.current if self.current in spans else spans[0])
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -255,8 +258,8 @@ class TextView(QAbstractScrollArea):
         """A click picks the label or span under it, and another click the next one there."""
         point = event.position() - self._origin()
         under: list[Span | Detail | None] = [
-            *self._layout.details_at(point),
-            *self._layout.spans_at(point),
+            *self._labels.details_at(point),
+            *self._labels.spans_at(point),
         ]
         if under and event.button() == Qt.MouseButton.LeftButton and self._anchor == self._cursor:
             index = under.index(self._was_picked) + 1 if self._was_picked in under else 0

@@ -113,6 +113,10 @@ def test_a_span_that_nothing_can_join_says_so_and_keys_change_nothing(person, op
     assert stored(page).labelling == before
 
 
+def on_first_line(view, box):
+    return (box.center() + view._origin() + QPointF(0, view._layout.tops[0])).toPoint()
+
+
 def middle(view, span):
     return ((view.point_of(span.start) + view.point_of(span.end)) / 2).toPoint()
 
@@ -121,8 +125,8 @@ def test_dragging_from_a_tag_draws_a_relation_and_dragging_on_text_selects(perso
     page = open_notes(NOTE)
     view, qtbot = page.view, person.qtbot
     drug, dose = view.spans[2:4]
-    lane = next(m.lane for m in view._layout.marks[0] if m.span == drug)
-    qtbot.mousePress(view.viewport(), LEFT, pos=(lane.center() + view._origin()).toPoint())
+    lane = next(m.lane for m in view._labels.lines[0].marks if m.span == drug)
+    qtbot.mousePress(view.viewport(), LEFT, pos=on_first_line(view, lane))
     qtbot.mouseMove(view.viewport(), middle(view, dose))
     qtbot.mouseRelease(view.viewport(), LEFT, pos=middle(view, dose))
     assert links(page) == [("顺铂", "剂量", "40mg")]
@@ -134,8 +138,8 @@ def test_a_clicked_arc_is_retyped_and_deleted(person, open_notes):
     page = open_notes(NOTE)
     view = page.view
     person.press("Tab", "R", "2")
-    label = view._layout.label_box(0, view._layout.arcs[0][0]).center() + view._origin()
-    person.qtbot.mouseClick(view.viewport(), LEFT, pos=QPointF(label).toPoint())
+    [(_arc, label)] = view._labels.lines[0].arcs
+    person.qtbot.mouseClick(view.viewport(), LEFT, pos=on_first_line(view, label))
     person.press("3")
     assert links(page) == [("顺铂", "导致", "肺癌")]
     person.press("Del")
@@ -156,7 +160,7 @@ def test_attributes_and_record_labels_are_set_by_keys(person, open_notes):
     }
     assert stored(page).labels == {"文书": "病程"}
     assert page.record_labels.buttons["文书"].text() == "文书: 病程"
-    assert page.view._layout.marks[0][0].tag == "Dis·past·右"
+    assert page.view._labels.lines[0].marks[0].tag == "Dis·past·右"
 
 
 def test_no_fixed_key_is_offered_to_the_schema(open_notes):
@@ -179,13 +183,15 @@ def test_in_a_dense_note_no_label_covers_another_and_both_ends_are_shown(open_no
         each for at in drugs for each in (Relation(at, at + 1, "剂量"), Relation(at, 1, "治疗"))
     ]
     view = open_notes(record.with_labelling(Labelling(record.spans, relations))).view
-    layout = view._layout
-    arcs = [(number, arc) for number, line in enumerate(layout.arcs) for arc in line]
+    lines = [line.arcs for line in view._labels.lines]
     for end in ("head", "tail"):
-        assert {arc.link for _n, arc in arcs if getattr(arc, end) is not None} == view.links
-    labels = [(arc.label, layout.label_box(number, arc)) for number, arc in arcs]
-    assert all(a == b or not a[1].intersects(b[1]) for a, b in combinations(labels, 2))
-    assert all(box.left() >= 0 and box.right() <= view.width() for _words, box in labels)
+        shown = {arc.link for line in lines for arc, _box in line if getattr(arc, end) is not None}
+        assert shown == view.links
+    for line in lines:
+        for (a, first), (b, second) in combinations(line, 2):
+            assert (a.label, first) == (b.label, second) or not first.intersects(second)
+        assert all(box.left() >= 0 and box.right() <= view.width() for _arc, box in line)
+        assert all(arc.lane < 4 for arc, _box in line)
 
 
 def test_records_are_filtered_by_a_relation(person, open_notes):

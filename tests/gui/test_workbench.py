@@ -206,7 +206,7 @@ def test_one_key_lists_the_keys_and_others_change_the_size(person, open_notes):
 def test_overlapping_spans_get_lanes_of_their_own(person, project):
     spans = (Span(0, 3, "Dis"), Span(1, 2, "Sym"), Span(2, 4, "Abn"))
     project.import_records([Record("甲乙丙丁", spans)], "test")
-    lanes = [mark.lane for mark in person.open(project).view._layout.marks[0]]
+    lanes = [mark.lane for mark in person.open(project).view._labels.lines[0].marks]
     assert not any(a.intersects(b) for at, a in enumerate(lanes) for b in lanes[:at])
 
 
