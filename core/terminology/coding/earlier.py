@@ -34,13 +34,17 @@ def read_earlier(path: Path, codes: CodeList, warn: Warn) -> list[Confirmed]:
     texts: dict[str, str] = {}
     votes: dict[str, Counter[frozenset[Term]]] = defaultdict(Counter)
     unknown = []
+    unclear = set()
     for place, text, row_codes, names in rows:
         pairs = zip_longest(row_codes, names, fillvalue="")
         found = [codes.term(clean_code(code), name.strip()) for code, name in pairs]
+        # A name alone does not say which of its unrelated codes was meant.
+        if not row_codes and any(codes.ambiguous[codes.row_of[t.name]] for t in found if t):
+            unclear.add(wording_key(text))
         if None in found:
             unknown.append(place)
         if not is_blank(text) and (any(found) or not found):
-            texts.setdefault(wording_key(text), text)
+            texts.setdefault(wording_key(text), text.strip())
             votes[wording_key(text)][frozenset(filter(None, found))] += 1
     if not votes:
         raise Problem(
@@ -60,13 +64,13 @@ def read_earlier(path: Path, codes: CodeList, warn: Warn) -> list[Confirmed]:
                 place=unknown[0],
             )
         )
-    return [_commonest(texts[key], counts) for key, counts in votes.items()]
+    return [_commonest(texts[key], counts, unclear=key in unclear) for key, counts in votes.items()]
 
 
-def _commonest(text: str, counts: Counter[frozenset[Term]]) -> Confirmed:
+def _commonest(text: str, counts: Counter[frozenset[Term]], *, unclear: bool) -> Confirmed:
     [(terms, count)] = counts.most_common(1)
     ordered = tuple(sorted(terms, key=lambda term: term.code))
-    return Confirmed(text, ordered, disputed=count < AGREEMENT * counts.total())
+    return Confirmed(text, ordered, disputed=unclear or count < AGREEMENT * counts.total())
 
 
 def _items(cell: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Reading the user's list of codes."""
 
+import re
 from pathlib import Path
 
 from bingli.annotation.formats.read_report import Warn
@@ -32,6 +33,15 @@ def read_code_list(path: Path, warn: Warn) -> list[Term]:
                 path=path,
                 count=len(uncoded),
                 place=uncoded[0],
+            )
+        )
+    if shortened := next((code for code in first_places if re.fullmatch(r"\d\.\d+", code)), None):
+        warn(
+            _(
+                "{path}: the code {code} has lost its first 0, as it does when Excel saves codes "
+                "as numbers. Codes are given as the file has them.",
+                path=path,
+                code=shortened,
             )
         )
     if doubled:

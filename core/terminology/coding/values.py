@@ -9,6 +9,7 @@ from enum import StrEnum
 
 from bingli.annotation.language import _
 from bingli.annotation.roles import Role
+from bingli.annotation.text import is_invisible
 from bingli.core.terminology.names import Term
 
 
@@ -46,8 +47,8 @@ class ListKind(StrEnum):
 def wording_key(text: str) -> str:
     """What makes two wordings the same one: all but case, width, spaces and a closing stop."""
     folded = unicodedata.normalize("NFKC", text).lower()
-    visible = "".join(each for each in folded if unicodedata.category(each) != "Cf")
-    return "".join(visible.split()).strip('。.;,"')
+    visible = "".join(each for each in folded if not is_invisible(each))
+    return visible.strip('。.;,"')
 
 
 @dataclass(frozen=True)

@@ -98,6 +98,11 @@ def test_a_list_without_codes_or_rows_is_refused(tmp_path, rows, message):
         read(workbook(tmp_path / "list.xlsx", Sheet=rows))
 
 
+def test_codes_that_excel_made_numbers_are_pointed_out(tmp_path):
+    path = workbook(tmp_path / "icd9.xlsx", Sheet=[["编码", "名称"], [1.24, "颅骨切开术"]])
+    assert "1.24 has lost its first 0" in read(path)[1][0]
+
+
 def earlier(path):
     warnings = []
     found = read_earlier(path, CodeList(DIAGNOSES), warnings.append)
