@@ -114,7 +114,7 @@ def measure_store(notes=20_000, per_note=10):
         listed = time.process_time()
         project.codings.confirm(kind, Confirmed(wordings[0].text, DIAGNOSES[:1]))
         print(
-            f"list {len(wordings):,} wordings of {notes * per_note:,} mentions {listed - began:.2f} s,",
+            f"list {len(wordings):,} wordings {listed - began:.2f} s,",
             f"confirm one with {wordings[0].count:,} mentions {time.process_time() - listed:.2f} s",
         )
 
