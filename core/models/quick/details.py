@@ -77,6 +77,22 @@ def _pair_features(text: str, head: Span, tail: Span, between: Sequence[Span]) -
     return [*(f"{place} {feature}" for feature in shared), *typed]
 
 
+def _rivals(text: str, head: Span, tail: Span, around: Sequence[Span]) -> list[str]:
+    """Whether another span of the same type would be a better partner for either end."""
+
+    def distance(first: Span, second: Span) -> tuple[int, int]:
+        words = text[min(first.end, second.end) : max(first.start, second.start)]
+        return words.count("。"), gap(first, second)
+
+    own, features = distance(head, tail), []
+    for name, end, other in (("head", head, tail), ("tail", tail, head)):
+        rivals = [span for span in around if span.type == end.type and span not in (head, tail)]
+        is_nearest = all(distance(span, other) >= own for span in rivals)
+        has_one_before = any(span < other and not distance(span, other)[0] for span in rivals)
+        features.append(f"{name} {head < tail} {is_nearest} {has_one_before}")
+    return features
+
+
 def _pairs(given: Hinted, schema: Schema) -> Iterator[tuple[tuple[Span, Span], Case]]:
     """Each pair of spans that is near enough, in each direction that the schema allows."""
     text, spans = fold(given.record.text), given.record.spans or ()
@@ -92,7 +108,8 @@ def _pairs(given: Hinted, schema: Schema) -> Iterator[tuple[tuple[Span, Span], C
                 if (head.type, tail.type) in allowed:
                     hint = hints.get((head, tail), "")
                     features = _pair_features(text, head, tail, following[:count])
-                    yield (head, tail), Case([*features, f"hint {hint}"], hint)
+                    rivals = _rivals(text, head, tail, spans[max(0, at - 3) : at + count + 5])
+                    yield (head, tail), Case([*features, *rivals, f"hint {hint}"], hint)
 
 
 def _spans(given: Hinted, kind: AttributeType) -> Iterator[tuple[Span, Case]]:
