@@ -67,7 +67,9 @@ class Codes(Stage):
         entity.attributes |= codes.attributes
         # A drug keeps its generic name, since a list names each form and strength.
         if kind is not ListKind.DRUGS:
-            entity.name = codes.name or (wording if codes.code and wording != entity.text else "")
+            entity.name = codes.name
+            if codes.is_sure and not codes.name and wording != entity.text:
+                entity.name = wording
 
     def _whole_items(self, note: Note) -> Iterator[Span]:
         diseases = (entity.as_span() for entity in note.entities if entity.role is Role.DISEASE)

@@ -62,7 +62,7 @@ class SpanCodes:
     """What every entity with one wording gets."""
 
     name: str = ""
-    """The list's name for the sure codes, or else the usual name if it differs from the text."""
+    """The list's name if every code is sure, or else the usual name. Empty if it is the text."""
     code: str = ""
     proposed_name: str = ""
     proposed_code: str = ""
@@ -71,7 +71,9 @@ class SpanCodes:
     def of(cls, kind: ListKind, wording: str, answers: Sequence[Match]) -> "SpanCodes":
         sure = [match.term for match in answers if match.sure]
         proposed = [match.term for match in answers if not match.sure]
-        name = SEPARATOR.join(term.name for term in sure) or usual_term(wording, kind.role).name
+        name = usual_term(wording, kind.role).name
+        if sure and not proposed:
+            name = SEPARATOR.join(term.name for term in sure)
         return cls(
             "" if name == wording else name,
             SEPARATOR.join(term.code for term in sure),

@@ -61,3 +61,8 @@ def test_a_suspected_item_of_a_diagnosis_cell_is_possible():
     record = replace(marked("[高血压|Dis]，慢性胃炎？"), source=Source(column="入院诊断"))
     spans = through_rules(record, rule_stages(TERMS)).spans
     assert [(span.assertion, span.code) for span in spans][1] == ("possible", "K29.500")
+
+
+def test_a_list_number_after_a_latin_word_starts_a_new_item():
+    found = coded("1.[卵巢Ca|Dis] 2.2型糖尿病", "出院诊断")
+    assert found == [("卵巢Ca", "", "C56.x00"), ("2型糖尿病", "E11.900", "")]
