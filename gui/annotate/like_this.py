@@ -1,15 +1,20 @@
 """The dialog in which the matches of “Label all like this” are reviewed."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtWidgets import QDialog, QWidget
 
 from bingli.annotation.definitions import ASSERTION
+from bingli.annotation.labelling import Link
 from bingli.annotation.language import _
 from bingli.annotation.spans import Span
-from bingli.core.operations.label_all import MOST_MATCHES, Match
+from bingli.core.operations.label_all import MOST_MATCHES, Match, find_matches, label_all
 from bingli.core.store.values import UNFINISHED
+from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import button, column, label, row
+from bingli.gui.widgets.editor import Editor
+from bingli.gui.widgets.page import Page
 from bingli.gui.widgets.record_list import STATUS_NAMES, title_of
 from bingli.gui.widgets.tags import attribute_words
 from bingli.gui.widgets.ticks import Ticks
@@ -83,3 +88,23 @@ class LikeThisDialog(QDialog):
 
     def _count(self) -> None:
         self.go.setText(_("Label {count}", count=len(self.listed.ticked)))
+
+
+def label_alike(page: Page, editor: Editor) -> None:
+    """Find the places like the picked span or relation, and label those that are ticked."""
+    record, example = editor.record, editor.current or editor.detail
+    if isinstance(example, Link):
+        title = f"{record.mention(example.head)} → {record.mention(example.tail)}: {example.type}"
+    elif isinstance(example, Span):
+        title = f"{record.mention(example)} → {editor.schema[example.type].label}"
+    else:
+        return
+
+    def offer(matches: list[Match]) -> None:
+        if not matches:
+            page.say([_("It is labelled everywhere that it occurs.")])
+        elif dialogs.ask(dialog := LikeThisDialog(page, title, matches)):
+            label_all(page.project, dialog.listed.ticked)
+            editor.reload()
+
+    page.jobs.start(partial(find_matches, page.project, record.text, example), offer)

@@ -7,14 +7,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QStackedWidget
 
-from bingli.annotation.formats.columns import bio_rows
-from bingli.annotation.labelling import Link
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.annotation.spans import Span
-from bingli.core.operations.label_all import Match, find_matches, label_all
 from bingli.core.operations.suggest import Suggestions
 from bingli.core.store.changes import Changes
 from bingli.core.store.history import Stack
@@ -23,9 +19,10 @@ from bingli.core.store.values import UNFINISHED, Entry, Remarks, Status
 from bingli.gui import preferences
 from bingli.gui.annotate import files
 from bingli.gui.annotate.browser import Browser
-from bingli.gui.annotate.detail_panel import AttributeButtons, RelationTable, ValueButtons
+from bingli.gui.annotate.detail_panel import AttributeButtons, ValueButtons
 from bingli.gui.annotate.hints import hint_for
-from bingli.gui.annotate.like_this import LikeThisDialog
+from bingli.gui.annotate.like_this import label_alike
+from bingli.gui.annotate.note_tabs import NoteTabs
 from bingli.gui.annotate.schema.dialog import SchemaEditor
 from bingli.gui.annotate.small_dialogs import CommentDialog, KeysDialog, UndecidedDialog
 from bingli.gui.annotate.suggester import Suggester
@@ -43,11 +40,9 @@ from bingli.gui.widgets.basics import (
     tooltip,
 )
 from bingli.gui.widgets.editor import Editor
-from bingli.gui.widgets.entity_table import EntityTable
 from bingli.gui.widgets.erasing import ErasingCommands
 from bingli.gui.widgets.page import Page
 from bingli.gui.widgets.record_list import STATUS_NAMES, details_of, numbered_title
-from bingli.gui.widgets.tables import LazyRows, StyledCell, TableView
 
 
 class AnnotatePage(Page):
@@ -83,11 +78,8 @@ class AnnotatePage(Page):
         )
         self.edit_first = button(_("Types and guideline"), self._edit_schema, "pencil-outline")
         self.types = self.view.types
-        self.entities, self.bio = EntityTable(self.view), TableView(stretch=1)
-        self.attributes, self.relations = AttributeButtons(self.view), RelationTable(self.view)
+        self.attributes, self.tabs = AttributeButtons(self.view), NoteTabs(self.view)
         self.record_labels = ValueButtons(self.view.label_keys, columns=3)
-        self._guideline = QPlainTextEdit(readOnly=True)
-        self.tabs = QTabWidget()
         self._body = QStackedWidget()
         self._staying = QTimer(self, singleShot=True, interval=2000)
         self._left_at: int | None = project.setting("position")
@@ -102,11 +94,6 @@ class AnnotatePage(Page):
         return self.view.entry
 
     def _build(self) -> None:
-        self.tabs.addTab(self.entities, _("Entities"))
-        self.tabs.addTab(self.relations, _("Relations"))
-        self.tabs.addTab(self.bio, "BIO")
-        self.tabs.addTab(self._guideline, _("Guideline"))
-        self.bio.verticalHeader().show()
         more = button(
             "",
             lambda: self._offer(QPoint(self.view.width() - 240, 0)),
@@ -165,7 +152,7 @@ class AnnotatePage(Page):
 
         self._record_actions = on_page(
             Command(_("Accept all suggestions"), ("A",), view.accept_all),
-            Command(_("Label all like this"), ("L",), self._find_alike),
+            Command(_("Label all like this"), ("L",), partial(label_alike, self, view)),
             Command(_("Code…"), ("C",), partial(code_picked_span, self, view)),
             Command(_("Done, next"), ("Ctrl+Return", "Ctrl+Enter"), self._finish, repeats=False),
             Command(_("Flag or comment…"), ("F",), partial(self._remark, skip=False)),
@@ -197,7 +184,6 @@ class AnnotatePage(Page):
         self.view.changed.connect(self._show_state)
         self.view.picked.connect(self._show_selection)
         self.view.customContextMenuRequested.connect(self._offer)
-        self.tabs.currentChanged.connect(self._show_tab)
         self.suggestions.ranking = self.browser.useful.isChecked()
         self.suggester.switched.connect(self._open_anew)
         self.suggester.failed.connect(lambda message: self.notice.say([message]))
@@ -208,11 +194,10 @@ class AnnotatePage(Page):
     def refresh(self) -> None:
         self._schema = self.project.schema()
         self.types.show_schema(self._schema)
-        self.tabs.setTabVisible(self.tabs.indexOf(self.relations), bool(self._schema.relations))
+        self.tabs.show_schema(self._schema)
         self.record_labels.setVisible(bool(self._schema.labels))
         for tool in (self.edit_types, self.importing):
             tool.setVisible(not self.project.task)
-        self._guideline.setPlainText(self._schema.guideline)
         self.suggester.refresh()
         self.browser.refresh(self._schema)
         self._body.setCurrentIndex(bool(self.browser.total))
@@ -276,31 +261,13 @@ class AnnotatePage(Page):
         self.accept_all.setText(" " + _("Accept all {count}", count=waiting))
         self.accept_all.setVisible(bool(waiting))
         self.record_labels.show_values(self.view.schema.labels, self.view.record.labels)
-        self.entities.refresh()
-        self._show_tab()
         self._show_selection()
-
-    def _show_tab(self) -> None:
-        if self.tabs.currentWidget() is self.relations:
-            self.relations.refresh()
-        if self.tabs.currentWidget() is self.bio:
-            colours = {kind.name: kind.colour for kind in self._schema.types}
-            tags = list(bio_rows(self.view.record))
-            rows = LazyRows(
-                len(tags),
-                lambda at: (tags[at][0], StyledCell(tags[at][1], colours.get(tags[at][1][2:], ""))),
-            )
-            self.bio.fill([_("Character"), _("Tag")], rows, first_number=0)
-            self._show_selection()
 
     def _show_selection(self) -> None:
         view, is_suggestion = self.view, self.view.picked_suggestion is not None
         self.delete.setEnabled(bool(view.current or view.detail))
         self.delete.setText(" " + (_("Reject") if is_suggestion else _("Delete")))
         self.accept.setEnabled(is_suggestion)
-        if view.current:
-            middle = TableView.ScrollHint.PositionAtCenter
-            self.bio.scrollTo(self.bio.model().index(view.current.start, 0), middle)
         self._hint.setText(hint_for(view))
 
     def _offer(self, point: QPoint) -> None:
@@ -382,26 +349,6 @@ class AnnotatePage(Page):
         if record_id := self.project.step(self.project.gold, stack).only_record:
             self.browser.reveal(record_id)
             self.view.reload()
-
-    def _find_alike(self) -> None:
-        record, example = self.view.record, self.view.current or self.view.detail
-        if isinstance(example, Link):
-            title = (
-                f"{record.mention(example.head)} → {record.mention(example.tail)}: {example.type}"
-            )
-        elif isinstance(example, Span):
-            title = f"{record.mention(example)} → {self.view.schema[example.type].label}"
-        else:
-            return
-
-        def offer(matches: list[Match]) -> None:
-            if not matches:
-                self._hint.setText(_("It is labelled everywhere that it occurs."))
-            elif dialogs.ask(dialog := LikeThisDialog(self, title, matches)):
-                label_all(self.project, dialog.listed.ticked)
-                self.view.reload()
-
-        self.jobs.start(partial(find_matches, self.project, record.text, example), offer)
 
     def _edit_schema(self) -> None:
         dialog = SchemaEditor(self, self._schema, self.project.label_counts())

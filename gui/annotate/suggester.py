@@ -61,13 +61,17 @@ class Suggester(QComboBox):
             return
         suggestions = self._suggestions
 
+        def is_still_wanted() -> bool:
+            is_open = editor.entry is not None and editor.entry.id == entry.id
+            return is_open and (self.currentData(), editor.schema) == (source, schema)
+
         def offer(found: Labelling) -> None:
-            if self.currentData() == source and editor.entry and editor.entry.id == entry.id:
+            if is_still_wanted():
                 self._found, self._described = found, None
                 editor.offer(entry.id, list(found.spans))
 
         def offer_details(details: list[Detail]) -> None:
-            if self.currentData() == source:
+            if is_still_wanted():
                 editor.offer_details(entry.id, details)
 
         if editor.wants_suggestions:

@@ -98,7 +98,7 @@ def test_nested_spans_can_each_be_picked(person, open_notes):
         picked.append(page.view.current)
     person.press("Tab")
     assert [*picked, page.view.current] == [inner, outer, inner]
-    page.entities.selectRow(1)
+    page.tabs.entities.selectRow(1)
     assert page.view.current == outer
 
 
@@ -112,10 +112,10 @@ def test_done_goes_on_and_undo_comes_back(person, open_notes):
 
 def test_the_bio_view_follows_each_edit(person, open_notes):
     page = open_notes("无发热")
-    page.tabs.setCurrentWidget(page.bio)
+    page.tabs.setCurrentWidget(page.tabs.bio)
     person.drag(page.view, 1, 3)
     person.press("2")
-    assert [(token, tag.text) for token, tag in page.bio.rows] == [
+    assert [(token, tag.text) for token, tag in page.tabs.bio.rows] == [
         ("无", "O"),
         ("发", "B-Sym"),
         ("热", "I-Sym"),
@@ -153,7 +153,7 @@ def test_the_sample_opens_in_either_language_and_fits_a_small_screen(person):
         person.window.switch_language(language)
         page = person.go_to("annotate")
         assert page.title == title
-        assert len(page.entities.rows) == len(page.view.spans) > 20
+        assert len(page.tabs.entities.rows) == len(page.view.spans) > 20
         assert person.window.minimumSizeHint().width() <= 1366
 
 

@@ -38,6 +38,8 @@ def fit(records: Sequence[Record], types: Sequence[str], starter: Extractor) -> 
 
 
 class Quick(Extractor):
+    """A CRF over characters, which takes the starter model's guesses as features."""
+
     def __init__(
         self, weights: bytes, types: Sequence[str], starter: Extractor, card: Card | None = None
     ) -> None:
