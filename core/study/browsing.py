@@ -130,11 +130,16 @@ class TableBrowser:
         counts = Counter(map(self.values(heading), self._in_scope()))
         return sorted(counts.items(), key=lambda pair: (pair[0] is None, sort_key(pair[0])))
 
-    def find_heading(self, text: str) -> int | None:
-        """The place of the column with this name, or of the first whose name holds it."""
-        names, sought = [fold(heading.name) for heading in self.headings], fold(text.strip())
-        holding = [at for at, name in enumerate(names) if sought and sought in name]
-        return names.index(sought) if sought in names else next(iter(holding), None)
+    def look_for(self, text: str) -> Heading | None:
+        """Search for a patient's number. If no row has it, give the column whose name holds it."""
+        sought, table = fold(text.strip()), self.table
+        self.search = text
+        if any(sought in fold(table.row_name(row)) for row in range(len(table.rows))):
+            return None
+        holding = [heading for heading in self.headings if sought in fold(heading.name)]
+        if holding:
+            self.search = ""
+        return min(holding, key=lambda heading: len(heading.name), default=None)
 
     def count_to_check(self) -> int:
         return sum(len(self.table.rows_to_check(each.name)) for each in self.table.variables)

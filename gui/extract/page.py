@@ -1,38 +1,32 @@
 """The page of studies: from a hospital's export, or a pasted note, to a table and a workbook."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from datetime import datetime
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QMenu, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabWidget
 
 from bingli.annotation.formats.read_report import report_lines
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
-from bingli.core.models.loading import Model, model_label, model_named
+from bingli.core.models.loading import Model, model_named
 from bingli.core.operations import study as studies
-from bingli.core.operations.erase import removed_lines
-from bingli.core.operations.export import export, export_layer, layer_privacy
 from bingli.core.operations.extract import continue_run, extract_note, project_extractor
 from bingli.core.operations.study import OpenStudy
-from bingli.core.privacy.gate import unchanged
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.changes import Changes
 from bingli.core.store.project import Project
 from bingli.core.store.studies import StudyEntry
 from bingli.core.store.values import Imported, Layer, Status
 from bingli.core.study.changes import TableChanges, compare_tables
-from bingli.core.study.study import Study, WorkbookChoices
 from bingli.core.study.table import StudyTable
-from bingli.core.terminology.names import Term, read_dictionary
 from bingli.gui.extract.model_choice import ModelChoice
 from bingli.gui.extract.notes_tab import NotesTab
 from bingli.gui.extract.paste_tab import PasteTab
+from bingli.gui.extract.study_menu import StudyMenu, started
 from bingli.gui.jobs import JobBar
-from bingli.gui.study.small_dialogs import NameDialog, WhichStudyDialog, WorkbookDialog
+from bingli.gui.study.small_dialogs import WhichStudyDialog
 from bingli.gui.study.summary_page import SummaryPage
 from bingli.gui.study.table_page import TablePage
 from bingli.gui.widgets import dialogs
@@ -42,7 +36,6 @@ from bingli.gui.widgets.basics import (
     column,
     empty_state,
     label,
-    literal,
     menu,
     panel,
     row,
@@ -62,7 +55,6 @@ class ExtractPage(Page):
         self.run: Layer | None = None
         self._listed: list[StudyEntry] = []
         self._before_export: StudyTable | None = None
-        self._workbook = WorkbookChoices()
         self._is_stale = False
         project.listeners.append(self._note_write)
 
@@ -82,21 +74,23 @@ class ExtractPage(Page):
             _("New study"), menu(self, files, folder, self.whole_project), "plus"
         )
         self.add_export = button(
-            _("Add the next export…"), self.choosers(self._add_export)[0].act, "table-plus"
+            _("Add the next export…"), self.choosers(self.take_next_export)[0].act, "table-plus"
         )
-        self._more = QMenu(self)
-        self.more = button("", self._more, "dots-horizontal", "quiet", _("More…"))
+        self.menu = StudyMenu(self)
+        self.more = button("", self.menu, "dots-horizontal", "quiet", _("More…"))
         self.resume = button(_("Continue"), self._resume, "play", "primary")
         self.again = button(
-            _("Extract again with the chosen model"), self._extract_again, "refresh"
+            _("Extract again"),
+            self._extract_again,
+            "refresh",
+            tip=_("Extract again with the chosen model"),
         )
         self.export_button = button(
-            _("Export to Excel…"), self._export, "microsoft-excel", "primary"
+            _("Export to Excel…"), self.menu.export, "microsoft-excel", "primary"
         )
         self._build(files)
 
-        self.studies.activated.connect(lambda at: self._list_studies(self._listed[at].id))
-        self._more.aboutToShow.connect(self._fill_menu)
+        self.studies.activated.connect(lambda at: self.list_studies(self._listed[at].id))
         self.paste.wanted.connect(self._extract_note)
         self.jobs.changed.connect(self._job_changed)
         self.jobs.advanced.connect(self.notes.show_progress)
@@ -107,6 +101,7 @@ class ExtractPage(Page):
             self.building.changed,
         ):
             signal.connect(self._show_tools)
+        self._show_tools()
 
     def _build(self, files: Command) -> None:
         advice = _(
@@ -154,7 +149,7 @@ class ExtractPage(Page):
 
     def refresh(self) -> None:
         self.model.refresh()
-        self._list_studies()
+        self.list_studies()
 
     def _note_write(self, changes: Changes) -> None:
         """Called on any thread, also while another page is in front."""
@@ -180,23 +175,23 @@ class ExtractPage(Page):
         if self.jobs.busy:
             self._show_tools()
         else:
-            self._list_studies()
+            self.list_studies()
 
-    def _list_studies(self, wanted: int | None = None) -> None:
+    def list_studies(self, wanted: int | None = None) -> None:
         """Show this study, or else the one that is shown, or else the newest."""
         wanted = wanted or (self.study.id if self.study else None)
         self._listed = self.project.studies.listed()[::-1]
         at = next((at for at, each in enumerate(self._listed) if each.id == wanted), 0)
         self.studies.clear()
         for each in self._listed:
-            when = f"  ·  {_local(each.runs[-1]):%m-%d %H:%M}" if each.runs else ""
+            when = f"  ·  {started(each.runs[-1])}" if each.runs else ""
             self.studies.addItem((each.name or _("Study")) + when)
         self.studies.setCurrentIndex(at)
         self.study = self._listed[at] if self._listed else None
         run = self.study.runs[-1] if self.study and self.study.runs else None
         if run != self.run or (self._is_stale and not self.jobs.busy):
             self._is_stale = False
-            self._close_table()
+            self.close_table()
             self.notes.show_run(run)
         self.run = run
         is_ready = run and not self.project.count(run, Status.NEW) and not self.jobs.busy
@@ -205,7 +200,7 @@ class ExtractPage(Page):
         self.notes.show_progress()
         self._show_tools()
 
-    def _close_table(self) -> None:
+    def close_table(self) -> None:
         self.building.stop()
         self.table.show_study(None)
         self.summary.refresh()
@@ -244,15 +239,16 @@ class ExtractPage(Page):
 
     def _show_tools(self) -> None:
         is_idle, run = not self.jobs.busy, self.run
+        is_changing = self.building.busy and self.table.study is not None
         is_pasting = self.tabs.currentWidget() is self.paste
         is_waiting = run is not None and self.project.count(run, Status.NEW) > 0
         is_other = run is not None and run.details.get("model") != str(self.model.chosen)
         self._first_tab.setCurrentIndex(0 if run is None else 2 if is_waiting else 1)
-        self.again.setVisible(is_idle and is_other and not is_pasting)
+        self.again.setVisible(is_idle and is_other and not (is_pasting or is_waiting))
         lacks_table = run is not None and not (self.table.study or self.building.busy)
         self.resume.setVisible(is_idle and (is_waiting or lacks_table))
         for tool in (self.studies, self.add_export, self.more):
-            tool.setEnabled(is_idle and self.study is not None)
+            tool.setEnabled(is_idle and self.study is not None and not is_changing)
         for tool in (self.new_study, self.model):
             tool.setEnabled(is_idle)
         for tab in (self.summary, self.notes):
@@ -262,53 +258,6 @@ class ExtractPage(Page):
             self.paste.result is not None if is_pasting else run is not None and not is_waiting
         )
         self.export_button.setEnabled(is_idle and is_ready and not self.building.busy)
-
-    def commands(self) -> list[Command]:
-        """What else can be done with the study that is shown."""
-        count = len(self.project.studies.terms())
-        commands = [
-            Command(_("Rename the study…"), (), self._rename),
-            Command(_("Add a folder of notes…"), (), self.choosers(self._add_export)[1].act),
-            Command(_("Load a dictionary…"), (), self._choose_dictionary),
-        ]
-        if count:
-            title = f"{_('Remove the dictionary')} ({count})"
-            commands.append(Command(title, (), lambda: self._use_terms([])))
-        for run in self.study.runs[-2::-1] if self.study else ():
-            model = model_label(str(run.model))
-            about = f"{run.details['inputs']} · {model} · {_local(run):%m-%d %H:%M}"
-            title = _("Show earlier results: {about}", about=about)
-            commands.append(Command(title, (), partial(self._show_run, run)))
-        return [*commands, Command(_("Delete these results"), (), self._delete)]
-
-    def _fill_menu(self) -> None:
-        self._more.clear()
-        for command in self.commands():
-            self._more.addAction(literal(command.text), command.act)
-
-    def _show_run(self, run: Layer) -> None:
-        if self.study:
-            self.project.studies.show_run(self.study.id, run)
-            self._list_studies()
-
-    def _rename(self) -> None:
-        if self.study and dialogs.ask(dialog := NameDialog(self, self.study.name)):
-            name = dialog.name.text().strip()
-            self.building.stop()
-            stored = self.project.studies.read(self.study.id)
-            self.project.studies.save(stored, replace(stored, name=name), "rename", can_undo=False)
-            if opened := self.table.study:
-                opened.follow(replace(opened.study, name=name))
-            self._list_studies()
-
-    def _choose_dictionary(self) -> None:
-        if path := dialogs.open_file(self, _("Dictionary"), *dialogs.TABLES):
-            self.jobs.start(lambda progress: read_dictionary(path, progress.note), self._use_terms)
-
-    def _use_terms(self, terms: Sequence[Term]) -> None:
-        self._close_table()
-        self.project.studies.set_terms(terms)
-        self._list_studies()
 
     # Extracting
 
@@ -326,7 +275,7 @@ class ExtractPage(Page):
         if self.study is None:
             self._new_study(paths)
         elif dialogs.ask(dialog := WhichStudyDialog(self, self.study.name)):
-            (self._add_export if dialog.adds else self._new_study)(paths)
+            (self.take_next_export if dialog.adds else self._new_study)(paths)
 
     def _new_study(self, paths: list[Path], study_id: int | None = None) -> None:
         def read(reader: Reader) -> None:
@@ -337,7 +286,7 @@ class ExtractPage(Page):
 
         self.preview(paths, _("Extract"), read)
 
-    def _add_export(self, paths: list[Path]) -> None:
+    def take_next_export(self, paths: list[Path]) -> None:
         run, model = self.run, self.model.chosen
         if run is None:
             self._new_study(paths, self.study.id if self.study else None)
@@ -367,8 +316,8 @@ class ExtractPage(Page):
             self.tabs.setCurrentIndex(0)
             self._continue(run)
             self._before_export = before
-            self._close_table()
-            self._list_studies(self.project.studies.of_run(run).id)
+            self.close_table()
+            self.list_studies(self.project.studies.of_run(run).id)
             self.notes.show_run(run)
 
         self.jobs.start(start, go_on)
@@ -378,7 +327,7 @@ class ExtractPage(Page):
         if self.run and self.project.count(self.run, Status.NEW):
             self._continue(self.run)
         else:
-            self._list_studies()
+            self.list_studies()
 
     def _continue(self, run: Layer) -> None:
         def read(progress: Progress) -> None:
@@ -390,63 +339,3 @@ class ExtractPage(Page):
                 self.notice.say([*self.notice.text.splitlines(), *self.jobs.notes])
 
         self.jobs.start(read, finished)
-
-    def _delete(self) -> None:
-        if not (study := self.study):
-            return
-        question = _(
-            "Delete these results? Records that were added only for them go too, unless they "
-            "have labels."
-        )
-        if len(study.runs) <= 1:
-            question += "\n" + _(
-                "The study “{name}” goes too, with its variables and corrections.", name=study.name
-            )
-        if not dialogs.confirm(self, question, _("Delete")):
-            return
-        run, self.run = self.run, None
-        self._close_table()
-        self.notes.show_run(None)
-        self.notice.say([])
-        if run is None:
-            self.project.studies.delete(study.id)
-            self._list_studies()
-        else:
-            self.removing.emit()
-            self.jobs.start(
-                lambda _progress: self.project.delete_run(run),
-                lambda removed: self.notice.say(list(removed_lines(removed))),
-            )
-
-    def _export(self) -> None:
-        kinds = {".xlsx": _("Excel workbook"), ".jsonl": "Bingli JSONL"}
-        if self.tabs.currentWidget() is self.paste and self.paste.result:
-            record, schema = self.paste.result
-            study = Study(terms=self.project.studies.terms())
-            if opened := self.table.study:
-                study = replace(study, variables=opened.study.variables)
-            self.export(
-                _("findings"),
-                kinds,
-                lambda path, p: export(
-                    unchanged([record]), path, schema=schema, study=study, progress=p
-                ),
-            )
-        elif (
-            (run := self.run)
-            and self.study
-            and dialogs.ask(dialog := WorkbookDialog(self, self._workbook))
-        ):
-            choices = self._workbook = dialog.choices
-            privacy = layer_privacy(run, mask=dialog.masks.isChecked())
-            self.export(
-                f"{self.study.name}-{_('findings')}",
-                kinds,
-                lambda path, p: export_layer(
-                    self.project, run, path, None, p, privacy=privacy, workbook=choices
-                ),
-            )
-
-
-def _local(run: Layer) -> datetime:
-    return datetime.fromisoformat(run.created).astimezone()

@@ -142,6 +142,10 @@ class StudyGrid(QTableView):
             across = browser.headings.index(heading) if heading in browser.headings else 0
             self.setCurrentIndex(self.cells.index(down, across))
 
+    def go_to_column(self, heading: Heading) -> None:
+        if place := self.place:
+            self.go_to(place[0], heading)
+
     def _fit_columns(self, browser: TableBrowser) -> None:
         """Qt would ask each cell for all its roles, which takes long over a hundred columns."""
         width = self.fontMetrics().horizontalAdvance

@@ -3,21 +3,21 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from bingli.annotation.language import _
 from bingli.core.operations.study import OpenStudy
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.history import Stack
-from bingli.core.study.browsing import SCOPE_NAMES, Heading, Scope, TableBrowser
+from bingli.core.study.browsing import Heading, Scope, TableBrowser
 from bingli.core.study.cells import CODE_NAMES, CellValue, Code
 from bingli.core.study.changes import TableChanges
 from bingli.core.study.study import Study
 from bingli.gui.jobs import JobBar
 from bingli.gui.study.criteria_dialog import CriteriaDialog
-from bingli.gui.study.filter_dialog import FilterDialog
 from bingli.gui.study.grid import StudyGrid
+from bingli.gui.study.row_tools import RowTools
 from bingli.gui.study.sample_dialog import SampleChoice, SampleDialog
 from bingli.gui.study.side_panel import SidePanel
 from bingli.gui.study.small_dialogs import IdentityDialog, OldAnswersDialog
@@ -52,19 +52,12 @@ class TablePage(QWidget):
         self.criteria = button(_("Criteria…"), self._edit_criteria, "filter-variant")
         self.unit = QComboBox()
         self.unit.addItems([_("One row a patient"), _("One row a visit")])
-        self.scope = QComboBox()
-        for scope, title in SCOPE_NAMES.items():
-            self.scope.addItem(_(title), scope.value)
-        self.search = QLineEdit(placeholderText=_("Find a patient or a variable"))
-        self.search.setClearButtonEnabled(True)
+        self.row_tools = RowTools(self.grid)
         self.undo = button("", lambda: self._step("undo"), "undo", "quiet", _("Undo") + " (Ctrl+Z)")
         self.redo = button("", lambda: self._step("redo"), "redo", "quiet", _("Redo") + " (Ctrl+Y)")
         self.next_flag = button(_("Next to check"), self._go_to_flagged, "flag-outline", tip="F3")
         self.check = button(_("Check a sample…"), self._check, "clipboard-check-outline")
         self.status = label(elide=True)
-        self.clear_filters = button(
-            _("Clear the filters"), self._clear_filters, "filter-off-outline", "quiet"
-        )
         self.identities = button("", self.decide_identities, "account-alert-outline", "quiet")
         self._build()
         self._connect()
@@ -81,14 +74,20 @@ class TablePage(QWidget):
                 )
             )
         )
-        for each in (self.clear_filters, self.identities):
+        for each in (self.row_tools.clear_filters, self.identities):
             each.setStyleSheet("padding: 0 6px")
-        below = row((self.status, 1), self.identities, self.clear_filters, legend)
+        below = row((self.status, 1), self.identities, self.row_tools.clear_filters, legend)
         halves = side_by_side((panel((self.grid, 1), below, margin=6), 880), (self.side, 370))
         halves.setStretchFactor(0, 1)
         halves.setStretchFactor(1, 0)
         tools = row(
-            *(self.variables, self.criteria, self.unit, self.scope, (self.search, 1)),
+            *(
+                self.variables,
+                self.criteria,
+                self.unit,
+                self.row_tools.scope,
+                (self.row_tools.search, 1),
+            ),
             *(self.undo, self.redo, self.next_flag, self.check),
             spacing=6,
         )
@@ -97,25 +96,22 @@ class TablePage(QWidget):
     def _connect(self) -> None:
         self.grid.moved.connect(self._show_cell)
         self.grid.typed.connect(self._typed)
-        self.grid.horizontalHeader().sectionClicked.connect(self._offer_column_menu)
         self.side.answer.answered.connect(self._correct)
         self.side.confirmed.connect(self._confirm)
         self.side.withdrawn.connect(self._withdraw)
-        self.side.variable_wanted.connect(lambda name: self._go_to_heading(Heading(name)))
+        self.side.variable_wanted.connect(lambda name: self.grid.go_to_column(Heading(name)))
         self.unit.activated.connect(self._unit_chosen)
-        self.scope.activated.connect(self._scope_chosen)
-        self.search.textEdited.connect(self._search)
-        self.search.returnPressed.connect(self.grid.setFocus)
+        self.row_tools.changed.connect(self._show_tools)
+        self.row_tools.variable_wanted.connect(self.edit_variables)
         self.jobs.changed.connect(self._show_tools)
         Command("", ("F3",), self.next_flag.click).on(self)
         Command("", ("Ctrl+Z",), self.undo.click).on(self)
         Command("", ("Ctrl+Y", "Ctrl+Shift+Z"), self.redo.click).on(self)
-        Command("", ("Ctrl+F",), self.search.setFocus).on(self)
+        Command("", ("Ctrl+F",), self.row_tools.search.setFocus).on(self)
         Command("", ("Escape",), self._back_to_grid).on(self.side)
         Command("", ("Space",), self.side.confirm.click, repeats=False).on(self.grid)
         Command("", ("Return", "Enter", "F2"), self.side.answer.edit).on(self.grid)
         Command("", ("Delete",), self._empty, repeats=False).on(self.grid)
-        Command("", ("Alt+Down",), self._offer_current_column_menu).on(self.grid)
 
     # Showing
 
@@ -125,7 +121,7 @@ class TablePage(QWidget):
         if self.browser and changes and changes.rows:
             self.browser.scope = Scope.CHANGED
             self.browser.refresh()
-        self.search.clear()
+        self.row_tools.search.clear()
         self._fill(None)
 
     def _fill(self, place: tuple[int, Heading] | None) -> None:
@@ -142,13 +138,12 @@ class TablePage(QWidget):
     def _show_tools(self) -> None:
         self.setEnabled(self.study is not None and not self.jobs.busy)
         self.identities.hide()
-        self.clear_filters.setVisible(bool(self.browser and self.browser.filters))
+        self.row_tools.show_state()
         if not (self.study and self.browser):
             self.status.clear()
             return
         table, studies = self.study.table, self.study.project.studies
         self.unit.setCurrentIndex(table.study.by_visit)
-        self.scope.setCurrentIndex(self.scope.findData(self.browser.scope.value))
         self.undo.setEnabled(studies.has_step(table.study.id, "undo"))
         self.redo.setEnabled(studies.has_step(table.study.id, "redo"))
         if conflicts := table.rows.conflicts:
@@ -177,74 +172,11 @@ class TablePage(QWidget):
             shown = self.browser.rows
             self.browser.reveal(row_number)
             if self.browser.rows is not shown:
-                self.search.clear()
+                self.row_tools.search.clear()
                 self._fill(None)
             self.grid.go_to(row_number, Heading(name))
             self.grid.scrollTo(self.grid.currentIndex(), StudyGrid.ScrollHint.PositionAtCenter)
             self.grid.setFocus()
-
-    def _go_to_heading(self, heading: Heading) -> None:
-        if place := self.grid.place:
-            self.grid.go_to(place[0], heading)
-
-    # Choosing rows
-
-    def _scope_chosen(self) -> None:
-        if self.browser:
-            self.browser.scope = Scope(self.scope.currentData())
-            self._refresh()
-
-    def _search(self, text: str) -> None:
-        """A variable's name scrolls to its column. Anything else is part of a patient's number."""
-        if browser := self.browser:
-            found = None if text.strip().isdecimal() else browser.find_heading(text)
-            browser.search = text if found is None else ""
-            self._refresh()
-            if found is not None:
-                self._go_to_heading(browser.headings[found])
-
-    def _clear_filters(self) -> None:
-        if self.browser:
-            self.browser.filters = {}
-            self._refresh()
-
-    def column_commands(self, heading: Heading) -> list[Command]:
-        commands = [
-            Command(_("Sort from low to high"), (), lambda: self._sort(heading, descending=False)),
-            Command(_("Sort from high to low"), (), lambda: self._sort(heading, descending=True)),
-            Command(_("Filter…"), (), lambda: self._filter(heading)),
-        ]
-        if heading.is_variable:
-            commands.append(
-                Command(_("Edit this variable…"), (), lambda: self.edit_variables(heading.name))
-            )
-        return commands
-
-    def _offer_current_column_menu(self) -> None:
-        self._offer_column_menu(self.grid.currentIndex().column())
-
-    def _offer_column_menu(self, place: int) -> None:
-        if self.browser and place >= 0:
-            header, offered = self.grid.horizontalHeader(), QMenu(self)
-            offered.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            for command in self.column_commands(self.browser.headings[place]):
-                offered.addAction(command.text, command.act)
-            corner = QPoint(header.sectionViewportPosition(place), header.height())
-            offered.popup(header.mapToGlobal(corner))
-
-    def _sort(self, heading: Heading, *, descending: bool) -> None:
-        if self.browser and self.study:
-            self.browser.sorted_by, self.browser.descending = heading, descending
-            self.browser.refresh()
-            self._fill((-1, heading))
-
-    def _filter(self, heading: Heading) -> None:
-        if self.browser and dialogs.ask(dialog := FilterDialog(self, self.browser, heading)):
-            self.browser.filters.pop(heading, None)
-            if dialog.chosen:
-                self.browser.filters[heading] = dialog.chosen
-            self.browser.refresh()
-            self._fill((-1, heading))
 
     # Correcting
 
@@ -353,7 +285,7 @@ class TablePage(QWidget):
 
         def follow_up() -> None:
             if redefined:
-                self._go_to_heading(Heading(redefined[-1]))
+                self.grid.go_to_column(Heading(redefined[-1]))
             if count := len(study.outdated(redefined)):
                 question = OldAnswersDialog(self, count)
                 if dialogs.ask(question) and question.keep is not None:

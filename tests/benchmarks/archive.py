@@ -78,7 +78,7 @@ def main():
         step("next to check", view.next_flag.click)
         step("a correction", view.side.confirm.click)
         step("undo", view.undo.click)
-        step("sort", view.column_commands(view.browser.headings[3])[0].act)
+        step("sort", view.row_tools.commands(view.browser.headings[3])[0].act)
         step("Table 1", lambda: extract.tabs.setCurrentWidget(extract.summary))
         step("workbook", extract.export_button.click)
         print(Path(scratch, "out.xlsx").stat().st_size // 2**20, "MB of xlsx")

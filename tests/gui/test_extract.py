@@ -147,7 +147,7 @@ def test_bad_input_models_and_outputs_each_get_a_message(person, page, tmp_path,
 def test_deleting_results_forgets_their_notes(person, page, tmp_path):
     person.drop(page, write(tmp_path / "a.txt", "发热"))
     person.wait()
-    page.commands()[-1].act()
+    page.menu.commands()[-1].act()
     assert "Delete these results?" in person.told.pop()
     person.wait()
     assert (page.run, page.project.find(page.project.gold)) == (None, [])

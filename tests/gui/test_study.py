@@ -87,6 +87,7 @@ def test_messages_move_no_button(person, page):
     page.notice.say(["一", "二", "三", "四"])
     person.qtbot.wait(20)
     assert [each.mapTo(page, each.rect().topLeft()) for each in buttons] == before
+    assert page.minimumSizeHint().width() < 1250
     assert page.table.grid.viewport().height() // page.table.grid.rowHeight(0) >= 15
 
 
@@ -110,8 +111,8 @@ def test_the_next_export_keeps_corrections_and_proposes_the_same_columns(person,
     assert "New rows: 1" in page.notice.text
     assert "Corrections kept: 1" in page.notice.text
     assert shown(view, "高血压") == ["1"]
-    view.scope.setCurrentIndex(0)
-    view.scope.activated.emit(0)
+    view.row_tools.scope.setCurrentIndex(0)
+    view.row_tools.scope.activated.emit(0)
     assert shown(view, "高血压") == ["0 ✓", "9", "1", "1"]
 
 
@@ -187,12 +188,20 @@ def test_criteria_choose_the_rows_of_the_table_and_of_table_one(person, page):
 
 
 def test_a_column_sorts_and_filters(person, page):
-    _up, down, narrow, _edit = page.table.column_commands(Heading("年龄"))
+    _up, down, narrow, _edit = page.table.row_tools.commands(Heading("年龄"))
     down.act()
     assert shown(page.table, "年龄") == ["70", "64"]
     person.in_dialog = lambda dialog: (dialog.highest.setText("65"), dialog.go.click())
     narrow.act()
     assert shown(page.table, "年龄") == ["64"]
+
+
+def test_the_search_box_finds_a_patient_or_a_column(person, page):
+    view = page.table
+    view.row_tools.search.textEdited.emit("b")
+    assert shown(view, "年龄") == ["70"]
+    view.row_tools.search.textEdited.emit("血红蛋白")
+    assert (view.grid.place, len(view.browser.rows)) == ((1, Heading("首次血红蛋白")), 2)
 
 
 def test_a_number_with_two_sexes_waits_for_a_decision(person, tmp_path):
@@ -211,7 +220,7 @@ def test_a_number_with_two_sexes_waits_for_a_decision(person, tmp_path):
 def test_the_users_codes_reach_the_workbook(person, page, tmp_path, monkeypatch):
     path = write_csv(tmp_path / "icd.csv", [["编码", "名称"], ["I21.9", "心肌梗死"]])
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
-    next(each for each in page.commands() if "dictionary" in each.text).act()
+    next(each for each in page.menu.commands() if "dictionary" in each.text).act()
     person.wait()
     person.save_as(page.export_button, book := tmp_path / "a.xlsx")
     [row] = [row for row in sheet(book, "Entities") if row["Code"]]

@@ -121,6 +121,8 @@ class MeasurementFinder(Finder):
             date = parse_date(each.date)
             return date, "" if date else cells.UNDATED
         given: float | str | None = each.value
+        if attribute == SECOND and name != self._names[0]:
+            attribute = ""  # 舒张压 stands in for the second value of 血压.
         if attribute:
             given = each.second if attribute == SECOND else each.reading.attributes.get(attribute)
         if kind is not ValueType.NUMBER:

@@ -89,6 +89,14 @@ def test_the_prefix_is_that_of_the_stage_that_was_picked():
     assert (shown(made, "T分期"), shown(made, "分期类型")) == (["2", "3"], ["yp", ""])
 
 
+def test_blood_pressure_is_that_of_the_admission():
+    texts = ["既往血压最高180/110mmHg。入院查体：BP 135/85mmHg。", "收缩压128mmHg，舒张压76mmHg。"]
+    assert (cells_of("入院收缩压", *texts), cells_of("入院舒张压", *texts)) == (
+        ["135", "128"],
+        ["85", "76"],
+    )
+
+
 def test_columns_and_arithmetic():
     notes = [
         note(
