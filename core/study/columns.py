@@ -78,7 +78,9 @@ class VariableColumn:
 
     def _rows_with_other_inputs(self, earlier: "VariableColumn") -> set[int]:
         changed: set[int] = set()
-        for (now, _empty), (before, _same) in zip(self._inputs, earlier._inputs, strict=True):
+        for (now, empty), (before, was_empty) in zip(self._inputs, earlier._inputs, strict=True):
+            if empty != was_empty:
+                return set(range(len(self._rows)))
             if now is not before:
                 changed.update(row for row, cell in now.items() if before.get(row) is not cell)
                 changed.update(before.keys() - now.keys())

@@ -68,7 +68,8 @@ def _review(table: StudyTable) -> str:
         for row in included & column.answers.keys():
             if column.cell(row).corrected:
                 reviewed += 1
-                changed += int(column.cell(row).value != column.automatic(row).value)
+                if column.cell(row).value != column.automatic(row).value:
+                    changed += 1
     total = len(included) * len(table.variables)
     if not reviewed:
         return _(

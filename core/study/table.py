@@ -21,9 +21,10 @@ from bingli.core.study.sources.finder import Finder
 from bingli.core.study.sources.measurements import MeasurementFinder
 from bingli.core.study.sources.mentions import MentionFinder
 from bingli.core.study.study import Study
-from bingli.core.study.variables import USUAL_GROUP, ValueSource, Variable
+from bingli.core.study.variables import USUAL_GROUP, ValueSource, ValueType, Variable
 from bingli.core.terminology.names import Names
 from bingli.core.terminology.rules import group_of
+from bingli.core.terminology.units import known_test
 
 
 class StudyTable:
@@ -53,7 +54,11 @@ class StudyTable:
         else:
             self.rows, earlier = Rows(index.notes, study.same_person, by_visit=study.by_visit), None
         check_definitions(study.variables, study.criteria)
-        self.variables = tuple(map(self.resolve_group, study.variables))
+        settled = set(earlier.variables if earlier else ())
+        self.variables: tuple[Variable, ...] = tuple(
+            each if each in settled else self._with_unit(self.resolve_group(each))
+            for each in study.variables
+        )
         self.study = replace(study, variables=self.variables)
         self.columns: dict[str, VariableColumn] = {}
         """By name. The criteria have columns too."""
@@ -111,6 +116,17 @@ class StudyTable:
         return replace(
             variable, type_group=max(groups, key=groups.__getitem__, default="condition")
         )
+
+    def _with_unit(self, variable: Variable) -> Variable:
+        """A unit that the notes decide becomes part of the definition.
+
+        Otherwise the next export could change it, and so the meaning of every correction.
+        """
+        is_test = variable.source is ValueSource.MEASUREMENT and known_test(variable.contains[0])
+        if variable.type is not ValueType.NUMBER or variable.unit or is_test:
+            return variable
+        finder = self._finder(variable)
+        return replace(variable, unit=finder.unit) if finder else variable
 
     # Rows and cells
 

@@ -14,6 +14,8 @@ from bingli.gui.widgets import dialogs
 
 
 class ModelChoice(QComboBox):
+    """Lists the shipped and the installed models, and remembers the one that was chosen."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setMinimumWidth(230)

@@ -34,7 +34,7 @@ from bingli.gui.widgets.basics import Command, button, column, group, label, men
 from bingli.gui.widgets.tables import TableView
 
 TYPING_PAUSE_MS = 120
-_STATES = {False: Qt.CheckState.Unchecked, True: Qt.CheckState.Checked}
+_TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
 class VariablesDialog(QDialog):
@@ -118,7 +118,7 @@ class VariablesDialog(QDialog):
                 parent.setFlags(parent.flags() | Qt.ItemFlag.ItemIsAutoTristate)
                 for choice in choices:
                     item = QTreeWidgetItem(parent, [choice.variable.name])
-                    item.setCheckState(0, _STATES[choice.is_chosen])
+                    item.setCheckState(0, _TICKED if choice.is_chosen else _UNTICKED)
                     self._choices.append((item, choice))
                     if choice is current:
                         self.tree.setCurrentItem(item)
@@ -161,7 +161,7 @@ class VariablesDialog(QDialog):
     def _ticked(self, item: QTreeWidgetItem) -> None:
         for each, choice in self._choices:
             if each is item:
-                self.draft.choose(choice, chosen=item.checkState(0) == _STATES[True])
+                self.draft.choose(choice, chosen=item.checkState(0) == _TICKED)
                 self._show_counts()
 
     def _add(self) -> None:
@@ -190,7 +190,7 @@ class VariablesDialog(QDialog):
         if (choice := self.current) and (item := self.tree.currentItem()):
             choice.variable = variable
             item.setText(0, variable.name)
-            item.setCheckState(0, _STATES[True])
+            item.setCheckState(0, _TICKED)
             self._pause.start()
 
     def _preview(self) -> None:

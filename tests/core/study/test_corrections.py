@@ -30,6 +30,16 @@ def test_a_correction_follows_its_patient_when_other_columns_are_read():
     assert shown(table([note("另一列", visit="7")], FEVER, corrections=given), "发热") == ["0"]
 
 
+def test_later_notes_never_change_the_unit_that_a_correction_is_in():
+    dose = variable(
+        "x", "希罗达", source="attribute", type="number", attribute="dose", type_group=""
+    )
+    first = corrected(table(patients("[希罗达|Med]1.5g"), dose), 0, "x", 1.0)
+    notes = patients("[希罗达|Med]1.5g", "[希罗达|Med]500mg", "[希罗达|Med]750mg")
+    later = table(notes, *first.variables, corrections=first.study.corrections)
+    assert shown(later, "x") == ["1", "0.5", "0.75"]
+
+
 def test_an_answer_is_set_aside_when_its_definition_changes_and_returns_with_it():
     made = corrected(table(patients("[1型糖尿病|Dis]"), "糖尿病"), 0, "糖尿病", Code.YES)
     for other in (variable("糖尿病", "糖尿病", excludes=["1型"]), variable("糖尿病", "高血压")):
