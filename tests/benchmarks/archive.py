@@ -1,14 +1,12 @@
 """A whole archive through the window: python -m tests.benchmarks.archive 8000
 
-Each patient has two records. Each step prints its seconds, its CPU time, the longest that the
-window did not answer, and the peak memory so far (on Linux).
+Each step prints its seconds, the longest that the window did not answer, and the peak memory so
+far (on Linux).
 """
 
 import os
 import re
 import sys
-import time
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,17 +16,8 @@ from PySide6.QtWidgets import QDialog, QFileDialog
 from bingli.annotation.schema import built_in
 from bingli.core.models.loading import Shipped
 from bingli.core.store.project import Project
-from bingli.core.study.ready_made import ready_made, with_needed
-from bingli.core.study.variables import ValueSource, Variable
 from tests.benchmarks.window import longest_stall, notes, open_window
 from tests.support import write_csv
-
-CHANGES = {
-    "a definition by entities": Variable("x", ("痛",), ("头",)),
-    "a definition by words": Variable("x", ("正常", "复查"), source=ValueSource.WORDS),
-    "a definition with a window": replace(ready_made()["术前血红蛋白"], name="x", first_day=-9),
-    "a formula": replace(ready_made()["BMI"], name="x", formula="[体重] / [身高]"),
-}
 
 
 def main():
@@ -47,11 +36,9 @@ def main():
         window.open_project(path)
 
         def step(name, act):
-            began = time.process_time()
             seconds, stall = longest_stall(window, act)
-            times = f"{seconds} s, {time.process_time() - began:.2f} s of CPU, stall {stall} s"
             peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-            print(f"{name}: {times}, {int(peak[1]) // 1024} MB", flush=True)
+            print(f"{name}: {seconds} s, stall {stall} s, {int(peak[1]) // 1024} MB", flush=True)
 
         step("import", lambda: window.workspace.annotate.take([source]))
         window.close_project()
@@ -64,22 +51,7 @@ def main():
         window.workspace.go_to(extract)
         extract.model.choose(Shipped.DICTIONARY)
         step("extract, with the first table", extract.whole_project.act)
-        view = extract.table
-        assert len(view.browser.rows) == count // 2
-
-        def define(*variables):
-            view.change(replace(view.study.study, variables=with_needed(variables)), "variables")
-
-        chosen = {each.name: each for each in (*view.study.table.variables, *ready_made().values())}
-        hundred = list(chosen.values())[:100]
-        step("100 variables", lambda: define(*hundred))
-        for name, changed in CHANGES.items():
-            step(name, lambda changed=changed: define(*hundred, changed))
-        step("next to check", view.next_flag.click)
-        step("a correction", view.side.confirm.click)
-        step("undo", view.undo.click)
-        step("sort", view.row_tools.commands(view.browser.headings[3])[0].act)
-        step("Table 1", lambda: extract.tabs.setCurrentWidget(extract.summary))
+        assert len(extract.table.browser.rows) == count // 2
         step("workbook", extract.export_button.click)
         print(Path(scratch, "out.xlsx").stat().st_size // 2**20, "MB of xlsx")
         window.close_project()
