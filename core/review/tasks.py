@@ -1,10 +1,12 @@
 """Task files: small projects that go to annotators' PCs and come back."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from bingli.annotation.definitions import AttributeType
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Source
@@ -30,6 +32,8 @@ from bingli.core.store.values import (
 SUFFIX = ".bingli-task"
 SENT = "sent"
 """The name of the run in which a task holds the suggestions that were sent with it."""
+_ENGLISH = re.compile(r"\b[A-Za-z]+(?:[ ,:;'’-]+[a-z]+)+\b(?![\w.]*@)")
+"""A word and the lower-case words after it, which stop short of an email address."""
 
 Suggest = Callable[[Sequence[Record]], Sequence[Record]]
 """Gives the records as a model labels them."""
@@ -63,6 +67,11 @@ def hand_out(
             path = _free_path(folder, f"{project.path.stem}-{layer.name}")
             task.write(path, suggest, progress)
             written[path] = len(task.going)
+            if task.is_blind and plan.suggestions and plan.purpose is not Purpose.CALIBRATION:
+                note = _(
+                    "{name} has calibration records left, so their task is blind.", name=layer.name
+                )
+                progress.note(note)
     return written
 
 
@@ -82,7 +91,7 @@ class _Task:
         self.going = {id_: a for id_, a in sorted(self._all.items()) if a.status in UNFINISHED}
         # A model may have learned the gold, so a calibration round gets no suggestions at all.
         is_calibration = any(each.purpose is Purpose.CALIBRATION for each in self.going.values())
-        self._is_blind = is_calibration or not plan.suggestions
+        self.is_blind = is_calibration or not plan.suggestions
 
     def write(self, path: Path, suggest: Suggest | None, progress: Progress) -> None:
         project, gate = self._project, self._gate
@@ -90,29 +99,51 @@ class _Task:
         stored = list(map(self._starting_point, own))
         entries = list(map(gate.entry, progress.each(self._layer.name, stored, len(stored))))
         versions = project.guidelines.versions()
-        news = list(map(gate.text, guideline.news(versions, _known_version(self._all))))
+        news = list(map(self._prose, guideline.news(versions, _known_version(self._all))))
         schema = project.schema()
-        text = "\n".join([*news, "", gate.text(schema.guideline)]).strip()
+        schema = replace(
+            schema,
+            guideline="\n".join([*news, "", self._prose(schema.guideline)]).strip(),
+            attributes=(schema.attributes[0], *map(self._gated, schema.attributes[1:])),
+            labels=tuple(map(self._gated, schema.labels)),
+        )
         uuid, types = project.team.identity()
         about = {"project": uuid, "annotator": self._layer.name, "types": types}
         with (
             building(path) as partial,
-            Project.create(partial, replace(schema, guideline=text), self._plan.password) as task,
+            Project.create(partial, schema, self._plan.password) as task,
         ):
             arrived = task.import_records(map(self._unlabelled, stored, entries), "task")
             ids = arrived.record_ids
             task.team.receive(
                 task.gold, [replace(e, id=id_) for e, id_ in zip(entries, ids, strict=True)]
             )
-            task.set_setting("blind", self._is_blind)
+            task.set_setting("blind", self.is_blind)
             task.set_setting("task", about | {"guideline": versions[-1].number, "news": news})
-            if suggest and not self._is_blind:
+            if suggest and not self.is_blind:
                 self._add_suggestions(task, arrived, suggest([entry.record for entry in stored]))
+
+    def _prose(self, text: str) -> str:
+        """The masker knows Chinese notes, and would take English sentences for identifiers."""
+        others = _ENGLISH.sub(lambda words: "。" * len(words[0]), text)
+        shown = zip(text, others, self._gate.text(others), strict=True)
+        return "".join(masked if other == own else own for own, other, masked in shown)
+
+    def _gated(self, kind: AttributeType) -> AttributeType:
+        """Values that an import defined may be people's names. A merge knows each by its UUID."""
+        values = []
+        for number, value in enumerate(kind.values, 1):
+            shown = self._gate.text(value.name)
+            name = shown if shown == value.name else f"{shown} {number}"
+            values.append(
+                replace(value, name=name, aliases=tuple(map(self._gate.text, value.aliases)))
+            )
+        return replace(kind, values=tuple(values))
 
     def _starting_point(self, entry: Entry) -> Entry:
         """Gold that goes to someone else to be revised starts from the gold, unless it is blind."""
         is_revision = self.going[entry.id].purpose is Purpose.AGAIN
-        if not is_revision or entry.status != Status.NEW or self._is_blind:
+        if not is_revision or entry.status != Status.NEW or self.is_blind:
             return entry
         return entry.with_labelling(
             self._project.entry(self._project.gold, entry.id).record.labelling

@@ -116,6 +116,21 @@ def test_suggestions_go_masked_and_never_with_a_blind_task(project):
         assert task.layers() == [task.gold]
 
 
+def test_a_name_among_an_attributes_values_is_masked_and_still_merges(project):
+    notes = [
+        marked(f"[发热|Sym|陪同={name}]{n}，患者王建国")
+        for n, name in enumerate(["王建国", "家属"] * 3)
+    ]
+    project.import_records(notes, "a")
+    [path] = hand_out(project, "甲", masks=True, purpose=Purpose.CALIBRATION)
+    assert "王建国".encode() not in path.read_bytes()
+    with Project(path) as task:
+        assert task.schema().guideline == project.schema().guideline
+        values = [value.name for value in task.schema().attributes[1].values]
+    finish(project, path, replace(FEVER, attributes={"陪同": min(values)}))
+    assert project.entry(project.layer("甲"), 1).record.spans[0].attributes == {"陪同": "王建国"}
+
+
 def test_every_change_of_the_guideline_or_the_types_is_a_version(project):
     first = project.schema().guideline
     guideline.revise(project, first + "\n部位不算在症状内。", "部位另标")
@@ -150,7 +165,10 @@ def test_finished_records_go_out_again_with_the_news_and_come_back_to_adjudicati
     [path] = hand_out(project, "甲", search="咳嗽", masks=True, **again)
     assert not any(word.encode() in path.read_bytes() for word in ("王建国", "13812345678"))
     with Project(path) as task:
-        assert tasks.news_of(task)[1] == "漏了咳嗽"
+        assert tasks.news_of(task)[:2] == [
+            "The guideline has changed, from version 1 to version 2:",
+            "漏了咳嗽",
+        ]
         assert "漏了咳嗽" in task.schema().guideline
     assert [(e.status, e.record.spans) for e in held(path)] == [(Status.STARTED, (FEVER,))]
     assert project.count(project.gold, Status.DONE) == 2
