@@ -1,6 +1,7 @@
 """Who gets which records, and what their task files may hold."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -16,7 +17,7 @@ from bingli.annotation.formats.lists import words
 from bingli.annotation.language import N_, _
 from bingli.core.models.folders import library
 from bingli.core.models.loading import Model, model_named
-from bingli.core.review.handout import Handout, annotators, candidates
+from bingli.core.review.handout import Handout, annotators, candidates, groups
 from bingli.core.store.project import Project
 from bingli.core.store.values import Purpose
 from bingli.gui.jobs import Background
@@ -35,18 +36,14 @@ _BLIND, _OWN = "blind", "own"
 class HandoutDialog(QDialog):
     """Asks for a `Handout`, and counts the records that fit it while the lead types."""
 
-    def __init__(
-        self,
-        parent: QWidget,
-        project: Project,
-        groups: Mapping[str, Mapping[str, Sequence[int]]],
-        purpose: Purpose = Purpose.NEW,
-    ) -> None:
+    def __init__(self, parent: QWidget, project: Project, purpose: Purpose) -> None:
         """A protected project's tasks need a password too."""
         super().__init__(parent)
         self.setWindowTitle(_("Hand out tasks"))
-        self._project, self._groups = project, groups
-        self.counting = Background(self)
+        self._project = project
+        self._groups: Mapping[str, Mapping[str, Sequence[int]]] = {}
+        self.counting, self._grouping = Background(self), Background(self)
+        self._counted: Handout | None = None
         self._has_own_count = False
         names = [each.name for each in annotators(project) if "fork_of" not in each.details]
         self.names = QLineEdit("、".join(names), placeholderText=_("Names, with commas between"))
@@ -79,13 +76,20 @@ class HandoutDialog(QDialog):
         self.overlap.valueChanged.connect(self._show)
         self.password.changed.connect(self._show)
         self.finished.connect(self.counting.stop)
+        self.finished.connect(self._grouping.stop)
         self._column_chosen()
+        self._grouping.request(partial(groups, project), self._show_groups)
+
+    def _show_groups(self, found: Mapping[str, Mapping[str, Sequence[int]]]) -> None:
+        """An archive takes some seconds, and the lead fills in the rest meanwhile."""
+        self._groups = found
+        self.column.addItems(list(found))
 
     def _fill_choices(self, purpose: Purpose) -> None:
         for each, title in _PURPOSES.items():
             self.purpose.addItem(_(title), each.value)
         self.purpose.setCurrentIndex(self.purpose.findData(purpose.value))
-        self.column.addItems([_("All records"), *self._groups])
+        self.column.addItem(_("All records"))
         self.suggestions.addItem(_("Learning from each annotator's labels"), _OWN)
         self.suggestions.addItem(_("None: a blind task"), _BLIND)
         for folder in library.installed():
@@ -150,6 +154,8 @@ class HandoutDialog(QDialog):
 
     def _recount(self) -> None:
         def show(count: int) -> None:
+            if plan is not self._counted:
+                return
             has_own, wanted = self._has_own_count, self.count.value()
             self.count.setMaximum(count)
             self.count.setValue(min(count, wanted if has_own else USUAL_COUNTS[plan.purpose]))
@@ -157,7 +163,7 @@ class HandoutDialog(QDialog):
             self._of.setText(_("of {count} that fit", count=count))
             self._show()
 
-        plan = self.plan
+        plan = self._counted = self.plan
         self.counting.request(lambda _progress: len(candidates(self._project, plan).ids), show)
         self._show()
 

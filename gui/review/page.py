@@ -140,14 +140,11 @@ class ReviewPage(Page):
             )
             self.notice.say([*lines, *self.jobs.notes])
 
-        def ask(groups: dict[str, dict[str, list[int]]]) -> None:
-            if dialogs.ask(dialog := HandoutDialog(self, self.project, groups, purpose)):
-                plan, model = dialog.plan, dialog.model
-                if folder := dialogs.open_folder(self, _("Hand out tasks")):
-                    self._password = plan.password or self._password
-                    self.jobs.start(partial(hand_out, self.project, plan, model, folder), report)
-
-        self.jobs.start(partial(handout.groups, self.project), ask)
+        if dialogs.ask(dialog := HandoutDialog(self, self.project, purpose)):
+            plan, model = dialog.plan, dialog.model
+            if folder := dialogs.open_folder(self, _("Hand out tasks")):
+                self._password = plan.password or self._password
+                self.jobs.start(partial(hand_out, self.project, plan, model, folder), report)
 
     def _withdraw(self) -> None:
         layer = handout.annotators(self.project)[self.progress.table.currentIndex().row()]
