@@ -4,13 +4,15 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
+from bingli.annotation.detail_scoring import score_details
+from bingli.annotation.scoring import score
 from bingli.core.models.bert.estimate import Pace
 from bingli.core.models.folders import library, packing
 from bingli.core.models.folders.card import read_card
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.operations.train import Training
 from bingli.gui.models.train_dialog import LLM, TrainDialog
-from tests.tiny import NOTES, TINY, tiny_llm
+from tests.tiny import NOTES, RELATED, TINY, tiny_llm
 
 
 def test_train_on_finished_records_then_carry_the_model_away(
@@ -98,6 +100,20 @@ def test_an_llm_trains_shows_its_chart_and_extracts_in_a_child(person, project, 
     person.wait()
     assert len(list(extract.project.finished(extract.run))) == len(NOTES)
     assert len(extract.project.layers()) == 3
+
+
+def test_a_card_lists_the_scores_of_relations_and_attributes(person, project):
+    card = read_card(Path(__file__).parents[1] / "fixtures/0001/quick")
+    pairs = [(record.labelling, record.labelling) for record in RELATED]
+    scores = score((a.spans, b.spans) for a, b in pairs) | score_details(pairs)
+    view = person.open(project, "models").card
+    view.show_card(replace(card, scores=scores), project.schema())
+    assert [(row[0], row[4]) for row in view.scores.rows[-4:]] == [
+        ("Relation: treats", "2"),
+        ("Attribute: Assertion", "9"),
+        ("Attribute: 程度", "2"),
+        ("All attributes", "11"),
+    ]
 
 
 def test_a_cards_chart_is_shown_with_the_card(person, project):

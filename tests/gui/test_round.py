@@ -80,7 +80,7 @@ def test_from_an_export_to_a_split_gold_corpus(person, project, tmp_path):
     assert "甲: records taken in: 0. Already there: 24." in review.notice.text
     assert [row[2].value for row in review.progress.sheet.rows] == [24] * 3
     tab(person, review, review.agreement)
-    assert {row[6].value for row in review.agreement.sheet.sheet.rows} == {0, 1}
+    assert sorted(row[6].value for row in review.agreement.sheet.sheet.rows[:3]) == [0, 1, 1]
 
     judge = review.adjudication
     tab(person, review, judge)

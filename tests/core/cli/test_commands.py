@@ -133,7 +133,9 @@ def test_agreement_is_on_the_records_that_both_labelled(tmp_path):
     export([marked("伴胸[痛|Sym]，有[肺炎|Dis]。"), marked("[另|Dis]")], tmp_path / "b.jsonl")
     figures = json.loads(bingli("agreement", "dev.jsonl", "b.jsonl", "--json").stdout)
     assert (figures["records"], figures["f1"], figures["types"]["Dis"]["kappa"]) == (1, 50, 1)
-    assert "Character kappa" in bingli("agreement", "dev.jsonl", "b.jsonl").stdout
+    assert "Kappa" in bingli("agreement", "dev.jsonl", "b.jsonl", "-o", "a.xlsx").stdout
+    [row] = sheet(tmp_path / "a.xlsx", "Differences")
+    assert (row["A says"], row["B says"]) == ("胸痛", "痛")
 
 
 def test_deidentify_and_its_report(tmp_path):
