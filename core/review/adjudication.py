@@ -5,8 +5,9 @@ adjudicator settles by taking one version, or by labelling the place themselves.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import inf
 from typing import Any, NamedTuple
 
@@ -127,26 +128,26 @@ class Versions:
         ]
         return self.gold_so_far(self._settling(after, touched))
 
+    @cached_property
     def _drafts(self) -> dict[str, Draft]:
         return {name: Draft(labelling) for name, labelling in self.by.items()}
 
     def _questions(self, gold: Draft) -> list[Question[Any]]:
-        drafts = self._drafts()
-        return [*span_questions(drafts, gold), *detail_questions(drafts, gold)]
+        return [*span_questions(self._drafts, gold), *detail_questions(self._drafts, gold)]
+
+    def with_agreed_details(self, gold: Draft, settled: Collection[Key] = ()) -> Draft:
+        """Add to the draft what everyone says of its spans and of the whole record."""
+        _add_agreed(gold, detail_questions(self._drafts, gold), settled)
+        return gold
 
     def _filled(self, entry: Entry) -> Draft:
-        gold, drafts = Draft(entry.record.labelling), self._drafts()
+        gold = Draft(entry.record.labelling)
         if entry.status == Status.DONE:
             return gold
-        settled, rejected = entry.remarks.rejected_details, set(entry.remarks.rejected)
-        for ask in (span_questions, detail_questions):
-            questions: list[Question[Any]] = list(ask(drafts, gold))
-            for question in questions:
-                if question.gold or question.is_disputed or (settled and question.key in settled):
-                    continue
-                if not (isinstance(question, SpanQuestion) and question.spans[0] in rejected):
-                    question.apply(gold, next(iter(question.answers.values())))
-        return gold
+        settled, rejected = set(entry.remarks.rejected_details), set(entry.remarks.rejected)
+        spans = [q for q in span_questions(self._drafts, gold) if q.spans[0] not in rejected]
+        _add_agreed(gold, spans, settled)
+        return self.with_agreed_details(gold, settled)
 
     def _settling(self, entry: Entry, keys: Iterable[Key]) -> Entry:
         """What was settled about a span that has gone is forgotten, in case it comes back."""
@@ -154,6 +155,13 @@ class Versions:
         marks = {*entry.remarks.rejected_details, *keys}
         kept = tuple(sorted(key for key in marks if key in asked or key[0] != SETTLED))
         return replace(entry, remarks=replace(entry.remarks, rejected_details=kept))
+
+
+def _add_agreed(gold: Draft, questions: Sequence[Question[Any]], settled: Collection[Key]) -> None:
+    """Give the gold each answer that everyone gave, unless the adjudicator has taken it away."""
+    for question in questions:
+        if not (question.gold or question.is_disputed or question.key in settled):
+            question.apply(gold, next(iter(question.answers.values())))
 
 
 @dataclass(frozen=True)

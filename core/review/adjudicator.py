@@ -7,6 +7,8 @@ from typing import Any
 from bingli.annotation.labelling import Labelling
 from bingli.annotation.language import _
 from bingli.core.review.adjudication import Dispute, Versions, Waiting, finished
+from bingli.core.review.draft import Draft
+from bingli.core.review.questions import SpanQuestion
 from bingli.core.store.project import Project
 from bingli.core.store.values import Entry
 
@@ -70,7 +72,11 @@ class Adjudicator:
         """What the gold would be with this answer to the dispute."""
         if not (self.gold and self.dispute):
             return Labelling()
-        return self._versions.take(self.gold, self.dispute.question.key, answer).record.labelling
+        draft = Draft(self.gold.record.labelling)
+        self.dispute.question.apply(draft, answer)
+        if not isinstance(self.dispute.question, SpanQuestion):
+            return draft.labelling()
+        return self._versions.with_agreed_details(draft).labelling()
 
     def take(self, answer: Any) -> bool:
         if not self.dispute:

@@ -19,7 +19,8 @@ from bingli.core.review.questions import (
 )
 from bingli.core.store.values import GOLD
 
-CONTEXT = 14
+CONTEXT = 11
+"""The characters on either side of a span. The two ends of a relation get half each."""
 VERSION_KEYS = "ABCDEFGH"
 
 
@@ -65,20 +66,19 @@ def answer_words(question: Question[Any], answer: Any, text: str, schema: Schema
 
 
 def advice(dispute: Dispute | None) -> str:
-    """What the keys do. Space is always said to take someone's version, or nobody's."""
-    moving = _("← → other disputes · F2 goes to the note for your own labels, and back")
+    """Say whose version Space takes, or that it takes nobody's."""
     if not dispute:
-        return moving
+        return ""
     if dispute.proposed is None:
-        return f"{tie(dispute)} · {moving}"
+        return _tie(dispute)
     names = people(dispute.versions[dispute.proposed].names)
     if dispute.is_settled:
-        return _("Settled for {name}. Another letter changes that", name=names) + f" · {moving}"
-    return _("The majority is {name}. Space takes the marked version", name=names) + f" · {moving}"
+        return _("Settled for {name}. Another letter changes that", name=names)
+    return _("The majority is {name}. Space takes the marked version", name=names)
 
 
-def tie(dispute: Dispute | None) -> str:
-    versions = zip(VERSION_KEYS, dispute.versions if dispute else (), strict=False)
+def _tie(dispute: Dispute) -> str:
+    versions = zip(VERSION_KEYS, dispute.versions, strict=False)
     choices = (_("{key} for {name}", key=key, name=people(each.names)) for key, each in versions)
     return _("A tie. Press {choices}", choices=" / ".join(choices))
 
@@ -100,9 +100,10 @@ class Excerpt(NamedTuple):
 def excerpt(question: Question[Any], answer: Any, text: str, result: Labelling) -> Excerpt:
     """The place as it is in `result`, the gold with this answer. Far-off words are left out."""
     own = answer if isinstance(question, SpanQuestion) else question.spans
+    reach = CONTEXT // 2 if isinstance(question, RelationQuestion) else CONTEXT
     pieces: list[list[int]] = []
     for span in sorted({*question.spans, *own}):
-        start, end = max(0, span.start - CONTEXT), min(len(text), span.end + CONTEXT)
+        start, end = max(0, span.start - reach), min(len(text), span.end + reach)
         if pieces and start <= pieces[-1][1]:
             pieces[-1][1] = max(pieces[-1][1], end)
         else:

@@ -10,7 +10,7 @@ from bingli.annotation.language import _
 from bingli.core.review import wording
 from bingli.core.review.adjudication import Waiting, take_unanimous
 from bingli.core.review.adjudicator import Adjudicator
-from bingli.core.review.questions import RelationQuestion, SpanQuestion
+from bingli.core.review.questions import SpanQuestion
 from bingli.core.store.changes import Changes
 from bingli.core.store.project import Project
 from bingli.core.store.values import Entry
@@ -73,7 +73,7 @@ class Adjudication(QWidget):
         self.records.clicked.connect(lambda: self.versions.setFocus())
         self.versions.taken.connect(self._take)
         self.versions.stepped.connect(self._step)
-        self.versions.undecided.connect(lambda: self._show_hint(wording.tie(self.state.dispute)))
+        self.versions.undecided.connect(lambda: self._show_hint(wording.advice(self.state.dispute)))
         self.view.edited.connect(self._edited)
         self.view.customContextMenuRequested.connect(self._offer)
         self.undo_bar.stepped.connect(self._undone)
@@ -90,9 +90,15 @@ class Adjudication(QWidget):
         dispute = panel(row((titles, 1), *tools, spacing=4), self.flags, self.versions, self.hint)
         middle = QWidget()
         middle.setLayout(column(dispute, (panel((self.view, 1), self.undo_bar, margin=4), 1)))
-        at_hand = panel(self.view.types, label(_("Guideline"), "heading"), (self.guideline, 1))
+        keys = _("← → other disputes · F2 goes to the note for your own labels, and back")
+        at_hand = panel(
+            self.view.types,
+            label(_("Guideline"), "heading"),
+            (self.guideline, 1),
+            label(keys, "muted", wrap=True),
+        )
         listed = panel((self.records, 1), self.unanimous)
-        self.setLayout(column(side_by_side((listed, 210), (middle, 720), (at_hand, 320))))
+        self.setLayout(column(side_by_side((listed, 200), (middle, 740), (at_hand, 305))))
         self.setFocusProxy(self.versions)
 
     def show_waiting(self, waiting: Waiting) -> None:
@@ -144,7 +150,7 @@ class Adjudication(QWidget):
         ]
         self.versions.show_versions(cards, dispute.proposed, schema)
         self._show_hint()
-        if in_note and isinstance(question, SpanQuestion | RelationQuestion):
+        if in_note and isinstance(question, SpanQuestion):
             self.view.select(*wording.extent(question))
         elif in_note:
             self.view.pick(next((s for s in self.view.spans if s in question.spans), None))
@@ -153,7 +159,7 @@ class Adjudication(QWidget):
         self.hint.setText(warning or wording.advice(self.state.dispute))
         self.hint.setProperty("role", "warning" if warning else "muted")
         self.hint.style().polish(self.hint)
-        self.hint.setVisible(self.state.gold is not None)
+        self.hint.setVisible(bool(self.hint.text()))
 
     def _take(self, place: int) -> None:
         if dispute := self.state.dispute:

@@ -12,6 +12,7 @@ from bingli.annotation.spans import Span
 from bingli.core.operations import concordance
 from bingli.core.operations.concordance import Mention, Outcome, Wanted
 from bingli.core.store.project import Project
+from bingli.gui import theme
 from bingli.gui.jobs import JobBar
 from bingli.gui.widgets.basics import Command, button, column, label, panel, row
 from bingli.gui.widgets.record_list import STATUS_NAMES
@@ -75,10 +76,10 @@ class ConcordanceView(QWidget):
         def cells(place: int) -> list[str | StyledCell]:
             each = mentions[place]
             return [
-                _("No. {number}", number=each.record_id),
+                str(each.record_id),
                 _(STATUS_NAMES[each.status]),
                 StyledCell(each.before, right=True),
-                each.text,
+                StyledCell(each.text, background=theme.tinted(theme.colour("accent"))),
                 each.after,
                 self._type_cell(each.span),
                 self._attribute_words(each.span),

@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QScrollArea
+from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy
 
 from bingli.annotation.language import _
 from bingli.annotation.schema import Schema
@@ -14,8 +14,9 @@ from bingli.core.review.wording import VERSION_KEYS, Excerpt
 from bingli.gui.widgets.basics import column, group, label, row, tooltip
 from bingli.gui.widgets.text_view import TextView
 
-MOST_HEIGHT = 310
+MOST_HEIGHT, ABOUT_WIDTH = 280, 180
 _TAKING = (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_DELETING = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
 _MOVING = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}
 _GOING = {Qt.Key.Key_Right: 1, Qt.Key.Key_Left: -1}
 
@@ -46,12 +47,18 @@ class _Card(QFrame):
         self.view.viewport().setAutoFillBackground(False)
         text, spans, links = version.excerpt
         self.view.show_note(text, spans, schema.with_types(span.type for span in spans), links)
-        taken = label("✓ " + _("in the gold") if version.is_taken else "", "done")
-        who = label(version.people, "heading")
-        who.setMaximumWidth(260)
-        heading = row(label(key, "key"), who, (label(version.words, elide=True), 1), taken)
-        heading.setContentsMargins(8, 5, 8, 0 if text else 5)
-        self.setLayout(column(heading, self.view, margin=1, spacing=0))
+        who = label(
+            ("✓ " if version.is_taken else "") + version.people,
+            "done" if version.is_taken else "heading",
+            elide=True,
+        )
+        about = group(column(who, label(version.words, elide=True), spacing=0))
+        if text:
+            about.setFixedWidth(ABOUT_WIDTH)
+        cap = label(key, "key")
+        cap.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.setLayout(row(cap, (about, 1), (self.view, 1)))
+        self.setContentsMargins(8, 2, 2, 2)
         self.view.setVisible(bool(text))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -67,7 +74,7 @@ class DisputeView(QScrollArea):
 
     taken = Signal(int)
     undecided = Signal()
-    """Space was pressed while no version was marked."""
+    """A key was pressed that chooses no version, such as Space on a tie."""
     stepped = Signal(int)
     """The user wants the next dispute, or with -1 the one before."""
 
@@ -84,6 +91,7 @@ class DisputeView(QScrollArea):
         self._body = group(self._list)
         self.setWidget(self._body)
         self._body.setAutoFillBackground(False)
+        self.viewport().setAutoFillBackground(False)
         self._body.installEventFilter(self)
 
     def show_versions(
@@ -138,16 +146,13 @@ class DisputeView(QScrollArea):
         if key in _MOVING and count:
             start = self.marked if self.marked is not None else min(0, -_MOVING[key])
             return partial(self._mark, (start + _MOVING[key]) % count)
-        # A key that is held down must not settle disputes that nobody has seen.
-        if event.isAutoRepeat() or not count:
-            return None
-        if key in _TAKING:
-            return (
-                self.undecided.emit
-                if self.marked is None
-                else partial(self.taken.emit, self.marked)
-            )
         place = key - Qt.Key.Key_A
-        return (
-            partial(self.taken.emit, place) if 0 <= place < min(count, len(VERSION_KEYS)) else None
-        )
+        if key not in (*_TAKING, *_DELETING) and not 0 <= place < len(VERSION_KEYS):
+            return None
+        # A key that is held down or is no version's must change neither a dispute nor the note.
+        chosen = self.marked if key in _TAKING else place
+        if event.isAutoRepeat() or not count:
+            return self.update
+        if chosen is None or not 0 <= chosen < count:
+            return self.undecided.emit
+        return partial(self.taken.emit, chosen)

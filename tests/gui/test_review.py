@@ -29,7 +29,7 @@ def adjudicate(person, project, *markups):
 
 def test_space_settles_no_tie_and_a_letter_says_for_whom(person, project):
     lead, judge = adjudicate(person, project, "[左胸痛|Sym]", "左[胸痛|Sym]")
-    person.press("Space", "Return")
+    person.press("Space", "Return", "C", "Del")
     assert (judge.hint.text(), judge.view.spans) == ("A tie. Press A for 甲 / B for 乙", ())
     person.press("Ctrl+Return")
     assert (lead.count(lead.gold, Status.DONE), lead.can_undo(lead.gold)) == (0, False)
@@ -123,6 +123,7 @@ def test_a_departments_records_go_out_again_with_the_changed_guideline(person, p
         dialog.go.click()
 
     def hand_out(dialog):
+        person.wait()
         dialog.column.setCurrentText("科室")
         dialog.value.setCurrentIndex(dialog.value.findData("外科"))
         person.wait()

@@ -60,7 +60,7 @@ def test_rival_boundaries_are_one_dispute_and_the_majority_is_proposed(project):
 def test_a_tie_proposes_nobody_and_keeps_the_record_from_the_gold(project):
     judge = judge_of(project, "[咳嗽|Sym]", "咳嗽")
     assert judge.dispute.proposed is None
-    assert wording.tie(judge.dispute) == "A tie. Press A for 甲 / B for 乙"
+    assert wording.advice(judge.dispute) == "A tie. Press A for 甲 / B for 乙"
     assert not judge.finish()
 
 
