@@ -1,5 +1,6 @@
 """The stage that reads how each drug was given."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from bingli.annotation.observations import Observation
@@ -14,9 +15,9 @@ from bingli.core.extraction.stages.drugs.courses import (
     precedes,
 )
 from bingli.core.extraction.stages.drugs.dosing import dose_of, frequency_of, read_dosing, route_of
+from bingli.core.extraction.stages.drugs.lists import doses_before, share_details
 from bingli.core.extraction.stages.drugs.regimens import find_regimens, unmarked
 from bingli.core.terminology.drugs import DATA_FILES, PATTERNS, find_drug_names, generic_name
-from bingli.core.terminology.patterns import last_match
 
 _REACH = 150
 """How far a detail may be from its drug."""
@@ -70,7 +71,12 @@ def _missed_drugs(note: Note) -> list[Entity]:
         offset
         for entity in note.entities
         # 白蛋白 may be a test, but a model takes any unknown abbreviation for one.
-        if _is_drug(entity) or (entity.role is Role.TEST and not entity.text.isascii())
+        if _is_drug(entity)
+        or (
+            entity.role is Role.TEST
+            and not entity.text.isascii()
+            and not PATTERNS.overrun.search(entity.text)
+        )
         for offset in range(entity.start, entity.end)
     }
     return [unmarked(note, *each, Role.DRUG) for each in dosed if taken.isdisjoint(range(*each))]
@@ -87,6 +93,9 @@ def _name_end(text: str, drug: Entity) -> int:
     """Where the name ends, in an entity that may hold some of the details too."""
     if generic_name(drug.text):
         return drug.end
+    overrun = PATTERNS.overrun.search(text, drug.start + 2, drug.end)
+    if overrun and generic_name(text[drug.start : overrun.start()]):
+        return overrun.start()
     name = PATTERNS.chinese_name.match(text, drug.start, drug.end)
     if name and generic_name(name[0]) and PATTERNS.detail_follows.match(text, name.end()):
         return name.end()
@@ -98,6 +107,7 @@ def _add_dosing(text: str, drugs: Sequence[Entity]) -> dict[Entity, int]:
     """Return where each drug's own words end."""
     ends: dict[Entity, int] = {}
     starts = [len(text)]
+    before = doses_before(text, drugs)
     following: Entity | None = None
     for drug in reversed(drugs):
         if following and _is_other_name(text, drug, following):
@@ -112,12 +122,13 @@ def _add_dosing(text: str, drugs: Sequence[Entity]) -> dict[Entity, int]:
             if solvent := PATTERNS.in_solvent.match(text, ends[drug]):
                 later = [start for start in starts[-2:] if start >= solvent.end()]
                 read_dosing(text, drug, solvent.end(), min([*later, solvent.end() + _REACH]))
-        starts.append(drug.start)
+        starts.append(before[drug].start() if drug in before else drug.start)
         following = drug
     previous: Entity | None = None
     for drug in drugs:
-        _add_words_before(text, drug, previous, ends[previous] if previous else 0)
+        _add_words_before(text, drug, previous, ends[previous] if previous else 0, before.get(drug))
         previous = drug
+    share_details(text, drugs, ends)
     return ends
 
 
@@ -128,18 +139,30 @@ def _is_other_name(text: str, drug: Entity, following: Entity) -> bool:
     )
 
 
-def _add_words_before(text: str, drug: Entity, previous: Entity | None, earliest: int) -> None:
+def _add_words_before(
+    text: str, drug: Entity, previous: Entity | None, earliest: int, dose: re.Match[str] | None
+) -> None:
     """口服 before a list holds for all of it. A dose may come first too: 予20mg呋塞米."""
-    start = max(earliest, drug.start - 16)
-    if found := PATTERNS.route_before.search(text, start, drug.start):
+    end = dose.start() if dose else drug.start
+    start = max(earliest, end - 16)
+    if PATTERNS.no_direction.match(text, end):
+        start = end
+    if found := PATTERNS.route_before.search(text, start, end):
         drug.add_detail("route", route_of(found["route"]), *found.span("route"))
     elif previous and is_listed(text, earliest, drug) and precedes(previous, "route"):
         copy_details(previous, drug, ["route"])
-    if found := PATTERNS.frequency_before.search(text, start, drug.start):
+    if found := PATTERNS.frequency_before.search(text, start, end):
         drug.add_detail("frequency", frequency_of(found), *found.span())
-    verb = last_match(PATTERNS.before_drug, text, start, drug.start)
-    if verb and (found := PATTERNS.dose.fullmatch(text, verb.end(), drug.start)):
-        drug.add_detail("dose", dose_of(found), *found.span())
+    if dose:
+        drug.add_detail("dose", dose_of(dose), *dose.span())
+    # 每日口服阿司匹林100mg is a daily total.
+    if (
+        "dose" in drug.evidence
+        and "frequency" not in drug.attributes
+        and not drug.attributes["dose"].endswith("/d")
+        and PATTERNS.daily_before.search(text, start, end)
+    ):
+        drug.attributes["dose"] += "/d"
 
 
 def _observation(kind: str, entity: Entity) -> Observation:
