@@ -113,9 +113,34 @@ def _site_inside(note: Note, entity: Entity) -> tuple[int, int] | None:
         outer := _site_before(note, entity)
     ):
         return outer
+    if (
+        entity.role is Role.DISEASE
+        and _narrows(note, entity, first)
+        and (outer := _site_before(note, entity))
+    ):
+        return outer
     if entity.role is not Role.SYMPTOM or first.end - first.start > 1:
         first = list_ending_at(note, first)[0]
     return first.start, last.end
+
+
+def _narrows(note: Note, entity: Entity, own: Site) -> bool:
+    """Whether the entity explains a finding before it, which says where in the organ it lies."""
+    text = note.folded
+    if not PATTERNS.is_explained.search(text, max(entity.start - 8, 0), entity.start):
+        return False
+    before = _sites_before(note, entity)
+    if not before or before[-1].organ != own.organ or side_of(text[own.start : own.end]):
+        return False
+    sides = {side_of(text[site.start : site.end]) for site in before if site.organ == own.organ}
+    return len(sides - {""}) == 1
+
+
+def _sites_before(note: Note, entity: Entity) -> list[Site]:
+    near = note.sites.within(entity.start - _REACH, entity.start)
+    if near and PATTERNS.landmark.match(note.folded, near[-1].start):
+        return near[:-1]
+    return near
 
 
 def _site_after(note: Note, entity: Entity) -> tuple[int, int] | None:
@@ -127,7 +152,7 @@ def _site_after(note: Note, entity: Entity) -> tuple[int, int] | None:
 
 def _site_before(note: Note, entity: Entity) -> tuple[int, int] | None:
     """The nearest site in the sentence, if the words between them allow it."""
-    before = note.sites.within(entity.start - _REACH, entity.start)
+    before = _sites_before(note, entity)
     if (
         before
         and _is_said_of(note.folded, entity, before[-1])

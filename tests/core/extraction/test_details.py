@@ -49,6 +49,7 @@ def check(note, keys, date=None):
         "2015年行[胆囊切除术|Tre|date=2015]；[青光眼|Dis]8年。",
         "2019-3-6入院行[化疗|Tre|date=2019-03-06]，用[顺铂|Med|date=2019-03-06]，拟[放疗|Tre]。",
         "因[胃癌|Dis]行（2019-3-6）[全胃切除术|Tre|date=2019-03-06]。",
+        "20200512行[胃切除术|Tre|date=2020-05-12]。住院号20200513。",
         "2019-2-30行[胃切除术|Tre]。",
         "2019年起[血糖升高|Abn|date=2019]。[白细胞|Test]3.5，2.5mg[华法林|Med]，1-2次[腹泻|Sym]。",
         "出生于1950年3月，有[高血压|Dis]。",
@@ -120,6 +121,59 @@ def test_a_drug_has_its_dose_frequency_and_route(note):
 @pytest.mark.parametrize(
     "note",
     [
+        "[诺和灵R|Med|dose=20u/d] 8u-6u-6u，[门冬胰岛素|Med|dose=22u/d]早8u中6u晚8u。",
+        "[他克莫司早|Med|dose=2.5mg/d]1.5mg、晚1mg，[希罗达|Med|dose=2500mg/d] 1g/早，1500mg/晚。",
+        "[格列齐特|Med|dose=2片/d]80mg，早1片，晚1片。[替吉奥|Med]早40mg晚3粒。",
+        "每日口服[阿司匹林|Med|dose=100mg/d]100mg，[泼尼松|Med|dose=1mg/kg/d]1mg/(kg·d)。",
+        "[泼尼松|Med|dose=20mg|frequency=qd]由40mg bid减至20mg qd。",
+        "[伊马替尼|Med|dose=400mg]400mg，改为300mg bid。",
+        "[倍他乐克|Med|dose=1.5片]一片半，[华法林|Med|dose=0.25片]1/4片，[胰岛素|Med|dose=8u]八个单位。",
+        "[阿莫西林|Med|dose=0.5g] 0.25g×24粒 用法：0.5g，[缬沙坦|Med|dose=1粒](80mg*7粒) 每次1粒。",
+        "[二甲双胍|Med|dose=2片|frequency=tid]0.25g 2片 tid，[舒利迭|Med|dose=1吸]50/250ug 1吸。",
+        "[阿帕替尼|Med|dose=250mg|frequency=qd]([艾坦|Med|dose=250mg|frequency=qd],250mg,qd)",
+        "[吉非替尼|Med|dose=250mg|frequency=qd]靶向治疗，250mg/次，1次/d。",
+        "[唑来膦酸|Med|dose=4mg|frequency=q1m]4mg每月一次，[布洛芬|Med|frequency=2-3/d]每日2-3次。",
+        "[贝伐珠单抗|Med|dose=400mg|frequency=q3w]400mg/3周，[氟尿嘧啶|Med|dose=4g]4g/46h。",
+        "[卡培他滨|Med|dose=1500mg|frequency=bid]连服14天，每次1,500mg 温水送 bid。",
+    ],
+)
+def test_a_dose_is_what_the_patient_takes(note):
+    check(note, "dose frequency")
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "予300mg[阿司匹林|Med|dose=300mg]，180mg[替格瑞洛|Med|dose=180mg]。",
+        "[顺铂|Med|dose=40mg]静滴40mg[紫杉醇|Med]静滴。",
+        "[阿司匹林|Med|dose=300mg]、[氯吡格雷|Med|dose=300mg]各300mg。",
+        "[缬沙坦|Med|dose=80mg|frequency=qd]80mg、[氨氯地平|Med|dose=5mg|frequency=qd]5mg，均每日一次。",
+        "[紫杉醇|Med|dose=240mg]、[卡铂|Med|dose=500mg]剂量分别为240mg、500mg。",
+        "[紫杉醇|Med]、[卡铂|Med]剂量分别为240mg。",
+        "[顺铂|Med|frequency=q3w]d1+[希罗达|Med|dose=1g/m2|frequency=bid]1g/m bid d1-14 Q21D",
+        "[叶酸|Med|dose=5mg]5mg、[甲氨蝶呤|Med|dose=10mg|frequency=qw]10mg qw。",
+    ],
+)
+def test_drugs_in_a_list_share_only_what_is_said_of_them_all(note):
+    check(note, "dose frequency")
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "[华法林|Med|dose=3mg]3mg，每周复查。[泼尼松|Med]，每2周减量5mg。",
+        "服[洛哌丁胺|Med]，每日5次稀便。予[奥美拉唑|Med]，500ml胃液引出。",
+        "[多巴胺|Med]，20滴/分。[胰岛素|Med]，早7.8晚11.2。",
+    ],
+)
+def test_a_drug_takes_no_number_that_is_said_of_something_else(note):
+    check(note, "dose frequency")
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "[信迪利单抗|Med|cycles=6]200mg，21天为一周期，共6周期。",
         "予[紫杉醇|Med|cycles=4]240mg+[顺铂|Med|cycles=4]100mg化疗四周期。",
         "行6周期[XELOX|Tre|cycles=6]，改为[替吉奥|Med]维持。",
         "行[FOLFOX|Tre|cycles=8]*8，第3周期[伊立替康|Med]。",
@@ -175,6 +229,12 @@ def test_a_brand_gives_its_generic_name_and_counts_as_a_synonym():
         "双下肢[麻木|Sym|site=双下肢|side=both]、[无力|Sym|site=双下肢|side=both]，伴[恶心|Sym]。",
         "术后[腹痛|Sym|site=腹]、[水肿|Sym]，[发热|Sym]。",
         "胸部CT示[结节|Abn]。左侧[偏瘫|Sym|side=left]。",
+        "[皮疹|Sym|site=躯干]主要分布于躯干。[麻木|Sym|site=右手|side=right]（右手）。",
+        "右足背出现[水疱|Sym|site=右足背|side=right]。[胃窦中-低分化腺癌|Dis|site=胃窦]。",
+        "左肺见小片状[磨玻璃影|Abn|site=左肺|side=left]，多系[炎症|Dis|site=左肺|side=left]。",
+        "右乳3点距乳头2cm处见[结节|Abn|site=右乳3点|side=right]。",
+        "右肾见[占位|Abn|site=右肾|side=right]，考虑[肾癌|Dis|site=右肾|side=right]。",
+        "左肾[结石|Dis|site=左肾|side=left]、[肾囊肿|Dis|site=肾]。胸片示[结节|Abn]。",
         "直肠见[肿物|Abn|site=直肠]，距肛缘5cm。",
         "[肝囊肿|Dis|site=肝]，胆总管直径8mm。",
         "[肿瘤|Dis|site=胃窦]位于胃窦。行[右半结肠切除术|Tre|site=右半结肠|side=right]。",
