@@ -1,5 +1,6 @@
 """Starting the window."""
 
+import gc
 import sys
 from pathlib import Path
 from types import TracebackType
@@ -22,6 +23,8 @@ def start() -> QApplication:
     app.setWindowIcon(theme.icon("clipboard-pulse", theme.colour("primary")))
     # Every call into Qt releases the GIL, and would wait 5 ms to get it back from a busy worker.
     sys.setswitchinterval(0.0005)
+    # Otherwise each full collection walks every imported module, and a key waits 0.1 s for it.
+    gc.freeze()
     return app
 
 
