@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bingli.annotation import editing
+from bingli.annotation.definitions import named
 from bingli.annotation.detail_scoring import Detail
 from bingli.annotation.labelling import Labelling, Relation
 from bingli.annotation.language import _
@@ -49,17 +50,30 @@ def paired(
 
 
 def _in_schema(record: Record, schema: Schema) -> Record:
-    """A run keeps the types that it predicted, which may since have been merged."""
-    spans = record.spans or ()
-    gone = {
-        name: schema.current_name(name) for name in {span.type for span in spans} - {*schema.names}
-    }
-    successors = {name: new for name, new in gone.items() if new}
-    return (
-        record.with_labelling(editing.retype(record.labelling, successors))
-        if successors
-        else record
+    """A run keeps the names that it predicted, which may since have been changed or merged."""
+    spans = tuple(
+        replace(span, attributes=dict(_current(schema, *each) for each in span.attributes.items()))
+        if span.attributes
+        else span
+        for span in record.spans or ()
     )
+    relations = tuple(
+        replace(each, type=kind.name) if (kind := named(schema.relations, each.type)) else each
+        for each in record.relations
+    )
+    renamed = replace(record, spans=spans, relations=relations)
+    gone = {span.type for span in spans} - {*schema.names}
+    if successors := {name: new for name in gone if (new := schema.current_name(name))}:
+        return renamed.with_labelling(editing.retype(renamed.labelling, successors))
+    return renamed
+
+
+def _current(schema: Schema, name: str, value: str) -> tuple[str, str]:
+    """An attribute and its value as they are called now."""
+    if not (kind := named(schema.attributes, name)):
+        return name, value
+    known = named(kind.values, value)
+    return kind.name, known.name if known else value
 
 
 def _with_detail(gold: Labelling, detail: Detail) -> Labelling:
@@ -96,6 +110,9 @@ def correct_gold(project: Project, case: Case) -> Changes:
             return entry.with_spans(editing.put(kept, corrected))
         return entry.with_spans(editing.accept(kept, new))
 
-    if case.predicted and case.predicted.type not in project.schema().names:
+    schema, detail = project.schema(), case.detail
+    if case.predicted and case.predicted.type not in schema.names:
         raise Problem(_("The project has no type {name}.", name=case.predicted.type))
+    if detail and detail.tail and detail.predicted and not named(schema.relations, detail.name):
+        raise Problem(_("The project has no type {name}.", name=detail.name))
     return project.edit(project.gold, "mend", [case.pair.id], change)

@@ -193,7 +193,8 @@ class ErrorsPage(Page):
 
     def _score_again(self, id_: int) -> None:
         """Only this record's gold has changed, so no other is read again."""
-        if not self.report:
+        if not self.report or self.reference.layer != self.project.gold:
+            self._compare()
             return
         paired = self.report.paired
         gold = self.project.entry(self.project.gold, id_).record

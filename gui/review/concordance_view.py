@@ -154,7 +154,8 @@ class ConcordanceView(QWidget):
                 )
                 return
             self.undo_bar.done(f"{words} · {outcome.summary(len(mentions))}")
-            self._find()
+            if self.isVisible():
+                self._find()
 
         mentions = self._selected
         self.table.setFocus()

@@ -7,13 +7,14 @@ from sklearn.metrics import cohen_kappa_score
 
 from bingli.annotation.markup import marked
 from bingli.annotation.records import Record
-from bingli.annotation.schema import Schema
+from bingli.annotation.schema import Schema, SchemaEdit
 from bingli.annotation.tags import from_tags, to_tags
 from bingli.core.analysis import doubts
 from bingli.core.analysis.agreement import agreement
 from bingli.core.analysis.cases import Pair
 from bingli.core.analysis.errors import Analysis, side_by_side
-from bingli.core.analysis.layers import correct_gold
+from bingli.core.analysis.layers import correct_gold, paired
+from bingli.core.runtime.progress import SILENT
 from tests.tiny import related
 
 
@@ -148,6 +149,21 @@ def test_annotators_who_differ_on_an_assertion_or_a_relation_do_not_agree_perfec
         cohen_kappa_score(["past", "present", "present"], ["absent", "present", "present"]),
         abs=1e-4,
     )
+
+
+def test_renaming_a_relation_or_an_attribute_changes_no_score_of_an_earlier_run(project):
+    note = related("[肺炎|Dis|程度=重]予[头孢|Med]", (2, 1))
+    for record in (note, replace(note, model="m")):
+        project.import_records([record], "notes")
+    schema = project.schema()
+    details = replace(
+        schema,
+        attributes=(schema.attributes[0], replace(schema.attributes[1], name="严重程度")),
+        relations=(replace(schema.relations[0], name="治疗"),),
+    )
+    project.edit_schema(SchemaEdit([(kind.name, kind) for kind in schema.types], {}, "", details))
+    [pairs] = paired(project, project.gold, [project.layer("m")], SILENT).by_layer
+    assert [case.kind for case in Analysis(pairs, schema).detail_cases] == ["correct"] * 2
 
 
 def test_a_wrong_relation_or_attribute_of_the_gold_can_be_corrected_from_its_case(project):
