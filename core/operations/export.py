@@ -31,6 +31,7 @@ from bingli.core.runtime.spool import Spool
 from bingli.core.store.project import Project
 from bingli.core.store.values import Layer, LayerKind, Status
 from bingli.core.study.study import Study, WorkbookChoices
+from bingli.core.study.table import StudyTable
 
 
 def format_of(path: Path, chosen: str | None = None) -> str:
@@ -70,6 +71,7 @@ def export(
     schema: Schema = Schema(),
     reports: Callable[[], Sequence[ReadReport]] = tuple,
     study: Study | None = None,
+    table: StudyTable | None = None,
     progress: Progress = SILENT,
 ) -> None:
     """Write the records. If it fails or is cancelled, whatever was at `path` is still there.
@@ -82,7 +84,7 @@ def export(
         from bingli.core.reports.results import write_results
 
         with replacing(path) as file:
-            write_results(file, records, schema, reports, study, progress)
+            write_results(file, records, schema, reports, study, progress, table)
         return
     watched = chosen.watching(records, progress.note)
     if chosen.lines and chosen.lines_with_relations:
@@ -167,6 +169,7 @@ def export_layer(
     everything: bool = False,
     privacy: ExportPrivacy | None = None,
     workbook: WorkbookChoices = WorkbookChoices(),
+    table: StudyTable | None = None,
 ) -> int:
     """Write the finished records, and with `everything` the rest as unlabelled. Give the count."""
     is_run, is_workbook = layer.kind == LayerKind.RUN, format_of(path, to) == "xlsx"
@@ -182,6 +185,7 @@ def export_layer(
         schema=layer_schema(project, layer),
         reports=lambda: layer.reports,
         study=replace(project.studies.of_run(layer), workbook=workbook) if is_run else None,
+        table=table,
         progress=progress,
     )
     return len(ids)

@@ -26,6 +26,7 @@ from bingli.core.runtime.spool import Spool
 from bingli.core.study.index import ResultIndex
 from bingli.core.study.proposals import build_table
 from bingli.core.study.study import Sheet, Study, WorkbookChoices
+from bingli.core.study.table import StudyTable
 
 
 def write_results(
@@ -35,8 +36,12 @@ def write_results(
     reports: Callable[[], Sequence[ReadReport]],
     study: Study | None,
     progress: Progress,
+    table: StudyTable | None = None,
 ) -> None:
-    """A record with no text is left out. `reports` is called once the records have been read."""
+    """A record with no text is left out. `reports` is called once the records have been read.
+
+    If the study's `table` of these records is at hand, it is not built a second time.
+    """
     choices = study.workbook if study else WorkbookChoices(identifying_columns=True)
     counts, index = RecordCounts(), ResultIndex()
     source = SourceColumns(identifying=choices.identifying_columns)
@@ -47,7 +52,7 @@ def write_results(
             record = records.gate.record(stored)
             counts.add(record)
             source.observe(record)
-            if has_table:
+            if has_table and not table:
                 index.add(number, stored)
             yield record
 
@@ -55,7 +60,8 @@ def write_results(
         spooled.extend(observed())
         schema = schema.with_types(sorted(counts.mentions))
         if study and has_table:
-            write_study(book, build_table(index, study, progress), source, records.gate, progress)
+            made = table.with_study(study) if table else build_table(index, study, progress)
+            write_study(book, made, source, records.gate, progress)
         if study and Sheet.TIMELINE in choices.sheets:
             dated = progress.each(_("Writing the workbook"), spooled, len(spooled))
             write_timeline(book, dated, schema)

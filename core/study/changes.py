@@ -1,11 +1,11 @@
 """What a further export did to a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from bingli.annotation.language import _
-from bingli.core.study.cells import CellValue
+from bingli.core.study.cells import Cell, CellValue
 from bingli.core.study.table import StudyTable
 
 
@@ -43,10 +43,27 @@ class TableChanges:
         )
 
 
-def compare_tables(old: StudyTable, new: StudyTable) -> TableChanges:
-    """Both are of the same run, so a row is the one that its notes were in."""
-    old_rows = {note.id: row for note, row in zip(old.index.notes, old.rows.row_of, strict=True)}
-    new_rows, pairs = [], []
+@dataclass(frozen=True)
+class Snapshot:
+    """A table's cells without its notes, which are too large to hold twice."""
+
+    study_id: int
+    row_of_record: Mapping[int, int]
+    columns: Mapping[str, tuple[Mapping[int, Cell], Cell]]
+    """Each variable's cells by row, and its empty cell."""
+
+    @classmethod
+    def of(cls, table: StudyTable) -> "Snapshot":
+        rows = {
+            note.id: row for note, row in zip(table.index.notes, table.rows.row_of, strict=True)
+        }
+        columns = {name: (each.cells, each.empty) for name, each in table.columns.items()}
+        return cls(table.study.id, rows, columns)
+
+
+def compare_tables(old: Snapshot, new: StudyTable) -> TableChanges:
+    """Both are of the same study, so a row is the one that its notes were in."""
+    old_rows, new_rows, pairs = old.row_of_record, [], []
     for row in range(len(new.rows)):
         found = next((old_rows[note.id] for note in new.notes(row) if note.id in old_rows), None)
         if found is None:
@@ -55,10 +72,11 @@ def compare_tables(old: StudyTable, new: StudyTable) -> TableChanges:
             pairs.append((row, found))
     cells, kept = [], 0
     for name in (variable.name for variable in new.variables if variable.name in old.columns):
-        before, after = old.columns[name].cell, new.columns[name].cell
+        old_cells, empty = old.columns[name]
         for row, old_row in pairs:
-            if before(old_row).value != after(row).value:
-                cells.append(ChangedCell(row, name, before(old_row).value))
-            elif before(old_row).corrected and after(row).corrected:
+            before, after = old_cells.get(old_row, empty), new.cell(row, name)
+            if before.value != after.value:
+                cells.append(ChangedCell(row, name, before.value))
+            elif before.corrected and after.corrected:
                 kept += 1
-    return TableChanges(len(new.index.notes) - len(old.index.notes), new_rows, cells, kept)
+    return TableChanges(len(new.index.notes) - len(old_rows), new_rows, cells, kept)

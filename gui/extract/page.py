@@ -19,8 +19,7 @@ from bingli.core.store.changes import Changes
 from bingli.core.store.project import Project
 from bingli.core.store.studies import StudyEntry
 from bingli.core.store.values import Imported, Layer, Status
-from bingli.core.study.changes import TableChanges, compare_tables
-from bingli.core.study.table import StudyTable
+from bingli.core.study.changes import Snapshot, TableChanges, compare_tables
 from bingli.gui.extract.model_choice import ModelChoice
 from bingli.gui.extract.notes_tab import NotesTab
 from bingli.gui.extract.paste_tab import PasteTab
@@ -54,7 +53,7 @@ class ExtractPage(Page):
         self.study: StudyEntry | None = None
         self.run: Layer | None = None
         self._listed: list[StudyEntry] = []
-        self._before_export: StudyTable | None = None
+        self._before_export: Snapshot | None = None
         self._is_stale = False
         project.listeners.append(self._note_write)
 
@@ -213,7 +212,7 @@ class ExtractPage(Page):
 
         def build(progress: Progress) -> tuple[OpenStudy, TableChanges | None]:
             opened = OpenStudy.of_run(self.project, run, progress)
-            is_same = before and before.study.id == opened.study.id
+            is_same = before and before.study_id == opened.study.id
             return opened, compare_tables(before, opened.table) if before and is_same else None
 
         def show(result: tuple[OpenStudy, TableChanges | None]) -> None:
@@ -293,7 +292,7 @@ class ExtractPage(Page):
             return
 
         def read(reader: Reader) -> None:
-            before = self.table.study.table if self.table.study else None
+            before = Snapshot.of(self.table.study.table) if self.table.study else None
             self._start(
                 lambda p: studies.add_export(self.project, run, model, reader(p), p), before
             )
@@ -307,7 +306,7 @@ class ExtractPage(Page):
         if self.run:
             self._start(partial(studies.extract_again, self.project, self.run, self.model.chosen))
 
-    def _start(self, start: Start, before: StudyTable | None = None) -> None:
+    def _start(self, start: Start, before: Snapshot | None = None) -> None:
         """`before` is the table to compare the new one with."""
 
         def go_on(started: tuple[Layer, Imported]) -> None:

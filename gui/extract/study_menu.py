@@ -125,7 +125,10 @@ class StudyMenu(QMenu):
         if run and page.study and dialogs.ask(dialog):
             choices = self._workbook = dialog.choices
             privacy = layer_privacy(run, mask=dialog.masks.isChecked())
-            write = partial(export_layer, self._project, run, privacy=privacy, workbook=choices)
+            table = page.table.study.table if page.table.study else None
+            write = partial(
+                export_layer, self._project, run, privacy=privacy, workbook=choices, table=table
+            )
             stem = f"{page.study.name}-{_('findings')}"
             page.export(stem, kinds, lambda path, progress: write(path, None, progress))
 

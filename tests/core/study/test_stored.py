@@ -19,7 +19,7 @@ from bingli.core.runtime.progress import SILENT
 from bingli.core.store.project import Project
 from bingli.core.store.values import Status
 from bingli.core.study.cells import Code
-from bingli.core.study.changes import compare_tables
+from bingli.core.study.changes import Snapshot, compare_tables
 from bingli.core.study.draft import VariableDraft
 from tests.core.study.support import shown, variable
 from tests.support import inputs, sheet, write_csv
@@ -63,7 +63,7 @@ def test_the_next_export_adds_only_its_new_notes_and_says_what_changed(project, 
     run, _what = studies.add_export(project, study.run, Shipped.STARTER, files, SILENT)
     assert (project.count(run, Status.NEW), len(project.find(project.gold))) == (2, 4)
     after = finish(project, run).table
-    changes = compare_tables(study.table, after)
+    changes = compare_tables(Snapshot.of(study.table), after)
     assert (changes.new_rows, changes.cells) == ([2], [(1, "高血压", Code.DENIED)])
     assert (changes.corrections, shown(after, "首次手术日期")[0]) == (1, "2019-03-07")
     assert after.notes(0)[0].record.meta["已出院"] == "已出院"
@@ -105,7 +105,7 @@ def test_a_masked_workbook_keeps_the_corrections_and_no_identifier(project, stud
     export_layer(project, study.run, book := tmp_path / "a.xlsx", None, SILENT, privacy=MASKED)
     assert sheet(book, "Findings")[0]["高血压"] == 0
     everything = str([sheet(book, name) for name in ("Findings", "Table 1", "Corrections")])
-    assert not re.findall(".{30}(?:赵建国|A1).{9}", everything)
+    assert not re.findall("赵建国|'A1'", everything)
 
 
 def test_a_study_goes_with_its_last_run(project, study):
