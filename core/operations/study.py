@@ -134,6 +134,8 @@ class OpenStudy:
 
     def __init__(self, project: Project, run: Layer, table: StudyTable) -> None:
         self.project, self.run, self.table = project, run, table
+        self.is_new = False
+        """Whether its variables have just been proposed."""
 
     @classmethod
     def of_run(cls, project: Project, run: Layer, progress: Progress = SILENT) -> Self:
@@ -143,11 +145,10 @@ class OpenStudy:
             stored = project.studies.read(project.studies.show_run(None, run))
         table = build_table(index_run(project, run, progress), stored, progress)
         study = table.study.with_variables(table.variables, {})
-        return cls(
-            project,
-            run,
-            table.with_study(project.studies.save(stored, study, "propose", can_undo=False)),
-        )
+        saved = project.studies.save(stored, study, "propose", can_undo=False)
+        opened = cls(project, run, table.with_study(saved))
+        opened.is_new = not stored.variables
+        return opened
 
     @property
     def study(self) -> Study:

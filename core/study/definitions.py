@@ -1,6 +1,5 @@
 """Definitions as a table that people can read and edit, such as the codebook of a workbook."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +10,9 @@ from bingli.annotation.formats.lists import read_list, words
 from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.language import N_, Language, _, translate
 from bingli.annotation.problems import Problem
-from bingli.annotation.text import fold
 from bingli.core.study.checks import BadVariable, check_definitions
 from bingli.core.study.criteria import Criterion
+from bingli.core.study.quantities import in_unit, parse_quantity
 from bingli.core.study.ready_made import ready_made, with_needed
 from bingli.core.study.summary import can_group_by
 from bingli.core.study.variables import (
@@ -63,6 +62,7 @@ _CHOICES: dict[str, Mapping[Any, str]] = {
     "pick": PICK_NAMES,
 }
 _LISTS = ("contains", "excludes", "sites", "only", "prefer", "hints")
+_MOST_DAYS = 99_999
 _DAYS = ("first_day", "last_day")
 # Filling only these adjusts a ready-made variable. Filling any other defines a new one.
 _ADJUSTMENTS = {"name", "history", "short_name", "pick", "unit", "index_date", *_DAYS}
@@ -158,7 +158,9 @@ def _field(place: str, field: str, cell: str) -> Any:
     if field in _LISTS:
         return words(cell)
     if field in _DAYS:
-        if not re.fullmatch(r"[-+]?\d{1,5}", day := fold(cell).replace("−", "-")):
+        quantity = parse_quantity(cell.replace("−", "-"))
+        day = in_unit(*quantity, "d") if quantity else None
+        if day is None or not day.is_integer() or abs(day) > _MOST_DAYS:
             raise Problem(
                 _("{place}: “{value}” should be a whole number of days.", place=place, value=cell)
             )

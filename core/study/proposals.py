@@ -85,7 +85,11 @@ class _Counts:
     def commonest(self, study: Study) -> list[Variable]:
         """The findings that most rows affirm, and any that have been corrected."""
         known, mentions = ready_made(), self._index.mentions
-        findings = {name: known[name] for name, found in self._matches.items() if found}
+        findings = {
+            name: known[name]
+            for name, found in self._matches.items()
+            if self._affirming[name] or (found and known[name].contains)
+        }
         counts = {name: len(self._affirming[name]) for name in findings}
         # An operation such as 胃癌根治术 is a finding of its own, though it names a disease.
         covered = {

@@ -101,6 +101,8 @@ class _Group(NamedTuple):
 
 
 def _interval(estimate: float, low: float, high: float) -> str:
+    if low == high:
+        return _("{share:.1%} (every cell that bears on it was read)", share=estimate)
     return _("{share:.1%} (95% CI {low:.1%}–{high:.1%})", share=estimate, low=low, high=high)
 
 

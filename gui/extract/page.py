@@ -220,6 +220,13 @@ class ExtractPage(Page):
             self.table.show_study(opened, changes)
             self.summary.refresh()
             lines = list(changes.lines()) if changes else []
+            if opened.is_new:
+                advice = _(
+                    "Bingli proposed {count} variables that fit these notes. Change them under "
+                    "“Variables”, choose patients under “Criteria”, then press “Next to check”.",
+                    count=len(opened.table.variables),
+                )
+                lines.append(advice)
             if count := sum(each.same_person is None for each in opened.table.rows.conflicts):
                 lines.append(
                     _(

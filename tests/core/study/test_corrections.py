@@ -155,5 +155,5 @@ def test_a_sample_of_numbers_ignores_cells_that_were_chosen():
         sampler.answer(*cell, 50.0 if cell[0] < 2 else None) for cell in iter(sampler.draw, None)
     )
     [report] = sample_reports(made.with_study(replace(made.study, corrections=answers)))
-    assert "right in 50.0% (95% CI 50.0%–50.0%)" in report
+    assert "right in 50.0% (every cell that bears on it was read)" in report
     assert "all cells were right in 66.7%" in report

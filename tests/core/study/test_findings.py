@@ -124,6 +124,10 @@ def test_a_new_study_starts_with_the_sets_that_fit_and_the_commonest_findings():
     assert not {"CT", "肝转移", "首次NIHSS评分"} & set(names)
 
 
+def test_an_operation_is_not_proposed_where_there_are_only_drugs():
+    assert [each.name for each in table(patients("予[阿司匹林|Med]")).variables] == ["阿司匹林"]
+
+
 def test_only_what_depends_on_a_changed_definition_is_worked_out_again():
     either = variable("任一", source="formula", formula="[发热] or [咳嗽]")
     made = table(patients("[发热|Sym]", "[头痛|Sym]"), FEVER, "咳嗽", either)

@@ -131,6 +131,13 @@ def test_definitions_go_to_a_file_and_back(tmp_path, language):
     assert read_definitions(tmp_path / "d.xlsx", print) == (study.variables, study.criteria)
 
 
+@pytest.mark.parametrize("cell", ["-14", "-14.0", "－１４天", "−2周"])
+def test_a_window_as_people_write_it(tmp_path, cell):
+    rows = [["变量", "基准日期", "起始天"], ["首次CEA", "入院日期", cell]]
+    (index, cea), _none = read_definitions(write_csv(tmp_path / "a.csv", rows), print)
+    assert (index.name, cea.first_day) == ("入院日期", -14)
+
+
 def test_a_released_definitions_file_and_a_bare_list_of_names(tmp_path):
     rows = [
         ["临床发现", "包含", "排除", "实体范围", "既往史计入"],
