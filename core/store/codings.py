@@ -18,6 +18,8 @@ from bingli.core.terminology.coding.span_codes import SpanCodes
 from bingli.core.terminology.coding.values import Confirmed, ListKind
 from bingli.core.terminology.names import Term
 
+CODE_WORDING, LOAD_CODINGS, LOAD_LIST = "code wording", "load codings", "load code list"
+"""The actions in the history whose details hold wordings."""
 _STACKS = {"undo": "undo coding", "redo": "redo coding"}
 _VERSION, _LAST_CHANGE = "coding_version", "coding_change"
 
@@ -97,7 +99,7 @@ class Codings:
         """Decide one wording. Every entity with that wording, in every run, follows at once."""
         with self._database.transaction() as connection:
             changes = _changes(connection, kind, {confirmed.text: confirmed})
-            _edit(connection, "code wording", {"kind": kind, "wordings": changes})
+            _edit(connection, CODE_WORDING, {"kind": kind, "wordings": changes})
         return self._database.announce(Changes(codes=True))
 
     def load(
@@ -115,7 +117,7 @@ class Codings:
                 rows = [[term.code, term.name, *term.synonyms] for term in terms]
                 new = {"name": name, "size": len(rows), "terms": rows} if rows else None
                 details["list"] = {"undo": _read_list(connection, kind), "redo": new}
-            _edit(connection, "load codings" if terms is None else "load code list", details)
+            _edit(connection, LOAD_CODINGS if terms is None else LOAD_LIST, details)
         return self._database.announce(Changes(codes=True))
 
     def propose(self, kind: ListKind, results: Mapping[str, SpanCodes]) -> Changes:

@@ -12,6 +12,8 @@ from sqlalchemy import ColumnElement, Connection, delete, func, inspect, select,
 from bingli.core.runtime.batches import batched
 from bingli.core.store import backups, history, settings, sweeping, tables, wordings
 from bingli.core.store.database import Database
+from bingli.core.store.erasing_codings import coded_in_notes, forget_codings
+from bingli.core.store.erasing_studies import StudyNotes
 from bingli.core.store.rewriting import Rewrite, rewrite_all
 from bingli.core.store.studies import forget_run
 from bingli.core.store.tables import annotations, imports, layers, records
@@ -37,7 +39,9 @@ def mask(database: Database, rewrite: Rewrite, hint: str) -> list[Path]:
 
     def apply(each: Database) -> None:
         with each.transaction() as connection:
+            notes = StudyNotes(connection)
             rewrite_all(connection, rewrite, hint)
+            notes.follow(connection)
 
     return _everywhere(database, apply, "mask everywhere")
 
@@ -86,6 +90,7 @@ def _everywhere(
 
 def _delete(deletion: Deletion, database: Database) -> None:
     with database.transaction() as connection:
+        notes, coded = StudyNotes(connection), coded_in_notes(connection)
         its = layers.c.uuid == deletion.layer
         # A backup may be of the first format, which has no studies.
         if inspect(connection).has_table(tables.studies.name):
@@ -115,6 +120,8 @@ def _delete(deletion: Deletion, database: Database) -> None:
             connection.execute(delete(records).where(records.c.id.in_(ids)))
     with database.transaction() as connection:
         _forget_imports(connection)
+        notes.follow(connection)
+        forget_codings(connection, coded - coded_in_notes(connection))
         wordings.forget_unused(connection)
         _forget_files(connection, files - set(connection.execute(select(_FILE)).scalars()))
 

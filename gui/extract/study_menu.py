@@ -92,7 +92,8 @@ class StudyMenu(QMenu):
             return
         question = _(
             "Delete these results? Records that were added only for them go too, unless they "
-            "have labels."
+            "have labels or were handed out in a task. So do the codes that you gave to "
+            "wordings that no other note has."
         )
         if len(study.runs) <= 1:
             question += "\n" + _(

@@ -63,7 +63,8 @@ class ErasingCommands:
             return
         question = _(
             "Delete this record and everyone's labels of it, also from the history and the "
-            "backups? This cannot be undone."
+            "backups? Corrections and coded wordings that rest on it alone go too. This cannot "
+            "be undone."
         )
 
         def delete(progress: Progress) -> list[Path]:

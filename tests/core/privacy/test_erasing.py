@@ -142,10 +142,10 @@ def test_masking_reaches_a_table_that_it_was_not_told_of_and_the_users_choices(p
 def test_every_table_goes_with_its_record_or_is_known_to_quote_none():
     """A new table that quotes a note needs a foreign key that cascades from the record."""
     quote_no_note = {"project", "settings", "imports", "layers", *rewriting.OWN_TABLES}
-    quote_no_note |= {"studies", "study_runs", "study_edits", "corrections"}
+    quote_no_note |= {"studies", "study_runs", "study_edits"}
     quote_no_note.add("code_lists")
     quote_no_note.add("guidelines")
-    cleaned_by_hand = {"records", "history", "wordings"}
+    cleaned_by_hand = {"records", "history", "wordings", "corrections"}
 
     def follows_record(table):
         cascades = (key.column.table for key in table.foreign_keys if key.ondelete == "CASCADE")
