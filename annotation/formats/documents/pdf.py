@@ -24,6 +24,8 @@ _STAMP_LENGTH = 40
 """A scanned page may have this many characters of real text, in a watermark or a footer."""
 _MARGIN = 0.12
 """The share of a page's height, at its top and at its bottom, that holds headers and footers."""
+_SMALLEST_BOX, _LARGEST_BOX = 6, 20
+"""The side of a drawn tick box, in points. A list's bullet is smaller."""
 _PAGE_NUMBER = re.compile(r"[-—\s]*((第|共|page|of|页)|[\d\s/,，])+[-—\s]*", re.IGNORECASE)
 # A heading such as 既往史：, a numbered item or a dated progress note.
 _NEW_PARAGRAPH = re.compile(
@@ -63,6 +65,7 @@ class _Page:
     width: float
     height: float
     is_scanned: bool
+    has_drawn_boxes: bool
 
 
 def recognises(file: File) -> bool:
@@ -84,6 +87,14 @@ def text(file: File) -> str:
             "these pages are scanned, or their text cannot be copied, so they were not read: "
             "{pages}. Convert them to text with an OCR program",
             pages=abridged(scanned, SHOWN),
+        )
+        file.warn(file.describe(cause))
+    if boxed := [str(number) for number, page in enumerate(pages, 1) if page.has_drawn_boxes]:
+        cause = _(
+            "these pages seem to have tick boxes that are drawn, which cannot be read: {pages}. "
+            "Unticked items will count as present. Read the original document instead, or check "
+            "the results for this note",
+            pages=abridged(boxed, SHOWN),
         )
         file.warn(file.describe(cause))
     return _paragraphs(pages).translate(_LOOK_ALIKES)
@@ -117,15 +128,29 @@ def _page(page: Any) -> _Page:
     lines = _lines(page.get_textpage())
     written = "".join(line.text for line in lines)
     is_scanned = 3 * symbols.count_lost(written) > len(written)
+    drawn = list(page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE, pdfium.FPDF_PAGEOBJ_PATH]))
     if len(written) <= _STAMP_LENGTH:
-        drawn = list(page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE, pdfium.FPDF_PAGEOBJ_PATH]))
         boxes = [each.get_bounds() for each in drawn if each.type == pdfium.FPDF_PAGEOBJ_IMAGE]
         pictured = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
         # Letters may also have been turned into outlines, which makes many shapes.
         is_outlined = not written and (bool(boxes) or len(drawn) > _STAMP_LENGTH)
         is_scanned = is_scanned or is_outlined or 3 * pictured > width * height
+    has_boxes = not is_scanned and any(_is_tick_box(each.get_bounds(), lines) for each in drawn)
     page.close()
-    return _Page([] if is_scanned else lines, width, height, is_scanned)
+    return _Page([] if is_scanned else lines, width, height, is_scanned, has_boxes)
+
+
+def _is_tick_box(bounds: tuple[float, float, float, float], lines: list[_Line]) -> bool:
+    """Whether a drawing is a square of about a character's size, in or beside a line of text."""
+    left, bottom, right, top = bounds
+    side = top - bottom
+    if not _SMALLEST_BOX <= side <= _LARGEST_BOX or abs(right - left - side) > 0.2 * side:
+        return False
+    return any(
+        line.bottom < bottom + side / 2 < line.bottom + line.height
+        and line.left - 3 * side < left < line.right + 2 * side
+        for line in lines
+    )
 
 
 def _lines(text_page: Any) -> list[_Line]:

@@ -76,6 +76,9 @@ def _rewritten(markup: str) -> str:
             current, start = outer.pop()
             if parts[start + 1].strip() == "\\field":
                 parts[start:] = [_field("".join(parts[start:]))]
+            elif parts[start + 1].strip() in ("\\listtext", "\\pntext"):
+                bullet = _plain_text("{" + "".join(parts[start + 2 :]))
+                parts[start:] = ["{" + symbols.bullet_box(bullet) + "}"]
     if outer:
         raise ValueError("the file was cut short")
     return "".join(parts)

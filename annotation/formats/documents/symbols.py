@@ -7,6 +7,8 @@ such a character either as the letter or as U+F000 plus the letter's code.
 import re
 
 TICKED, UNTICKED = "☑", "☐"
+TICKS = "☑☒✓✔√✗"
+_EMPTY_BOXES = "☐□❏❐❑❒"
 UNKNOWN = "\ufffd"
 
 _PRIVATE = 0xF000
@@ -47,8 +49,12 @@ _FONTS = {
     | {code: sign for first, signs in runs.items() for code, sign in enumerate(signs, first)}
     for font, runs in _RUNS.items()
 }
-# Also as PDF files name them: SymbolMT, ABCDEF+Wingdings-Regular.
-_FONT_NAME = re.compile(r"(?:[a-z]{6}\+)?(symbol|wingdings[23]?|webdings)(?:mt|-?regular)?")
+# Also as PDF files name them: SymbolMT, ABCDEF+Wingdings-Regular, Wingdings-2,Bold.
+_FONT_NAME = re.compile(
+    r"(?:[a-z]{6}\+)?(symbol|wingdings[23]?|webdings)(?:mt|regular|bold|italic|identityh)*"
+)
+# Without their font, boxes are shown as these letters: £高血压, þ糖尿病, R无.
+_LETTER_FOR_BOX = re.compile(r"[£¨þý] ?[一-鿿]|[一-鿿] ?[£¨þý](?!\d)|(?:^|[\s：:])R[有无是否]")
 
 # SYMBOL 109 \f "Symbol"
 _SYMBOL_FIELD = re.compile(r'SYMBOL\s+(\d{1,5})\b(?:.*?\\f\s*"([^"]*)")?', re.IGNORECASE)
@@ -57,7 +63,7 @@ _OVERLAY_FIELD = re.compile(r"EQ\s*\\o\s*(?:\\a[lcr]\s*)?\((.),(.{1,4})\)", re.I
 
 
 def _table(font: str) -> dict[int, str] | None:
-    found = _FONT_NAME.fullmatch(font.lower().replace(" ", ""))
+    found = _FONT_NAME.fullmatch(re.sub("[ ,_-]", "", font.lower()))
     return _FONTS[found[1]] if found else None
 
 
@@ -95,6 +101,14 @@ def box(is_ticked: bool) -> str:
     return TICKED if is_ticked else UNTICKED
 
 
+def bullet_box(bullet: str) -> str:
+    """A list's bullet if it is a box or a tick. Other bullets and numbers give nothing."""
+    sign = bullet.strip()
+    if len(sign) != 1 or sign not in TICKS + _EMPTY_BOXES:
+        return ""
+    return sign if sign in TICKS else UNTICKED
+
+
 def field_text(instruction: str) -> str | None:
     """What one of Word's fields shows, if the file holds only the instruction to draw it."""
     if symbol := _SYMBOL_FIELD.match(instruction.strip()):
@@ -107,6 +121,11 @@ def field_text(instruction: str) -> str | None:
             return TICKED
         return "☒" if inside in ("×", "✗", "X", "x") else inside or UNTICKED
     return None
+
+
+def has_letters_for_boxes(text: str) -> bool:
+    """Whether the text seems to have tick boxes that lost their font."""
+    return _LETTER_FOR_BOX.search(text) is not None
 
 
 def count_lost(text: str) -> int:

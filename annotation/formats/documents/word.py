@@ -7,7 +7,7 @@ are full of, so the XML is read directly.
 import io
 import posixpath
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
@@ -15,6 +15,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from bingli.annotation.formats.documents import html, rtf, symbols
+from bingli.annotation.formats.documents.word_lists import Bullets, attribute
 from bingli.annotation.formats.file import File, Unreadable, decoded
 from bingli.annotation.formats.limits import check_archive
 from bingli.annotation.language import _
@@ -25,6 +26,7 @@ XML_ROOTS = ("wordDocument", "package")
 
 _BODY = "word/document.xml"
 _RELATIONS = "word/_rels/document.xml.rels"
+_LIST_PARTS = ("word/numbering.xml", "word/styles.xml")
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _UNSEEN = ("pPr", "del", "moveFrom", "Fallback", "binData")
 """Tab stops, tracked deletions, the second copy of each text box, and pictures."""
@@ -47,8 +49,7 @@ def text(file: File) -> str:
 
 
 def xml_text(file: File, root: Any) -> str:
-    body = _Body(file, lambda _relation: None)
-    return "".join(map(body.text, root.iter("{*}body"))).removesuffix("\n")
+    return _Body(file, lambda _relation: None, Bullets([root])).whole(root.iter("{*}body"))
 
 
 def _archive_text(file: File, archive: zipfile.ZipFile, depth: int) -> str:
@@ -66,7 +67,8 @@ def _archive_text(file: File, archive: zipfile.ZipFile, depth: int) -> str:
             return _embedded_text(file, name, part(name.lstrip("/")), depth)
         return None
 
-    return _Body(file, embedded).text(tree(_BODY)).removesuffix("\n")
+    bullets = Bullets([tree(name) for name in _LIST_PARTS if name in archive.namelist()])
+    return _Body(file, embedded, bullets).whole([tree(_BODY)])
 
 
 def _embedded_text(file: File, name: str, content: bytes, depth: int) -> str | None:
@@ -88,11 +90,23 @@ def _embedded_text(file: File, name: str, content: bytes, depth: int) -> str | N
 class _Body:
     """Turns the elements of one document into text."""
 
-    def __init__(self, file: File, embedded: Callable[[str], str | None]) -> None:
+    def __init__(self, file: File, embedded: Callable[[str], str | None], bullets: Bullets) -> None:
         self._file = file
         self._embedded = embedded
+        self._bullets = bullets
+        self._has_empty_bullets = False
         # The instruction of each field that has begun and not ended. It may span several runs.
         self._instructions: list[str] = []
+
+    def whole(self, bodies: Iterable[Any]) -> str:
+        text = "".join(map(self.text, bodies)).removesuffix("\n")
+        if self._has_empty_bullets and not any(tick in text for tick in symbols.TICKS):
+            cause = _(
+                "it has a list whose bullets are empty boxes, and nothing is ticked. They were "
+                "read as unticked. If they are only bullets, choose another kind in Word"
+            )
+            self._file.warn(self._file.describe(cause))
+        return text
 
     def text(self, element: Any) -> str:
         if not isinstance(element.tag, str):
@@ -120,19 +134,22 @@ class _Body:
         inner = _CHARACTERS.get(name, "") + "".join(map(self.text, element))
         match name:
             case "p":
-                return inner + "\n"
+                bullet = self._bullets.box(element) if inner.strip() else ""
+                if bullet == symbols.UNTICKED:
+                    self._has_empty_bullets = True
+                return f"{bullet}{inner}\n"
             case "tc":
                 return inner.removesuffix("\n") + "\t"
             case "tr":
                 return inner.removesuffix("\t") + "\n"
             case "fldSimple":
-                return symbols.field_text(_attribute(element, "instr")) or inner
-            case "r" if _attribute(element.find("{*}rPr/{*}vertAlign"), "val") == "superscript":
+                return symbols.field_text(attribute(element, "instr")) or inner
+            case "r" if attribute(element.find("{*}rPr/{*}vertAlign"), "val") == "superscript":
                 return symbols.raised(inner)
         return inner
 
     def _field(self, element: Any) -> str:
-        kind = _attribute(element, "fldCharType")
+        kind = attribute(element, "fldCharType")
         if kind == "begin":
             self._instructions.append("")
             return _form_field(element)
@@ -144,21 +161,15 @@ class _Body:
         return ""
 
     def _chunk(self, element: Any) -> str:
-        found = self._embedded(_attribute(element, "id"))
+        found = self._embedded(attribute(element, "id"))
         if found is None:
             cause = _("a document that is embedded in it cannot be read. Save it again from Word")
             self._file.warn(self._file.describe(cause))
         return f"{found}\n" if found else ""
 
 
-def _attribute(element: Any, name: str) -> str:
-    """The value of an attribute in any namespace, or "" if it or the element is missing."""
-    pairs = () if element is None else element.items()
-    return next((value for key, value in pairs if key.rpartition("}")[2] == name), "")
-
-
 def _is_on(switch: Any) -> bool:
-    return switch is not None and _attribute(switch, "val") not in ("0", "false", "off")
+    return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
 
 
 def _in_run_font(element: Any) -> str:
@@ -167,16 +178,16 @@ def _in_run_font(element: Any) -> str:
     if fonts is None:
         return text
     # The font for Chinese applies to no Latin letter, but does apply to Word's private codes.
-    chinese = _attribute(fonts, "eastAsia")
-    text = symbols.in_font(text, _attribute(fonts, "ascii") or _attribute(fonts, "hAnsi"))
+    chinese = attribute(fonts, "eastAsia")
+    text = symbols.in_font(text, attribute(fonts, "ascii") or attribute(fonts, "hAnsi"))
     return "".join(symbols.in_font(c, chinese) if symbols.is_private(c) else c for c in text)
 
 
 def _symbol(element: Any) -> str:
     with suppress(ValueError):
-        character = chr(int(_attribute(element, "char")[-4:], 16))
+        character = chr(int(attribute(element, "char")[-4:], 16))
         if character.isprintable() or symbols.is_private(character) or character <= "\xff":
-            return symbols.in_font(character, _attribute(element, "font"))
+            return symbols.in_font(character, attribute(element, "font"))
     return symbols.UNKNOWN
 
 
@@ -187,6 +198,6 @@ def _form_field(start: Any) -> str:
         return symbols.box(_is_on(tick_box.find("{*}default") if state is None else state))
     if (choices := start.find("{*}ffData/{*}ddList")) is not None:
         entries = {str(at): entry for at, entry in enumerate(choices.findall("{*}listEntry"))}
-        result, default = (_attribute(choices.find(k), "val") for k in ("{*}result", "{*}default"))
-        return _attribute(entries.get(result or default or "0"), "val")
+        result, default = (attribute(choices.find(k), "val") for k in ("{*}result", "{*}default"))
+        return attribute(entries.get(result or default or "0"), "val")
     return ""

@@ -217,10 +217,8 @@ def test_lines_that_a_pdfs_margin_broke_are_joined(tmp_path, qapp):
     assert text_of(path) == f"入院记录\n{long}\n好转"
 
 
-def test_a_pdf_that_does_not_embed_its_fonts(tmp_path):
-    note = "".join(f"{ord(character):04X}" for character in "肌酐186，否认高血压")
-    drawing = f"BT /A 12 Tf 72 700 Td <{note}> Tj /B 12 Tf (m\\263) Tj /C 12 Tf (R) Tj "
-    drawing += "/B 12 Tf (10) Tj /B 7 Tf 5 Ts (9) Tj ET"
+def plain_pdf(path, drawing, boxes="Wingdings2"):
+    """A page with the fonts A for Chinese, B for symbols and C for boxes."""
     chinese = (
         "<</Type/Font/Subtype/Type0/BaseFont/STSong-Light/Encoding/UniGB-UCS2-H/DescendantFonts"
         "[<</Type/Font/Subtype/CIDFontType0/BaseFont/STSong-Light/CIDSystemInfo"
@@ -231,11 +229,18 @@ def test_a_pdf_that_does_not_embed_its_fonts(tmp_path):
         "<</Type/Pages/Kids[3 0 R]/Count 1>>",
         "<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R/Resources<</Font<<"
         f"/A{chinese}/B<</Type/Font/Subtype/Type1/BaseFont/Symbol>>"
-        "/C<</Type/Font/Subtype/TrueType/BaseFont/Wingdings2/Encoding/WinAnsiEncoding>>>>>>>>",
+        f"/C<</Type/Font/Subtype/TrueType/BaseFont/{boxes}/Encoding/WinAnsiEncoding>>>>>>>>",
         f"<</Length {len(drawing)}>>stream\n{drawing}\nendstream",
     ]
     body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
-    path = write(tmp_path / "a.pdf", f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF")
+    return write(path, f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF")
+
+
+def test_a_pdf_that_does_not_embed_its_fonts(tmp_path):
+    note = "".join(f"{ord(character):04X}" for character in "肌酐186，否认高血压")
+    drawing = f"BT /A 12 Tf 72 700 Td <{note}> Tj /B 12 Tf (m\\263) Tj /C 12 Tf (R) Tj "
+    drawing += "/B 12 Tf (10) Tj /B 7 Tf 5 Ts (9) Tj ET"
+    path = plain_pdf(tmp_path / "a.pdf", drawing)
     assert text_of(path) == "肌酐186，否认高血压μ≥☑10⁹"
 
 
@@ -302,3 +307,69 @@ def test_a_shared_document_is_a_note_with_its_patient_and_date(tmp_path, encodin
     ]
     assert (record.patient, date_of(record).iso) == ("0012", "2025-03-04")
     assert [record.meta[name] for name in ("姓名", "性别", "年龄")] == ["王某", "女", "64"]
+
+
+def listed(path, *paragraphs):
+    """A document whose lists 1 to 4 have an empty box, a ticked box, a dot and an override."""
+
+    def level(sign, font="Wingdings"):
+        return f'<lvl ilvl="0"><lvlText val="{sign}"/><rPr><rFonts ascii="{font}"/></rPr></lvl>'
+
+    numbering = "".join(
+        f'<abstractNum abstractNumId="{n}">{level(sign)}</abstractNum>'
+        f'<num numId="{n}"><abstractNumId val="{n}"/></num>'
+        for n, sign in enumerate("\uf0a8\uf0fe\uf06c", 1)
+    )
+    override = f"<lvlOverride>{level('□', '宋体')}</lvlOverride>"
+    numbering += f'<num numId="4"><abstractNumId val="3"/>{override}</num>'
+    styles = '<style styleId="a"><pPr><numPr><numId val="1"/></numPr></pPr></style>'
+    styles += '<style styleId="b"><basedOn val="a"/></style>'
+    docx(path, "".join(f"<p><pPr>{kind}</pPr>{run(text)}</p>" for kind, text in paragraphs))
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("word/numbering.xml", f'<numbering xmlns="w">{numbering}</numbering>')
+        archive.writestr("word/styles.xml", f'<styles xmlns="w">{styles}</styles>')
+    return path
+
+
+def in_list(number):
+    return f'<numPr><ilvl val="0"/><numId val="{number}"/></numPr>'
+
+
+def test_bullets_that_are_tick_boxes_reach_the_text(tmp_path):
+    styled = '<pStyle val="b"/>'
+    kinds = [*map(in_list, (1, 2, 3, 4)), styled, styled + in_list(0)]
+    words = ["哮喘", "贫血", "痛风", "肝炎", "结核", "其他"]
+    path = listed(tmp_path / "a.docx", *zip(kinds, words, strict=True), (in_list(1), ""))
+    assert text_of(path).split() == ["☐哮喘", "☑贫血", "痛风", "☐肝炎", "☐结核", "其他"]
+
+
+def test_empty_boxes_that_may_be_only_bullets_get_a_warning(tmp_path):
+    warnings, path = [], listed(tmp_path / "a.docx", (in_list(1), "哮喘"))
+    assert text_of(path, warn=warnings.append) == "☐哮喘"
+    assert "nothing is ticked" in warnings[0]
+
+
+def test_an_rtf_lists_boxes_reach_the_text_and_its_numbers_do_not(tmp_path):
+    body = r"{\listtext\f2 \'a3\tab}a\par{\listtext\pard\plain\f2 R\tab}b\par{\listtext 1.\tab}c"
+    assert text_of(write(tmp_path / "a.rtf", rtf(body))) == "☐a\n☑b\nc"
+
+
+@pytest.mark.parametrize("font", ["Wingdings-2", "Wingdings2,Bold", "Wingdings#202"])
+def test_a_pdfs_boxes_are_known_by_any_spelling_of_their_font(tmp_path, font):
+    path = plain_pdf(tmp_path / "a.pdf", "BT /C 12 Tf 72 700 Td (R\\243) Tj ET", font)
+    assert text_of(path) == "☑☐"
+
+
+def test_boxes_that_lost_their_font_get_a_warning(tmp_path, qapp):
+    warnings = []
+    read(pdf(tmp_path / "a.pdf", "既往：£哮喘 R贫血"), warn=warnings.append)
+    assert "letters such as R and £" in warnings[0]
+    assert text_of(pdf(tmp_path / "b.pdf", "R波递增不良，自费£20")) == "R波递增不良，自费£20"
+
+
+def test_drawn_boxes_get_a_warning_and_a_tables_lines_do_not(tmp_path):
+    words = "BT /A 12 Tf 72 700 Td <54EE5598> Tj ET "
+    warnings = []
+    read(plain_pdf(tmp_path / "a.pdf", words + "58 700 9 9 re S"), warn=warnings.append)
+    assert "tick boxes that are drawn, which cannot be read: 1." in warnings[0]
+    assert text_of(plain_pdf(tmp_path / "b.pdf", words + "60 695 90 18 re S")) == "哮喘"
