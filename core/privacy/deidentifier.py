@@ -18,7 +18,7 @@ from bingli.annotation.spans import Span
 from bingli.annotation.text import fold
 from bingli.core.privacy.columns import column_kind
 from bingli.core.privacy.detection import positions
-from bingli.core.privacy.finding import Finder, Strings, cell_strings
+from bingli.core.privacy.finding import Finder, Strings, own_cell_strings
 from bingli.core.runtime.files import replacing
 from bingli.core.runtime.progress import Progress
 from bingli.core.runtime.scratch import home
@@ -219,7 +219,7 @@ class Deidentifier:
 
     def _own_strings(self, record: Record) -> Strings:
         cells = ((value, kind) for value, kind in self._cells(record) if kind)
-        return Strings({each: kind for value, kind in cells for each in cell_strings(value, kind)})
+        return Strings({s: kind for value, kind in cells for s in own_cell_strings(value, kind)})
 
     def _values(self, record: Record, values: Any, hide: Callable[[str], str]) -> Any:
         """Give identifying columns pseudonyms, and mask the others. JSON may nest."""

@@ -34,6 +34,10 @@ LEAST_PROBABILITY = 0.15
 SURE_PROBABILITY = 0.98
 """Only with this probability does a name win against a medical term that it overlaps."""
 LOOK_AHEAD = 8
+_LATIN_WORDS = re.compile(r"[A-Za-z]+(?:[ ,:;'’()-]+[A-Za-z]+){3,}")
+_COMMON_WORD = re.compile(
+    r"(?<![A-Za-z\d_.@])(?:[a-z]+|The|This|There|She|His|Her|Patient)(?![a-z\d_@]|\.[a-z\d])"
+)
 
 
 class Detected(NamedTuple):
@@ -109,6 +113,7 @@ def _pieces(guesses: list[Span], text: str) -> Iterator[Span]:
     if not guesses:
         return
     never = {at for hit in pattern("{never}").finditer(fold(text)) for at in range(*hit.span())}
+    never.update(_english_words(text))
     for span in guesses:
         start = span.start
         for end in [*sorted(never.intersection(range(span.start, span.end))), span.end]:
@@ -116,6 +121,16 @@ def _pieces(guesses: list[Span], text: str) -> Iterator[Span]:
             if first < last:
                 yield replace(span, start=first, end=last)
             start = end + 1
+
+
+def _english_words(text: str) -> Iterator[int]:
+    """The offsets of the ordinary words of English sentences, which the model takes for names."""
+    for run in _LATIN_WORDS.finditer(text):
+        if pattern("{english}").search(run[0]):
+            # The end is left open, so that the start of an e-mail address is not taken for a word.
+            for word in _COMMON_WORD.finditer(text, run.start(), run.end() + 2):
+                if word.end() <= run.end():
+                    yield from range(*word.span())
 
 
 def _is_believed(span: Span, folded: str, in_terms: set[int]) -> bool:

@@ -78,6 +78,14 @@ def cell_strings(value: object, kind: str) -> Iterator[str]:
             yield string
 
 
+def own_cell_strings(value: object, kind: str) -> Iterator[str]:
+    """A row's own notes may also use one part of a name such as Tom Hardy or 阿依·买买提."""
+    yield from cell_strings(value, kind)
+    if kind == "name":
+        for part in re.split(r"[\s·•.]+", fold(str(value))):
+            yield from cell_strings(part, kind)
+
+
 class Finder:
     """Finds the identifiers in a set of notes. Let it learn from all of them before using `find`.
 

@@ -25,6 +25,10 @@ def assert_masked_as_marked(*notes):
         "现住[阳光水岸|x]，主因胸闷于2016-4-4 9:05入院。",
         "现居[化肥厂宿舍|x]。于2016-11-0816：15入院，病理号[S16-04567.2|x]：腺癌。",
         "医师：[王晓峰|x]\r\n\r\n\r\n\r\n",
+        "回访时找[邴|x]老师。头颅MR normal。",
+        "神内",
+        "The patient was admitted with chest pain and is allergic to penicillin.",
+        "既往史：no history of asthma or of heart failure，邮箱[jo.lee@example.com|x]。",
         "治愈出院。\r\n\r\n\r\n\r\n",
         "现住院治疗，现居家休养，居住环境良好，无疫区居住史，现住呼吸科病区。",
         "方药：白芷、苏叶、常山、杜仲各10g，王不留行9g。针刺商阳、孔最、梁丘。声音洪亮。",
@@ -58,3 +62,17 @@ def test_another_rows_name_is_masked_but_not_its_town_or_birthday():
 def test_the_shared_cases(reference):
     lines = (reference / "cases/identifiers.txt").read_text(encoding="utf-8").splitlines()
     assert_masked_as_marked(*(line for line in lines if line and not line.startswith("#")))
+
+
+@pytest.mark.parametrize(
+    ("note", "name", "part"),
+    [
+        ("今日Okafor诉头痛。", "Ada Okafor", "Okafor"),
+        ("买买提的家属已知情。", "阿依·买买提", "买买提"),
+        ("Mrs. Lindqvist 陪同。", "", "Lindqvist"),
+    ],
+)
+def test_one_part_of_a_foreign_name_is_masked(note, name, part):
+    record = Record(note, meta={"姓名": name})
+    assert "*" * len(part) in (hidden := masked(note, identifiers(record)))
+    assert part not in hidden
