@@ -7,7 +7,12 @@ from bingli.annotation.formats.inputs import Inputs
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
-from bingli.core.operations.export import export, format_of, refuse_overwriting
+from bingli.core.operations.export import (
+    export,
+    format_of,
+    refuse_missing_folder,
+    refuse_overwriting,
+)
 from bingli.core.operations.importing import read_inputs
 from bingli.core.privacy.deidentifier import Choices, Deidentifier, pseudonym_key
 from bingli.core.privacy.gate import MASKED, records_gate
@@ -41,6 +46,7 @@ def deidentify_files(
     with read_inputs(inputs, progress) as records:
         sources = [Path(each.path) for each in inputs.reports if each.read]
         for path in filter(None, (output, report)):
+            refuse_missing_folder(path)
             refuse_overwriting(path, sources)
         gate = records_gate(records, MASKED, progress, deidentifier)
         outgoing = gate.records(progress.each(_("Reading records"), records, len(records)))

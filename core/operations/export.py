@@ -63,6 +63,12 @@ def refuse_overwriting(path: Path, inputs: Iterable[Path]) -> None:
             raise Problem(_("Cannot write {path}: it is one of the inputs.", path=path))
 
 
+def refuse_missing_folder(path: Path) -> None:
+    """Masking is slow, so a mistyped folder must be noticed before it."""
+    if not path.parent.is_dir():
+        raise Problem(_("Cannot write {path}: its folder does not exist.", path=path))
+
+
 def export(
     records: Outgoing,
     path: Path,
@@ -173,6 +179,7 @@ def export_layer(
 ) -> int:
     """Write the finished records, and with `everything` the rest as unlabelled. Give the count."""
     is_run, is_workbook = layer.kind == LayerKind.RUN, format_of(path, to) == "xlsx"
+    refuse_missing_folder(path)
     _refuse_overwriting_sources(project, layer, path)
     ids = _chosen_records(project, layer, progress, everything=everything)
     if is_run and is_workbook:

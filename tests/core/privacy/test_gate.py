@@ -10,10 +10,12 @@ from typer.testing import CliRunner
 from bingli.annotation.labelling import Relation
 from bingli.annotation.markup import marked
 from bingli.annotation.observations import Observation
+from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Source
 from bingli.annotation.spans import Span
 from bingli.core.cli.app import app
 from bingli.core.models.loading import Shipped
+from bingli.core.operations.export import export_layer
 from bingli.core.operations.extract import continue_run, project_extractor, start_run
 from bingli.core.operations.importing import import_inputs
 from bingli.core.privacy.gate import MASKED, records_gate
@@ -139,3 +141,8 @@ def test_a_row_that_comes_again_is_recognised_and_gains_the_new_masks(tmp_path):
         write_csv(tmp_path / "a.csv", rows[:count])
         assert "New records: 1." in bingli("import", "a.bingli", "a.csv", "--deidentify")
     assert "高原".encode() not in (tmp_path / "a.bingli").read_bytes()
+
+
+def test_a_mistyped_folder_is_refused_before_the_masker_reads_anything(project, tmp_path):
+    with pytest.raises(Problem, match="its folder does not exist"):
+        export_layer(project, project.gold, tmp_path / "none" / "a.jsonl", None, SILENT)
