@@ -13,7 +13,7 @@ from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, model_schema
 from bingli.core.analysis.cases import Sheet
 from bingli.core.analysis.errors import Analysis
-from bingli.core.operations.extract import complete_run
+from bingli.core.operations.extract import completed_entries
 from bingli.core.privacy.choices import is_deidentified, project_deidentifier
 from bingli.core.privacy.gate import (
     CORPUS,
@@ -182,11 +182,14 @@ def export_layer(
     refuse_missing_folder(path)
     _refuse_overwriting_sources(project, layer, path)
     ids = _chosen_records(project, layer, progress, everything=everything)
-    if is_run and is_workbook:
-        complete_run(project, layer, progress)
+    # A run's codes may be older than the project's lists, its earlier codings or its dictionary.
+    if is_run and (is_workbook or project.codings.version() or project.studies.terms()):
+        entries = completed_entries(project, layer, ids, progress)
+    else:
+        entries = progress.each(_("Reading records"), project.entries(layer, ids), len(ids))
     gate = project_gate(project, ids, privacy or layer_privacy(layer), progress)
     export(
-        gate.entries(progress.each(_("Reading records"), project.entries(layer, ids), len(ids))),
+        gate.entries(entries),
         path,
         to,
         schema=layer_schema(project, layer),

@@ -1,6 +1,8 @@
 """Extracting from a project's records into a run, which is a layer of stored results."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
+from itertools import chain
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
@@ -19,7 +21,7 @@ from bingli.core.operations.subprocess_extractor import kept_extractor
 from bingli.core.privacy.choices import stored_names
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
-from bingli.core.store.values import Imported, Layer, Status
+from bingli.core.store.values import Entry, Imported, Layer, Status
 from bingli.core.study.index import ResultIndex
 
 
@@ -80,22 +82,47 @@ def complete_run(project: Project, run: Layer, progress: Progress) -> None:
     A run from an earlier Bingli or from an imported file lacks some stages, and the user's
     dictionary or lists may have changed. The entities and their assertions stay as they are.
     """
+    pipeline, waiting = _completion(project, run, progress)
+    for batch in _read_again(project, run, pipeline, waiting, progress):
+        project.add_predictions(run, batch)
+
+
+def completed_entries(
+    project: Project, run: Layer, ids: Sequence[int], progress: Progress
+) -> Iterator[Entry]:
+    """The entries as `complete_run` would leave them. Nothing is written to the project."""
+    pipeline, waiting = _completion(project, run, progress)
+    incomplete = set(waiting)
+    in_order = [id_ for id_ in ids if id_ in incomplete]
+    renewed = chain.from_iterable(_read_again(project, run, pipeline, in_order, progress))
+    entries = project.entries(run, ids)
+    for entry in entries if in_order else progress.each(_("Reading records"), entries, len(ids)):
+        yield replace(entry, record=next(renewed).record) if entry.id in incomplete else entry
+
+
+def _completion(project: Project, run: Layer, progress: Progress) -> tuple[Pipeline, list[int]]:
+    """The stages that complete a run, and the finished records that need them."""
     pipeline = project_pipeline(project, None, progress)
     pipeline.versions[Assertions.name] = "kept"
     stored = project.versions(run)
     incomplete = {
         versions for versions in set(stored.values()) if _is_incomplete(versions, pipeline)
     }
-    waiting = [id_ for id_ in project.members(run, [Status.DONE]) if stored[id_] in incomplete]
+    done = project.members(run, [Status.DONE])
+    return pipeline, [id_ for id_ in done if stored[id_] in incomplete]
+
+
+def _read_again(
+    project: Project, run: Layer, pipeline: Pipeline, ids: Sequence[int], progress: Progress
+) -> Iterator[list[runner.Item]]:
     items = (
         runner.Item(
             e.id, _without_names(e.record) if "model" in run.details else e.record, e.versions
         )
-        for e in project.entries(run, waiting)
+        for e in project.entries(run, ids)
     )
-    if waiting:
-        for batch in runner.run(pipeline, items, progress, len(waiting)):
-            project.add_predictions(run, batch)
+    if ids:
+        yield from runner.run(pipeline, items, progress, len(ids))
 
 
 def _is_incomplete(versions: str, pipeline: Pipeline) -> bool:

@@ -14,7 +14,7 @@ from bingli.core.store.project import Project
 from bingli.core.terminology.coding.values import Confirmed, ListKind
 from bingli.core.terminology.names import Term
 from tests.code_lists import DIAGNOSES, OPERATIONS, extracted, write_list
-from tests.support import Listener, set_spans, sheet, write_csv
+from tests.support import Listener, read_jsonl, set_spans, sheet, write_csv
 
 KIND = ListKind.DIAGNOSES
 OVARY = Term("卵巢恶性肿瘤", "C56.x00")
@@ -131,3 +131,18 @@ def test_the_entities_sheet_keeps_proposals_apart(project, run, tmp_path):
 def test_deleting_a_run_leaves_none_of_its_undecided_wordings(project, run):
     project.delete_run(run)
     assert "急性前壁心肌梗死".encode() not in project.path.read_bytes()
+
+
+def test_an_export_has_the_codes_loaded_since_the_run_and_writes_nothing(project, run, tmp_path):
+    rows = [["原文", "编码"], ["急性前壁心肌梗死", "I21.900"]]
+    load_earlier(project, KIND, write_csv(tmp_path / "old.csv", rows), SILENT)
+    load_list(project, KIND, write_list(tmp_path / "new.csv", [Term("高血压", "I10.9")]), SILENT)
+    versions = project.versions(run)
+    with Project(project.path, read_only=True) as reader:
+        export_layer(reader, run, tmp_path / "out.jsonl", None, SILENT)
+        export_layer(reader, run, tmp_path / "out.xlsx", None, SILENT)
+    records = read_jsonl(tmp_path / "out.jsonl")
+    assert [record["text"][:3] for record in records] == ["高血压", "卵巢C", "急性前"]
+    assert {e["code"] for r in records for e in r["entities"] if "code" in e} == {"I10.9"}
+    assert sheet(tmp_path / "out.xlsx", "Entities")[0]["Code"] == "I10.9"
+    assert project.versions(run) == versions
