@@ -13,6 +13,7 @@ from bingli.annotation.scoring import score
 from bingli.annotation.text import is_blank
 from bingli.core.analysis.cases import Pair
 from bingli.core.analysis.comparison import compare
+from bingli.core.extraction.stages.codes import without_whole_items
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def evaluate(gold: Iterable[Record], predicted: Iterable[Record]) -> Evaluation:
     """Records are matched by their text. Those that the model learned from do not count."""
     waiting = _by_text(predicted)
     pairs = []
-    for number, record in enumerate(gold, 1):
+    for number, record in enumerate(map(without_whole_items, gold), 1):
         match = waiting[record.text].popleft() if waiting[record.text] else None
         if record.spans is None or is_blank(record.text):
             continue
@@ -72,7 +73,7 @@ def in_common(first: Iterable[Record], second: Iterable[Record]) -> list[Pair]:
     waiting = _by_text(second)
     pairs = [
         Pair(number, record, waiting[record.text].popleft())
-        for number, record in enumerate(first, 1)
+        for number, record in enumerate(map(without_whole_items, first), 1)
         if record.spans is not None and waiting[record.text]
     ]
     if not pairs:
@@ -84,7 +85,7 @@ def _by_text(records: Iterable[Record]) -> defaultdict[str, deque[Record]]:
     waiting: defaultdict[str, deque[Record]] = defaultdict(deque)
     for record in records:
         if record.spans is not None and not is_blank(record.text):
-            waiting[record.text].append(record)
+            waiting[record.text].append(without_whole_items(record))
     return waiting
 
 

@@ -15,6 +15,7 @@ from bingli.annotation.spans import span_order
 from bingli.core.analysis.cases import Case, Pair
 from bingli.core.analysis.comparison import Comparison, compare
 from bingli.core.analysis.parts import split
+from bingli.core.extraction.stages.codes import without_whole_items
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.changes import Changes
 from bingli.core.store.parts import Part
@@ -39,7 +40,7 @@ def paired(
     by_layer: list[list[Pair]] = [[] for _layer in others]
     seen: set[str] = set()
     for entries in progress.each(_("Reading records"), rows, len(ids)):
-        gold, *records = (_in_schema(entry.record, schema) for entry in entries)
+        gold, *records = (_in_schema(without_whole_items(e.record), schema) for e in entries)
         if entries[0].id in in_part:
             for pairs, record in zip(by_layer, records, strict=True):
                 pairs.append(Pair(entries[0].id, gold, record))

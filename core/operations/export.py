@@ -13,6 +13,7 @@ from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, model_schema
 from bingli.core.analysis.cases import Sheet
 from bingli.core.analysis.errors import Analysis
+from bingli.core.extraction.stages.codes import without_whole_items
 from bingli.core.operations.extract import completed_entries
 from bingli.core.privacy.choices import is_deidentified, project_deidentifier
 from bingli.core.privacy.gate import (
@@ -92,7 +93,9 @@ def export(
         with replacing(path) as file:
             write_results(file, records, schema, reports, study, progress, table)
         return
-    watched = chosen.watching(records, progress.note)
+    # Only JSON can say that an entity is a whole item of a cell, and so is no label.
+    labelled = records if _family(name) == ".json" else map(without_whole_items, records)
+    watched = chosen.watching(labelled, progress.note)
     if chosen.lines and chosen.lines_with_relations:
         with Spool[Record]() as kept:
             kept.extend(watched)

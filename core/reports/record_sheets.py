@@ -12,11 +12,12 @@ from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.annotation.spans import ASSERTION_NAMES, outermost
 from bingli.annotation.text import Sentences
+from bingli.core.extraction.stages.codes import models_spans
 from bingli.core.reports.coloured import Coloured
 from bingli.core.reports.sheets import Column
 from bingli.core.reports.summary import RecordCounts, type_cells
 from bingli.core.reports.xlsx import Row, Styled, Value
-from bingli.core.terminology.coding.span_codes import PROPOSED_CODE, PROPOSED_NAME
+from bingli.core.terminology.coding.span_codes import PROPOSED_CODE, PROPOSED_NAME, WHOLE_ITEM
 from bingli.core.terminology.units import convert, known_tests, standard_unit
 
 
@@ -90,6 +91,9 @@ class EntitiesSheet(RecordSheet):
         self._has_proposals = PROPOSED_CODE in counts.attributes
         if self._has_proposals:
             self.columns += [Column(_("Proposed code")), Column(_("Proposed name"), 36, wrap=True)]
+        self._has_whole_items = WHOLE_ITEM in counts.attributes
+        if self._has_whole_items:
+            self.columns.append(Column(_("Whole item")))
         if "assertion" in self._present:
             self.columns += [Column(_("Assertion")), Column(_("Cue"))]
         self._details = in_order(counts.attributes)
@@ -108,6 +112,8 @@ class EntitiesSheet(RecordSheet):
                 cells.append(span.code)
             if self._has_proposals:
                 cells += [span.attributes.get(key) for key in (PROPOSED_CODE, PROPOSED_NAME)]
+            if self._has_whole_items:
+                cells.append(1 if WHOLE_ITEM in span.attributes else None)
             if "assertion" in self._present:
                 cells += [self._assertions.get(span.assertion or ""), span.cue]
             cells += [detail_value(key, span.attributes) for key in self._details]
@@ -131,10 +137,11 @@ class RecordsSheet(RecordSheet):
             # Nobody looked at an unlabelled record, which is not the same as finding nothing.
             yield [record.text, *[None] * (1 + len(self._colours))]
             return
-        found = Counter(span.type for span in record.spans)
+        spans = models_spans(record)
+        found = Counter(span.type for span in spans)
         marks = [
             (span.start, span.end, self._colours[span.type], span.assertion == "absent")
-            for span in outermost(record.spans)
+            for span in outermost(spans)
         ]
         yield [
             Coloured(record.text, marks),

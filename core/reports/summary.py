@@ -8,6 +8,7 @@ from bingli.annotation.formats.read_report import ReadReport, report_lines
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
+from bingli.core.extraction.stages.codes import models_spans
 from bingli.core.models.loading import model_label
 from bingli.core.reports.sheets import Book, Column, tint
 from bingli.core.reports.xlsx import Row, Styled
@@ -34,7 +35,6 @@ class RecordCounts:
         if record.spans is not None:
             self.models[record.model] = None
         for span in record.spans or ():
-            self.mentions[span.type][record.mention(span)] += 1
             if span.assertion:
                 self.present.add("assertion")
             if span.confidence is not None:
@@ -43,7 +43,10 @@ class RecordCounts:
                 self.present.add("code")
             if span.attributes:
                 self.attributes.update(dict.fromkeys(span.attributes))
-        for name in {span.type for span in record.spans or ()}:
+        mentions = models_spans(record)
+        for span in mentions:
+            self.mentions[span.type][record.mention(span)] += 1
+        for name in {span.type for span in mentions}:
             self.records[name] += 1
             self.patients_with[name] |= patient
 

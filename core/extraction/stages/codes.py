@@ -12,12 +12,15 @@ from bingli.core.extraction.note import Entity, Note
 from bingli.core.extraction.stage import Stage
 from bingli.core.extraction.stages.assertions import assertion_at
 from bingli.core.terminology.coding.coders import Coders
-from bingli.core.terminology.coding.span_codes import PROPOSED_CODE, PROPOSED_NAME, wording_of
+from bingli.core.terminology.coding.span_codes import (
+    PROPOSED_CODE,
+    PROPOSED_NAME,
+    WHOLE_ITEM,
+    wording_of,
+)
 from bingli.core.terminology.coding.values import ListKind
 from bingli.core.terminology.rules import rules
 
-WHOLE_ITEM = "whole_item"
-"""The attribute that marks an entity which this stage added."""
 DISEASE_TYPE = "Dis"
 LONGEST_ITEM = 60
 """Anything longer in a column of diagnoses is prose, and is left to the model."""
@@ -89,8 +92,14 @@ class Codes(Stage):
 
 
 def models_spans(record: Record) -> list[Span]:
-    """A stored record's spans without those that this stage added, which it will add anew."""
+    """A stored record's spans without those that this stage added."""
     return [span for span in record.spans or () if WHOLE_ITEM not in span.attributes]
+
+
+def without_whole_items(record: Record) -> Record:
+    """The record with only what its model found, for scoring it or for writing it as a corpus."""
+    spans = models_spans(record)
+    return record if len(spans) == len(record.spans or ()) else replace(record, spans=tuple(spans))
 
 
 def _items(folded: str) -> Iterator[tuple[int, int]]:

@@ -16,6 +16,8 @@ from bingli.core.terminology.names import Term, usual_term
 from bingli.core.terminology.rules import rules
 
 PROPOSED_CODE, PROPOSED_NAME = "proposed_code", "proposed_name"
+WHOLE_ITEM = "whole_item"
+"""The attribute of an entity that stands for one item of a cell, and that no model found."""
 SEPARATOR = "; "
 """Stands between the codes, or the names, of a wording that has several."""
 APPROACH_REACH = 40

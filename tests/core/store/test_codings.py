@@ -5,16 +5,19 @@ import pytest
 from bingli.annotation.problems import Problem
 from bingli.annotation.schema import built_in
 from bingli.annotation.spans import Span
+from bingli.core.analysis.evaluation import evaluate
+from bingli.core.analysis.layers import paired
 from bingli.core.operations import extract
 from bingli.core.operations.export import export_layer
 from bingli.core.operations.project_coders import ProjectCoders
 from bingli.core.operations.project_coding import load_earlier, load_list, update_proposals
 from bingli.core.runtime.progress import SILENT
 from bingli.core.store.project import Project
+from bingli.core.store.values import Status
 from bingli.core.terminology.coding.values import Confirmed, ListKind
 from bingli.core.terminology.names import Term
 from tests.code_lists import DIAGNOSES, OPERATIONS, extracted, write_list
-from tests.support import Listener, read_jsonl, set_spans, sheet, write_csv
+from tests.support import Listener, read_jsonl, set_spans, set_status, sheet, write_csv
 
 KIND = ListKind.DIAGNOSES
 OVARY = Term("卵巢恶性肿瘤", "C56.x00")
@@ -146,3 +149,24 @@ def test_an_export_has_the_codes_loaded_since_the_run_and_writes_nothing(project
     assert {e["code"] for r in records for e in r["entities"] if "code" in e} == {"I10.9"}
     assert sheet(tmp_path / "out.xlsx", "Entities")[0]["Code"] == "I10.9"
     assert project.versions(run) == versions
+
+
+def test_a_whole_item_is_not_counted_or_scored_as_a_models_mention(project, tmp_path):
+    run = extracted(project, tmp_path, "高血压性心脏病，很稳定的高血压")
+    [record] = project.finished(run)
+    found = [span for span in record.spans if "whole_item" not in span.attributes]
+    assert 0 < len(found) < len(record.spans)
+
+    book = tmp_path / "out.xlsx"
+    export_layer(project, run, book, None, SILENT)
+    assert [row["Whole item"] for row in sheet(book, "Entities")].count(None) == len(found)
+    assert sheet(book, "Summary")[0]["Mentions"] == len(found)
+    assert sheet(book, "Records")[0]["Mentions"] == len(found)
+    export_layer(project, run, tmp_path / "out.bio", None, SILENT)
+    assert "很 O" in (tmp_path / "out.bio").read_text("utf-8").expandtabs(1)
+
+    set_spans(project, 1, found)
+    set_status(project, 1, Status.DONE)
+    [[pair]] = paired(project, project.gold, [run], SILENT).by_layer
+    assert list(pair.predicted.spans) == found
+    assert evaluate([pair.gold], [record]).figures["predicted"] == len(found)
