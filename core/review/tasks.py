@@ -120,6 +120,9 @@ class _Task:
             )
             task.set_setting("blind", self.is_blind)
             task.set_setting("task", about | {"guideline": versions[-1].number, "news": news})
+            # Confirmed wordings quote other patients' notes, so only the lists go.
+            for kind, file in project.codings.lists().items():
+                task.codings.load(kind, gate.file_name(file.name), {}, project.codings.terms(kind))
             if suggest and not self.is_blind:
                 self._add_suggestions(task, arrived, suggest([entry.record for entry in stored]))
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from bingli.annotation.problems import Problem
+from bingli.annotation.records import Record
 from bingli.annotation.schema import built_in
 from bingli.annotation.spans import Span
 from bingli.core.analysis.evaluation import evaluate
@@ -11,6 +12,8 @@ from bingli.core.operations import extract
 from bingli.core.operations.export import export_layer
 from bingli.core.operations.project_coders import ProjectCoders
 from bingli.core.operations.project_coding import load_earlier, load_list, update_proposals
+from bingli.core.review import tasks
+from bingli.core.review.handout import Handout
 from bingli.core.runtime.progress import SILENT
 from bingli.core.store.project import Project
 from bingli.core.store.values import Status
@@ -170,3 +173,22 @@ def test_a_whole_item_is_not_counted_or_scored_as_a_models_mention(project, tmp_
     [[pair]] = paired(project, project.gold, [run], SILENT).by_layer
     assert list(pair.predicted.spans) == found
     assert evaluate([pair.gold], [record]).figures["predicted"] == len(found)
+
+
+@pytest.mark.parametrize("masks", [True, False])
+def test_a_task_has_the_list_but_no_confirmed_wording_and_its_codes_return(
+    project, tmp_path, masks
+):
+    project.codings.confirm(KIND, Confirmed("欧阳春兰的卵巢Ca", [OVARY]))
+    project.import_records([Record("确诊卵巢癌。")], "notes")
+    [path] = tasks.hand_out(project, Handout(["甲"], 1, masks=masks), tmp_path, SILENT)
+    for spelling in ("欧阳".encode(), "欧阳".encode("unicode_escape")):
+        assert spelling not in path.read_bytes()
+    with Project(path) as task:
+        assert task.codings.terms(KIND) == DIAGNOSES
+        assert not task.codings.confirmed(KIND)
+        assert "C56.x00" in ProjectCoders(task).span_codes(KIND, "卵巢癌").proposed_code
+        set_spans(task, 1, [Span(2, 5, "Dis", code="C56.x00")])
+        set_status(task, 1, Status.DONE)
+    tasks.merge(project, path)
+    assert project.entry(project.layer("甲"), 1).record.spans[0].code == "C56.x00"
