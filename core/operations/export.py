@@ -93,8 +93,8 @@ def export(
         with replacing(path) as file:
             write_results(file, records, schema, reports, study, progress, table)
         return
-    # Only JSON can say that an entity is a whole item of a cell, and so is no label.
-    labelled = records if _family(name) == ".json" else map(without_whole_items, records)
+    # Only Bingli's JSONL can say that an entity is a whole item of a cell, and so is no label.
+    labelled = records if name == "jsonl" else map(without_whole_items, records)
     watched = chosen.watching(labelled, progress.note)
     if chosen.lines and chosen.lines_with_relations:
         with Spool[Record]() as kept:
