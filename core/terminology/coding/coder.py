@@ -14,8 +14,8 @@ from bingli.core.terminology.coding.experience import Example, Experience
 from bingli.core.terminology.coding.ranker import LEAST_EXAMPLES, Ranker
 from bingli.core.terminology.coding.shortlist import Shortlist
 from bingli.core.terminology.coding.units import Flags, Floats, Integers, folded, pattern
-from bingli.core.terminology.coding.values import Coding, Confirmed, Match, wording_key
-from bingli.core.terminology.coding.wording import Wording, pieces
+from bingli.core.terminology.coding.values import Coding, Confirmed, ListKind, Match, wording_key
+from bingli.core.terminology.coding.wording import Wording, cell_items, pieces
 from bingli.core.terminology.names import Term, usual_term
 
 CANDIDATES = 9
@@ -40,6 +40,10 @@ class _Verdict:
 
 def _best_first(matches: list[Match]) -> list[Match]:
     return sorted(matches, key=lambda match: -match.score)
+
+
+def _key(match: Match) -> tuple[str, str]:
+    return match.term.code, match.term.name
 
 
 class Coder:
@@ -76,9 +80,38 @@ class Coder:
                 self._ranker = kept
             else:
                 self._ranker = Ranker(codes, examples, progress)
-        self.code = lru_cache(20_000)(self._code)
+        self._code_wording = lru_cache(20_000)(self._match_wording)
 
-    def _code(self, text: str) -> Coding:
+    def code(self, text: str) -> Coding:
+        # Operations are matched together, since an approach is written once for all of them.
+        if self.codes.kind is ListKind.DIAGNOSES and wording_key(text) not in self._confirmed:
+            items = cell_items(text)
+            if len(items) > 1:
+                return self._code_items(items)
+            if items and wording_key(items[0]) in self._confirmed:
+                return self._code_wording(items[0])
+        return self._code_wording(text)
+
+    def _code_items(self, items: Sequence[str]) -> Coding:
+        """The answers keep the written order, since the first diagnosis is the principal one."""
+        answers: dict[tuple[str, str], Match] = {}
+        others: list[Match] = []
+        follows_doubt = False
+        for item in items:
+            coding = self._code_wording(item)
+            others += coding.candidates
+            for match in coding.answers:
+                if _key(match) not in answers or not answers[_key(match)].sure:
+                    answers[_key(match)] = replace(match, sure=match.sure and not follows_doubt)
+            # A doubt may cover the items after it: 考虑：肺炎；肺结核.
+            follows_doubt = follows_doubt or bool(pattern("doubt").search(item))
+        candidates = dict(answers)
+        for match in _best_first(others):
+            candidates.setdefault(_key(match), replace(match, sure=False))
+        count = max(CANDIDATES, len(answers) + LEAST_OTHERS)
+        return Coding(list(answers.values()), _best_first(list(candidates.values())[:count]))
+
+    def _match_wording(self, text: str) -> Coding:
         found: dict[int, tuple[bool, Match]] = {}
         for piece in pieces(self._listed_synonym(text)):
             verdict = self._judge(Wording(piece, self.codes), text)
@@ -92,9 +125,11 @@ class Coder:
                     found[row] = answer, Match(term, score, bool(verdict.sure[line]))
         answers = [match for answer, match in found.values() if answer]
         others = [match for answer, match in found.values() if not answer]
+        if pattern("nothing").fullmatch(wording_key(text)):
+            answers, others = [], answers + others
         if confirmed := self._confirmed.get(wording_key(text)):
             given = {(term.code, term.name) for term in confirmed.terms}
-            others = [m for m in answers + others if (m.term.code, m.term.name) not in given]
+            others = [m for m in answers + others if _key(m) not in given]
             answers = confirmed.matches
         answers, others = _best_first(answers), _best_first(others)
         count = max(CANDIDATES - len(answers), LEAST_OTHERS)

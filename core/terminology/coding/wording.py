@@ -1,5 +1,6 @@
 """A doctor's wording, split into the parts that may each be a diagnosis or an operation."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -13,12 +14,29 @@ from bingli.core.terminology.coding.units import (
     grams,
     numbers,
     pattern,
+    units,
     with_breaks,
 )
 
 LONGEST_PIECE = 80
 """In units. A longer text is coded a piece at a time, so the work is linear in its length."""
 SIDE_WEIGHT = 0.2
+
+
+def cell_items(text: str) -> list[str]:
+    """The items of a cell that lists them by semicolons, lines or numbers."""
+    text = folded(text).strip()
+    numbering = re.compile(rf"\(?{pattern('numbering').pattern}")
+    # The 3 of 腰3、腰4椎体骨折 is no number of a list.
+    if numbering.match(text):
+        text = numbering.sub(";", text)
+    items: list[str] = []
+    for item in filter(units, map(str.strip, pattern("cell_item").findall(text))):
+        if items and pattern("qualifier").fullmatch(BREAK + units(item)):
+            items[-1] += f";{item}"
+        else:
+            items.append(item)
+    return items
 
 
 def pieces(text: str) -> Iterator[str]:

@@ -139,3 +139,32 @@ def test_the_list_is_searched_by_code_or_by_words():
     codes = CodeList(DIAGNOSES)
     assert [term.code for term in codes.search("e11")] == ["E11.900", "E11.401+G63.2*"]
     assert [term.code for term in codes.search("肿瘤 卵巢")] == ["C56.x00", "D27.x00"]
+
+
+def test_the_codes_of_a_cell_keep_the_order_in_which_it_was_written():
+    coding = Coder(CodeList(DIAGNOSES)).code("(1)急性前壁心梗 (2)冠心病 (3)高血压")
+    assert [(match.term.code, match.sure) for match in coding.answers] == [
+        ("I21.900", False),
+        ("I25.103", True),
+        ("I10.x00", True),
+    ]
+
+
+@pytest.mark.parametrize("cell", ["高血压；哮病", "1.高血压 2.哮病", "1.哮病"])
+def test_a_confirmed_wording_is_known_as_an_item_of_a_cell(cell):
+    assert "J45.900" in answers(DIAGNOSES, cell, [Confirmed("哮病", [DIAGNOSES[-1]])])
+
+
+@pytest.mark.parametrize(
+    ("cell", "wanted"),
+    [
+        ("高血压；考虑：肺炎；肺结核", {"I10.x00", "J18.900?", "A16.200?"}),
+        ("肺炎；重度", {"J18.900?"}),
+    ],
+)
+def test_an_item_is_not_sure_if_another_doubts_or_narrows_it(cell, wanted):
+    assert answers(DIAGNOSES, cell) == wanted
+
+
+def test_a_cell_that_says_there_was_no_operation_gets_no_code():
+    assert answers([*OPERATIONS, Term("未特指的手术", "99.9900")], "未手术") == set()
