@@ -55,3 +55,18 @@ def test_it_never_overwrites_its_inputs_or_writes_a_format_without_codes(tmp_pat
     command = "code 首页.csv --dictionary icd.csv --learn coded.jsonl -o "
     assert "one of the inputs" in bingli(command + "coded.jsonl", 1)
     assert ".xlsx or .jsonl" in bingli(command + "out.bio", 1)
+
+
+@pytest.mark.parametrize(("codes", "wanted"), [("icd9.csv", "51.2200"), ("icd.csv", "K80.200")])
+def test_the_list_decides_which_column_of_a_front_page_is_coded(tmp_path, codes, wanted):
+    write_list(tmp_path / "icd9.csv", OPERATIONS)
+    titles = ["住院号", "主诉", "出院诊断", "是否手术", "主要手术名称", "手术日期"]
+    cells = ["001", "腹痛3天", "胆囊结石", "是", "胆囊切除术", "2024-03-05"]
+    write_csv(tmp_path / "首页.csv", [titles, cells])
+    bingli(f"code 首页.csv -o out.jsonl --dictionary {codes}")
+    assert [each["codes"][0]["code"] for each in read_jsonl(tmp_path / "out.jsonl")] == [wanted]
+
+
+def test_diagnoses_are_not_coded_against_a_list_of_operations(tmp_path):
+    write_list(tmp_path / "icd9.csv", OPERATIONS)
+    assert "only diagnoses" in bingli("code 首页.csv -o out.xlsx --dictionary icd9.csv", 1)
