@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bingli.annotation.formats.layout import is_diagnosis
 from bingli.annotation.records import Record
-from bingli.annotation.roles import Role
 from bingli.annotation.spans import Span
 from bingli.core.extraction.note import Entity, Note
 from bingli.core.extraction.stage import Stage
 from bingli.core.extraction.stages.assertions import assertion_at
 from bingli.core.terminology.coding.coders import Coders
+from bingli.core.terminology.coding.columns import kind_of_column
 from bingli.core.terminology.coding.span_codes import (
     PROPOSED_CODE,
     PROPOSED_NAME,
@@ -21,9 +20,10 @@ from bingli.core.terminology.coding.span_codes import (
 from bingli.core.terminology.coding.values import ListKind
 from bingli.core.terminology.rules import rules
 
-DISEASE_TYPE = "Dis"
+ITEM_TYPES = {ListKind.DIAGNOSES: "Dis", ListKind.OPERATIONS: "Tre"}
+"""The type of a whole item, where the note has no other entity of its role."""
 LONGEST_ITEM = 60
-"""Anything longer in a column of diagnoses is prose, and is left to the model."""
+"""Anything longer in such a column is prose, and is left to the model."""
 
 
 class Codes(Stage):
@@ -33,8 +33,8 @@ class Codes(Stage):
     attribute `proposed_code`. A person's decision on a wording comes before both, and a code from
     the dictionary or from an imported file before the matcher's.
 
-    In a column of diagnoses, each item of a cell is also coded as a whole. It becomes an entity of
-    its own where the model marked only a part of it, or nothing.
+    In a column of diagnoses or operations, each item of a cell is also coded as a whole. It becomes
+    an entity of its own where the model marked only a part of it, or nothing.
     """
 
     name = "codes"
@@ -48,10 +48,9 @@ class Codes(Stage):
         return f"{super().version}.{self._coders.version}"
 
     def read(self, note: Note) -> None:
-        if ListKind.DIAGNOSES in self._coders.kinds and is_diagnosis(
-            note.record.source.column or ""
-        ):
-            note.entities += [Entity(span, note.text) for span in self._whole_items(note)]
+        kind = kind_of_column(note.record.source.column or "")
+        if kind in ITEM_TYPES and kind in self._coders.kinds:
+            note.entities += [Entity(span, note.text) for span in self._whole_items(note, kind)]
             note.entities.sort(key=lambda entity: (entity.start, entity.end, entity.type))
         for entity in note.entities:
             # A stored entity may have a proposal from a list that has since been removed.
@@ -74,18 +73,18 @@ class Codes(Stage):
             if codes.is_sure and not codes.name and wording != entity.text:
                 entity.name = wording
 
-    def _whole_items(self, note: Note) -> Iterator[Span]:
-        diseases = (entity.as_span() for entity in note.entities if entity.role is Role.DISEASE)
-        like = next(diseases, Span(0, 0, DISEASE_TYPE))
-        for start, end in _items(note.folded):
+    def _whole_items(self, note: Note, kind: ListKind) -> Iterator[Span]:
+        alike = (entity.as_span() for entity in note.entities if entity.role is kind.role)
+        like = next(alike, Span(0, 0, ITEM_TYPES[kind]))
+        for start, end in _items(note.folded, kind):
             inside = [each for each in note.entities if each.start < end and start < each.end]
-            if any(e.role is Role.DISEASE and e.start <= start and end <= e.end for e in inside):
+            if any(e.role is kind.role and e.start <= start and end <= e.end for e in inside):
                 continue
-            assertion, cue, doubt = assertion_at(note, start, end, Role.DISEASE)
+            assertion, cue, doubt = assertion_at(note, start, end, kind.role)
             # 肺炎（结核待排） has two assertions, so no one entity can stand for all of it.
             if any(each.assertion not in (None, assertion) for each in inside):
                 continue
-            codes = self._coders.span_codes(ListKind.DIAGNOSES, note.text[start:end])
+            codes = self._coders.span_codes(kind, note.text[start:end])
             if codes.code or codes.proposed_code:
                 span = Span(start, end, like.type, assertion, type_role=like.type_role)
                 yield replace(span, cue=cue, doubt=doubt, attributes={WHOLE_ITEM: "yes"})
@@ -102,10 +101,11 @@ def without_whole_items(record: Record) -> Record:
     return record if len(spans) == len(record.spans or ()) else replace(record, spans=tuple(spans))
 
 
-def _items(folded: str) -> Iterator[tuple[int, int]]:
-    """The range of each diagnosis in a cell, without its number or a closing question mark."""
+def _items(folded: str, kind: ListKind) -> Iterator[tuple[int, int]]:
+    """The range of each item of a cell, without its number or a closing question mark."""
     patterns = rules("coding")["note"]
-    for item in re.finditer(patterns["item"], folded):
+    name = "item" if kind is ListKind.DIAGNOSES else "operation_item"
+    for item in re.finditer(patterns[name], folded):
         number = re.match(patterns["item_number"], item[0])
         start = item.start() + (number.end() if number else 0)
         end = item.start() + len(item[0].rstrip("?"))

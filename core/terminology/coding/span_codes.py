@@ -50,7 +50,7 @@ def wording_of(text: str, span: Span) -> tuple[ListKind, str] | None:
     if kind is None or "drugs" in span.attributes:
         return None
     if kind is ListKind.OPERATIONS:
-        if "procedure" not in span.attributes:
+        if "procedure" not in span.attributes and WHOLE_ITEM not in span.attributes:
             return None
         before = fold(text[max(span.start - APPROACH_REACH, 0) : span.start])
         approach = re.search(rules("coding")["note"]["approach"], before)

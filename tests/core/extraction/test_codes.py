@@ -66,3 +66,13 @@ def test_a_suspected_item_of_a_diagnosis_cell_is_possible():
 def test_a_list_number_after_a_latin_word_starts_a_new_item():
     found = coded("1.[卵巢Ca|Dis] 2.2型糖尿病", "出院诊断")
     assert found == [("卵巢Ca", "", "C56.x00"), ("2型糖尿病", "E11.900", "")]
+
+
+def test_each_item_of_an_operation_cell_is_coded_whatever_the_model_made_of_it():
+    cell = "1.[冠状动脉造影|Test] 2.经腹腔镜[阑尾|Dis]切除，3.[胆囊切除术|Tre]；未手术"
+    assert [each for each in coded(cell, "手术名称") if each[1]] == [
+        ("冠状动脉造影", "88.5500", ""),
+        ("经腹腔镜阑尾切除", "47.0100", ""),
+        ("胆囊切除术", "51.2200", ""),
+    ]
+    assert len(coded(cell, "手术经过")) == 3
