@@ -44,6 +44,10 @@ class Choice:
             self.ticked.append(term)
 
     @property
+    def is_untouched(self) -> bool:
+        return not self._by_hand and self.highlighted in (None, *self.ticked[:1])
+
+    @property
     def chosen(self) -> list[Term]:
         """What Enter accepts: the ticked terms, unless the user has only moved to another."""
         if not self.listed and not self._by_hand:

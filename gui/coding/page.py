@@ -19,6 +19,7 @@ from bingli.core.store.history import Stack
 from bingli.core.store.project import Project
 from bingli.core.store.values import LayerKind
 from bingli.core.store.wordings import RunWording
+from bingli.core.terminology.coding.coder import Coder
 from bingli.core.terminology.coding.values import ListKind
 from bingli.core.terminology.names import Term
 from bingli.gui.coding.chooser import Chooser
@@ -244,16 +245,23 @@ class CodingPage(Page):
         if stepped.wording and self.queue and stepped.kind is self.kind:
             self.queue.return_to(stepped.wording)
             self._fill()
-            self._learn(self.queue)
+            self._learn(self.queue, after_undo=True)
         else:
             self.kinds.setCurrentIndex(list(ListKind).index(stepped.kind))
             self.refresh()
 
-    def _learn(self, queue: Queue) -> None:
+    def _learn(self, queue: Queue, *, after_undo: bool = False) -> None:
         """The wordings that are opened next get their candidates from the new coder."""
-        self._learning.request(
-            partial(relearned, self.project, queue.coder.codes), partial(setattr, queue, "coder")
-        )
+        shown = self.chooser.choice
+
+        def take(coder: Coder) -> None:
+            queue.coder = coder
+            # Until now the coder still answered with the decision that was undone.
+            is_open = shown is not None and shown is self.chooser.choice and shown.is_untouched
+            if after_undo and is_open and not self.chooser.search.text():
+                self._show_wording()
+
+        self._learning.request(partial(relearned, self.project, queue.coder.codes), take)
 
     def _show_wording(self) -> None:
         queue = self.queue

@@ -119,3 +119,14 @@ def test_an_annotator_codes_the_picked_span_and_undoes_it(person, project, tmp_p
     person.press("C")
     person.wait()
     assert "no code list for that type" in page.notice.text
+
+
+@pytest.mark.parametrize("key", ["0", "2"])
+def test_undoing_a_decision_brings_the_proposal_back(person, page, key):
+    person.press(key)
+    person.qtbot.waitUntil(lambda: len(page.queue.coder.confirmed) == 1)
+    person.press("Ctrl+Z")
+    person.qtbot.waitUntil(lambda: not page.queue.coder.confirmed)
+    person.press("Return")
+    assert stored(page, "卵巢Ca") == {"C56.x00"}
+    person.wait()
