@@ -69,7 +69,7 @@ def test_a_list_number_after_a_latin_word_starts_a_new_item():
 
 
 def test_each_item_of_an_operation_cell_is_coded_whatever_the_model_made_of_it():
-    cell = "1.[冠状动脉造影|Test] 2.经腹腔镜[阑尾|Dis]切除，3.[胆囊切除术|Tre]；未手术"
+    cell = "1.冠状动脉[造影|Test] 2.经腹腔镜[阑尾|Dis]切除，3.[胆囊切除术|Tre]；未手术"
     assert [each for each in coded(cell, "手术名称") if each[1]] == [
         ("冠状动脉造影", "88.5500", ""),
         ("经腹腔镜阑尾切除", "47.0100", ""),
