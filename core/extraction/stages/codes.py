@@ -12,6 +12,7 @@ from bingli.core.extraction.stages.assertions import assertion_at
 from bingli.core.terminology.coding.coders import Coders
 from bingli.core.terminology.coding.columns import kind_of_column
 from bingli.core.terminology.coding.span_codes import (
+    OF_ITEM,
     PROPOSED_CODE,
     PROPOSED_NAME,
     WHOLE_ITEM,
@@ -48,10 +49,14 @@ class Codes(Stage):
         return f"{super().version}.{self._coders.version}"
 
     def read(self, note: Note) -> None:
+        for entity in note.entities:
+            entity.attributes.pop(OF_ITEM, None)
         kind = kind_of_column(note.record.source.column or "")
         if kind in ITEM_TYPES and kind in self._coders.kinds:
             note.entities += [Entity(span, note.text) for span in self._whole_items(note, kind)]
             note.entities.sort(key=lambda entity: (entity.start, entity.end, entity.type))
+            if kind is ListKind.OPERATIONS:
+                _mark_operations(note)
         for entity in note.entities:
             # A stored entity may have a proposal from a list that has since been removed.
             if entity.attributes.pop(PROPOSED_CODE, None):
@@ -84,10 +89,23 @@ class Codes(Stage):
             # 肺炎（结核待排） has two assertions, so no one entity can stand for all of it.
             if any(each.assertion not in (None, assertion) for each in inside):
                 continue
-            codes = self._coders.span_codes(kind, note.text[start:end])
-            if codes.code or codes.proposed_code:
+            wording = note.text[start:end]
+            codes = self._coders.span_codes(kind, wording)
+            if codes.code or codes.proposed_code or self._coders.decision(kind, wording):
                 span = Span(start, end, like.type, assertion, type_role=like.type_role)
                 yield replace(span, cue=cue, doubt=doubt, attributes={WHOLE_ITEM: "yes"})
+
+
+def _mark_operations(note: Note) -> None:
+    """An item is coded once: by the entity that covers it, and not by those inside it."""
+    treatments = [each for each in note.entities if each.role is ListKind.OPERATIONS.role]
+    for start, end in _items(note.folded, ListKind.OPERATIONS):
+        covering = [each for each in treatments if each.start <= start and end <= each.end]
+        for each in treatments if covering else ():
+            if each is covering[0]:
+                each.attributes[OF_ITEM] = "all"
+            elif start <= each.start and each.end <= end:
+                each.attributes[OF_ITEM] = "part"
 
 
 def models_spans(record: Record) -> list[Span]:

@@ -18,6 +18,8 @@ from bingli.core.terminology.rules import rules
 PROPOSED_CODE, PROPOSED_NAME = "proposed_code", "proposed_name"
 WHOLE_ITEM = "whole_item"
 """The attribute of an entity that stands for one item of a cell, and that no model found."""
+OF_ITEM = "of_item"
+"""In a column of operations, whether a treatment is "all" of its item or a "part" of one."""
 SEPARATOR = "; "
 """Stands between the codes, or the names, of a wording that has several."""
 APPROACH_REACH = 40
@@ -45,12 +47,14 @@ def wording_of(text: str, span: Span) -> tuple[ListKind, str] | None:
     """The list that an entity is coded against and its wording, or None if it is not coded.
 
     Treatments that are no procedure, such as 补液, are not coded, and nor are regimens of drugs.
+    Nor is the 剖宫产 of an item 子宫下段剖宫产, since the whole item has another code.
     """
     kind, mention = _KINDS.get(span.role), text[span.start : span.end]
     if kind is None or "drugs" in span.attributes:
         return None
     if kind is ListKind.OPERATIONS:
-        if "procedure" not in span.attributes and WHOLE_ITEM not in span.attributes:
+        share = span.attributes.get(OF_ITEM)
+        if share == "part" or not (share or "procedure" in span.attributes):
             return None
         before = fold(text[max(span.start - APPROACH_REACH, 0) : span.start])
         approach = re.search(rules("coding")["note"]["approach"], before)

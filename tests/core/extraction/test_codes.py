@@ -69,10 +69,19 @@ def test_a_list_number_after_a_latin_word_starts_a_new_item():
 
 
 def test_each_item_of_an_operation_cell_is_coded_whatever_the_model_made_of_it():
-    cell = "1.冠状动脉[造影|Test] 2.经腹腔镜[阑尾|Dis]切除，3.[胆囊切除术|Tre]；未手术"
-    assert [each for each in coded(cell, "手术名称") if each[1]] == [
-        ("冠状动脉造影", "88.5500", ""),
-        ("经腹腔镜阑尾切除", "47.0100", ""),
-        ("胆囊切除术", "51.2200", ""),
+    cell = "1.冠状动脉[造影|Test] 2.经腹腔镜阑尾切除，3.[胆囊切除术|Tre]；未手术"
+    assert [(text, a or b) for text, a, b in coded(cell, "手术名称") if a or b] == [
+        ("冠状动脉造影", "88.5500"),
+        ("经腹腔镜阑尾切除", "47.0100"),
+        ("胆囊切除术", "51.2200"),
     ]
-    assert len(coded(cell, "手术经过")) == 3
+    assert len(coded(cell, "手术经过")) == 2
+
+
+def test_a_listed_operation_is_coded_once_and_not_by_a_part_of_its_name():
+    terms = [*TERMS, Term("血液透析", "39.9500")]
+    assert coded("腹腔镜[阑尾切除|Tre]；[血透|Tre]", "主要手术", terms) == [
+        ("腹腔镜阑尾切除", "", "47.0100"),
+        ("阑尾切除", "", ""),
+        ("血透", "39.9500", ""),
+    ]
