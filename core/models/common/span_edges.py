@@ -48,12 +48,24 @@ def corrected_findings(text: str, spans: list[Span], terms: list[Span]) -> list[
         if span.role not in GROUPS["condition"]:
             corrected.append(span)
         elif term and span.end <= term.end and spans_in_term[term] == 1:
-            corrected.append(replace(span, start=term.start, end=term.end))
+            # In 高血压病史 the 病 belongs to 病史, though 高血压病 is a term too.
+            is_before_history = term.end == span.end + 1 and text.startswith("病史", span.end)
+            end = span.end if is_before_history else term.end
+            corrected.append(replace(span, start=term.start, end=end))
+        elif _is_working_diagnosis(text, span, term):
+            corrected.append(span)
         elif listed := _listed_terms(text, span, term_at):
             corrected += listed
         else:
             corrected += [_bare(text, part, by_end) for part in _parts(text, span, by_end)]
     return corrected
+
+
+def _is_working_diagnosis(text: str, span: Span, first_term: Span | None) -> bool:
+    """Whether the span is a diagnosis such as 发热待查, which needs its ending to be one."""
+    if span.role is not Role.DISEASE or not first_term or first_term.role is not Role.SYMPTOM:
+        return False
+    return bool(_patterns.cause_unknown.fullmatch(text, first_term.end, span.end))
 
 
 def _listed_terms(text: str, span: Span, term_at: dict[int, Span]) -> list[Span]:
@@ -77,7 +89,9 @@ def _parts(text: str, span: Span, terms_by_end: dict[int, Span]) -> Iterator[Spa
     for joint in _patterns.joined_by.finditer(text[span.start : span.end]):
         end, resumed = span.start + joint.start(), span.start + joint.end()
         first_term = terms_by_end.get(end)
-        starts_with_symptom = first_term is not None and first_term.role is Role.SYMPTOM
+        starts_with_symptom = (
+            first_term is not None and first_term.role is Role.SYMPTOM and first_term.start <= start
+        )
         if span.role is not Role.DISEASE or not joint["with"] or starts_with_symptom:
             if end > start:
                 yield replace(span, start=start, end=end)
