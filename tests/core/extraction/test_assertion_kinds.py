@@ -233,3 +233,17 @@ def test_a_study_asks_about_words_that_no_model_marked(markup, expected):
     record = marked(markup)
     [span] = record.spans
     assert assertion_at(Note(record), span.start, span.end, Role.NONE) == expected
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "并非[哮喘|absent]，而是[心衰|present]。",
+        "[腹泻|absent]、[便秘|absent]均无。",
+        "[心肌炎|possible]尚不能确定。",
+        "告知家属有[脑疝|planned]风险。",
+        "既往疾病：[痛风|past]",
+    ],
+)
+def test_contrasts_late_cues_and_relatives_who_are_only_told(markup):
+    check(markup)

@@ -15,7 +15,7 @@ class Assertions(Stage):
     """
 
     name = "assertions"
-    revision = 2
+    revision = 3
     data_files = ("rules/assertions.toml", "rules/sections.toml")
 
     def read(self, note: Note) -> None:
