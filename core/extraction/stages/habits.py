@@ -28,6 +28,7 @@ class Habits(Stage):
     """
 
     name = "habits"
+    revision = 2
     data_files = ("rules/habits.toml", "rules/assertions.toml")
 
     def read(self, note: Note) -> None:
@@ -100,6 +101,10 @@ def _course(clause: str, after: str) -> tuple[str, dict[str, str]]:
 def _allergy(note: Note, start: int, end: int) -> Observation | None:
     """An allergy to a drug, or its denial. One to food or pollen alone gives nothing."""
     text = note.folded
+    excepted = _PATTERNS.excepted.search(text, max(0, start - _REACH), start)
+    if excepted and _has_drug(excepted["allergen"]):
+        found = Observation(KIND, DRUG_ALLERGY, excepted.start(), end)
+        return _with_allergen(found, note.text[slice(*excepted.span("allergen"))])
     first = start_after(_PATTERNS.start_of_allergen, text, start, _REACH)
     subject = text[first:start].strip()
     if subject and not _has_drug(subject) and not _PATTERNS.no_subject.match(subject):
