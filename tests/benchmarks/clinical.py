@@ -8,6 +8,7 @@
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -17,6 +18,7 @@ from tempfile import TemporaryDirectory
 
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
+from bingli.annotation.text import fold
 from bingli.core.extraction.note import Note
 from bingli.core.extraction.pipeline import Pipeline
 from bingli.core.extraction.stages.assertions import Assertions
@@ -32,6 +34,7 @@ from bingli.core.terminology.units import spelled
 from tests.support import export, read, read_jsonl, through_rules
 
 TEN = ("胃癌", "结直肠癌", "腹痛", "腹胀", "恶心", "呕吐", "发热", "腹泻", "咳嗽", "化疗")
+NO_PART_OF_VALUE = re.compile(r"\)?|([ \t|]*([↑↓hl]+|\([^()]+\)))+")
 
 
 def listed_values(record):
@@ -110,7 +113,10 @@ def values(labels, numbers, found, show):
         value, (end, unit_start, unit_end) = listed[number, start], wanted[number, start]
         unit = found[number].text[unit_start:unit_end].strip()
         has_unit = spelled(unit) == value.unit or (unit and value.end == unit_end)
-        if has_unit and (value.end == unit_end if unit and unit_start >= end else value.end >= end):
+        labelled_end = max(end, unit_end) if unit else end
+        # A flag, a reference range or the unit's closing bracket may follow, but no more digits.
+        rest = fold(found[number].text[labelled_end : value.end])
+        if has_unit and value.end >= labelled_end and NO_PART_OF_VALUE.fullmatch(rest):
             right.add((number, start))
     for number, start in sorted({*wanted, *listed} - right):
         what = f"labelled: {(number, start) in wanted}, listed: {(number, start) in listed}"
