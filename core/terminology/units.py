@@ -75,6 +75,9 @@ def convert(name: str, value: float, unit: str, to: str | None = None) -> float 
     unit, wanted = spelled(unit), spelled(standard_unit(name) if to is None else to)
     if test is None:
         factor = 1 if to is None else _metric_factor(unit, wanted)
+    elif test.unit == "U/mL" and unit in ("U/L", "IU/L"):
+        # No laboratory reports CA125 or its like by the litre, so this is a slip for U/mL or kU/L.
+        return None
     else:
         given = _to_standard(test, unit) if unit else _factor_without_unit(test, value)
         asked = _to_standard(test, wanted)

@@ -185,3 +185,44 @@ def test_the_sheet_has_the_standard_value_the_date_and_the_doubt(tmp_path):
     assert not creatinine["Doubt"]
     assert antigen["Standard value"] is None
     assert "could not be converted" in antigen["Doubt"]
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("CEA：（3.12）85ng/ml、（4.20）31ng/ml", "癌胚抗原 85 ng/mL; 癌胚抗原 31 ng/mL"),
+        ("[头颅MR|Test]（10.21）：未见异常", ""),
+        ("CEA升高（25.3ng/ml），血钾偏低，3.1mmol/L", "癌胚抗原 25.3 ng/mL; 血钾 3.1 mmol/L"),
+        ("CEA正常（0-5ng/ml）", ""),
+        ("CEA术前12ng/ml，术后3.1ng/ml", "癌胚抗原 12 ng/mL; 癌胚抗原 3.1 ng/mL"),
+        ("铁蛋白412.5(ng/ml)。", "铁蛋白 412.5 ng/mL"),
+        ("白蛋白 [40-55|Test] 28.6 g/L", "白蛋白 28.6 g/L"),
+        ("CRP（参考范围0-8mg/L）56mg/L", "C反应蛋白 56 mg/L"),
+        ("血钾3.3mmol/，血钠正常", "血钾 3.3 mmol/L"),
+        ("肌酐300余umol/L", "肌酐 300 μmol/L"),
+        ("血红蛋白偏低92g/L", "血红蛋白 92 g/L"),
+        ("高血压病8年，最高170/100mmHg", "血压 170 mmHg"),
+        ("血压控制尚可，多在130/80mmHg上下", "血压 130 mmHg"),
+        ("血压正常，肺动脉压力约为45/20mmHg", ""),
+        (
+            "查ALT、AST，ALT分别为30、45、80U/L",
+            "; ".join(f"丙氨酸氨基转移酶 {n} U/L" for n in (30, 45, 80)),
+        ),
+        ("FEV1 1.25L，FEV1/FVC 48%", "第一秒用力呼气容积 1.25 L; 一秒率 48 %"),
+        ("FEV1占预计值45%", "FEV1占预计值百分比 45 %"),
+        ("24小时尿蛋白定量3.8g，尿量800ml", "24小时尿蛋白定量 3.8 g; 尿量 800 mL"),
+        ("[CYP2C19|Test] 681G/G", ""),
+        ("钠摄入<2g/d", ""),
+    ],
+)
+def test_values_as_hurried_doctors_and_laboratories_write_them(markup, expected):
+    assert listed(markup) == expected
+
+
+def test_a_fraction_after_a_percent_sign_is_no_percentage():
+    assert read("中性粒细胞% 0.76，") == [("", 0.76, None, "")]
+
+
+@pytest.mark.parametrize("text", ["CA125 88U/L", "肌酐88umoll/L", "WBC 3.1 N1.2 PLT 90"])
+def test_a_value_whose_unit_is_in_doubt_is_flagged(text):
+    assert "unit" in [each.doubt for each in measurements(text)]

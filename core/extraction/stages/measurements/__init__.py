@@ -24,7 +24,7 @@ class Measurements(Stage):
     """
 
     name = "measurements"
-    revision = 2
+    revision = 3
     data_files = (
         "rules/measurements.toml",
         "rules/sections.toml",

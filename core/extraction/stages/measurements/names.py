@@ -95,7 +95,8 @@ def find_names(note: Note) -> list[Name]:
     listed_starts = {name.start: name.end for name in names.values()}
     for end, start in marked.items():
         is_listed = end in names or listed_starts.get(start, 0) > end
-        if end > start and not is_listed and not PATTERNS.valueless.search(text, start, end):
+        has_word = any(map(str.isalpha, text[start:end]))
+        if has_word and not is_listed and not PATTERNS.valueless.search(text, start, end):
             names[end] = Name(start + text[start:end].rfind(":") + 1, end, (), False, True)
     return [names[end] for end in sorted(names)]
 

@@ -14,12 +14,14 @@ from bingli.core.extraction.stages.measurements.names import (
     word_start,
 )
 from bingli.core.extraction.stages.measurements.values import Value, read_pressure, read_value
+from bingli.core.terminology.patterns import last_match
 from bingli.core.terminology.rules import rules
 from bingli.core.terminology.scanner import scanner
-from bingli.core.terminology.units import KnownTest, convert, is_possible, spelled
+from bingli.core.terminology.units import KnownTest, convert, is_possible, known_tests, spelled
 
 MOST_VALUES = 12
 """The longest list of values that one name, or one list of names, can have."""
+_PRESSURE_REACH = 40
 _SHORTEST_SAFE_NAME = 3
 """A shorter abbreviation with a bare number may be anything: pT3, TC 4."""
 
@@ -41,6 +43,7 @@ def readings(note: Note) -> list[Reading]:
     reader = _Reader(note)
     reader.read_named_values()
     reader.read_other_results()
+    reader.read_later_pressures()
     return sorted(reader.found, key=lambda reading: reading.value.start)
 
 
@@ -60,7 +63,8 @@ class _Reader:
                 continue
             name.start = max(name.start, self._reached) if not name.tests else name.start
             joint = joined and PATTERNS.name_joint.fullmatch(text, joined_end, name.start)
-            if not joint:
+            # A name that comes again, as in CEA、CA125，CEA分别为…, starts a new statement.
+            if not joint or (name.tests and any(name.tests == each.tests for each in joined)):
                 joined = []
             else:
                 is_header = bool(joint["spaces"])
@@ -168,7 +172,12 @@ class _Reader:
         """The reading, unless the number is something other than this name's result."""
         text, doubt = self._text, ""
         written = text[name.start : name.end]
-        value.unit = value.unit or name.unit
+        fractions = tuple(test for test in name.tests if test.fraction)
+        if name.unit == "%" and value.number < 1 and fractions:
+            # 中性粒细胞% 0.83 is a fraction, in spite of its name.
+            name = replace(name, tests=fractions)
+        else:
+            value.unit = value.unit or name.unit
         if value.unit in ("度", "°") and is_possible("体温", value.number) and "角" not in written:
             value.unit = "℃"
         suited = [test for test in name.tests if _suits(test, value)]
@@ -199,6 +208,8 @@ class _Reader:
             # After an unlisted name a whole number is too often a code, a count or a date.
             is_spaced = text[value.start - 1] in " :=" and value.number >= 10
             if not name.is_marked or (is_whole and not is_spaced and not is_listed):
+                return False
+            if PATTERNS.valueless.search(text, name.start, name.end):
                 return False
         if PATTERNS.date.match(text, value.start) and not (
             test and PATTERNS.fluctuates.search(text, name.end, value.start)
@@ -248,6 +259,20 @@ class _Reader:
             ):
                 self.found.append(Reading(name, value, None, name.start))
                 reached = value.end
+
+    def read_later_pressures(self) -> None:
+        """In 血压控制可，维持在130/80mmHg other words stand between the name and its value."""
+        text = self._text
+        if "mmhg" not in text:
+            return
+        ends = {reading.value.end for reading in self.found}
+        for pair in PATTERNS.later_pressure.finditer(text):
+            start = pair.start()
+            named = last_match(PATTERNS.pressure_name, text, start - _PRESSURE_REACH, start)
+            value = read_pressure(text, start)
+            if named and named["blood"] and value and value.end not in ends:
+                name = Name(*named.span(), (known_tests()["血压"],))
+                self.found.append(Reading(name, value, name.tests[0], start))
 
 
 def _suits(test: KnownTest, value: Value) -> bool:

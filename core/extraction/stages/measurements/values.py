@@ -7,7 +7,7 @@ from bingli.core.extraction.stages.measurements.names import PATTERNS
 from bingli.core.terminology.units import spelled
 
 _SIGNS = {"大于": ">", "高于": ">", "超过": ">", "&gt;": ">", "≧": "≥", ">=": "≥"}
-_SIGNS |= {"小于": "<", "低于": "<", "&lt;": "<", "≦": "≤", "<=": "≤"}
+_SIGNS |= {"小于": "<", "低于": "<", "不足": "<", "&lt;": "<", "≦": "≤", "<=": "≤"}
 _THOUSANDS_AND_POINT = str.maketrans({",": "", " ": "", "。": "."})
 
 
@@ -48,7 +48,7 @@ def read_value(text: str, start: int, *, is_signed: bool = False) -> Value | Non
     second = _number(found["second"], power) if found["second"] else None
     unit = found["unit"] or found["bound_unit"] or ""
     end = found.end() if unit or found["gap"].strip(" \t|") else found.start("gap")
-    sign = _sign(found, text, end)
+    sign = ">" if found["odd"] else _sign(found, text, end)
     return Value(first, end, number, second, spelled(unit), sign, bool(found["bound_unit"]))
 
 
