@@ -213,6 +213,8 @@ def test_the_sheet_has_the_standard_value_the_date_and_the_doubt(tmp_path):
         ("24小时尿蛋白定量3.8g，尿量800ml", "24小时尿蛋白定量 3.8 g; 尿量 800 mL"),
         ("[CYP2C19|Test] 681G/G", ""),
         ("钠摄入<2g/d", ""),
+        ("[钠摄入|Test]<2g/d", ""),
+        ("24小时尿量约900ml", "尿量 900 mL"),
     ],
 )
 def test_values_as_hurried_doctors_and_laboratories_write_them(markup, expected):
