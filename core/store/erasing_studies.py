@@ -50,7 +50,7 @@ class StudyNotes:
         for study_id, run_id, design in connection.execute(query).all():
             decisions = design.get("same_person", {})
             if decisions or study_id in corrected:
-                self._runs.append((run_id, decisions, _notes(connection, run_id)))
+                self._runs.append((run_id, decisions, _notes(connection, run_id, {})))
 
     def follow(self, connection: Connection) -> None:
         """Keep each correction with its patient, and delete what was read from deleted notes."""
@@ -62,7 +62,7 @@ class StudyNotes:
         remaining: dict[str, str] = {}
         remaining_owners: set[str] = set()
         for run_id, decisions, before in self._runs:
-            now = _notes(connection, run_id)
+            now = _notes(connection, run_id, before)
             # The run itself may have gone, and left its records to other layers.
             after = {id_: now.get(id_, note) for id_, note in before.items() if id_ in existing}
             for old, new in _same_rows(before, after, decisions):
@@ -78,7 +78,8 @@ class StudyNotes:
         _forget_answers(connection, deleted, remaining, remaining_owners)
 
 
-def _notes(connection: Connection, run_id: int) -> Notes:
+def _notes(connection: Connection, run_id: int, earlier: Notes) -> Notes:
+    """The run's notes. Those that have not changed are taken from `earlier`, to save memory."""
     query = (
         select(*records.c["id", "uuid", "key", "text", "meta", "source"], annotations.c.reading)
         .join(annotations)
@@ -90,6 +91,9 @@ def _notes(connection: Connection, run_id: int) -> Notes:
         reading = row.reading or {"meta": row.meta, "source": row.source}
         source = Source(**reading["source"])
         record = Record(row.text, id=row.key or row.uuid, meta=reading["meta"], source=source)
+        if row.id in earlier and earlier[row.id].record == record:
+            notes[row.id] = earlier[row.id]
+            continue
         identity = identity_of(record)
         notes[row.id] = IndexedNote(row.id, record, "", identity, None, time_order(record))
     return notes
