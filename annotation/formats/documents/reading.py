@@ -67,14 +67,13 @@ def _note(text_of: Callable[[File], str]) -> Reader:
                 count=lost,
             )
             file.warn(file.describe(cause))
-        if symbols.has_letters_for_boxes(text):
+        if (boxed := symbols.with_lost_boxes(text)) != text:
             cause = _(
                 "it seems to have tick boxes that became letters such as R and £, because their "
-                "font is missing. Unticked items will count as present. Read the original "
-                "document instead, or save it on a PC that has the Wingdings fonts"
+                "font is missing. They were read as boxes. Check them against the original"
             )
             file.warn(file.describe(cause))
-        return notes.read(file, text)
+        return notes.read(file, boxed)
 
     return read
 

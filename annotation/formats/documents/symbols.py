@@ -53,8 +53,15 @@ _FONTS = {
 _FONT_NAME = re.compile(
     r"(?:[a-z]{6}\+)?(symbol|wingdings[23]?|webdings)(?:mt|regular|bold|italic|identityh)*"
 )
-# Without their font, boxes are shown as these letters: £高血压, þ糖尿病, R无.
-_LETTER_FOR_BOX = re.compile(r"[£¨þý] ?[一-鿿]|[一-鿿] ?[£¨þý](?!\d)|(?:^|[\s：:])R[有无是否]")
+# Without their font, boxes are shown as these letters: £高血压, þ糖尿病. £20 is a price.
+_LETTER_FOR_BOX = re.compile(
+    r"[£¨þý](?= ?[一-鿿]|[A-Za-z]{1,5}[一-鿿]|\d型)|(?:(?<=[一-鿿])|(?<=[一-鿿] ))[£¨þý](?! ?\d)"
+)
+_BOX_OF_LETTER = {"£": UNTICKED, "¨": UNTICKED, "þ": TICKED, "ý": "☒"}
+# On a line with such boxes, a lone R is a ticked one, except in R波 and R 18次/分.
+_R_FOR_TICK = re.compile(
+    r"(?<![A-Za-z\d-])R(?= ?(?!波)[一-鿿]|\d型)|(?<=[一-鿿])R(?![\w:：波-]| +\d)", re.ASCII
+)
 
 # SYMBOL 109 \f "Symbol"
 _SYMBOL_FIELD = re.compile(r'SYMBOL\s+(\d{1,5})\b(?:.*?\\f\s*"([^"]*)")?', re.IGNORECASE)
@@ -123,9 +130,14 @@ def field_text(instruction: str) -> str | None:
     return None
 
 
-def has_letters_for_boxes(text: str) -> bool:
-    """Whether the text seems to have tick boxes that lost their font."""
-    return _LETTER_FOR_BOX.search(text) is not None
+def with_lost_boxes(text: str) -> str:
+    """The text with boxes in place of the letters that a missing font left of them."""
+
+    def restored(line: str) -> str:
+        boxed = _LETTER_FOR_BOX.sub(lambda letter: _BOX_OF_LETTER[letter[0]], line)
+        return line if boxed == line else _R_FOR_TICK.sub(TICKED, boxed)
+
+    return "\n".join(map(restored, text.split("\n")))
 
 
 def count_lost(text: str) -> int:

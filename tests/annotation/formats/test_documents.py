@@ -360,9 +360,11 @@ def test_a_pdfs_boxes_are_known_by_any_spelling_of_their_font(tmp_path, font):
     assert text_of(path) == "☑☐"
 
 
-def test_boxes_that_lost_their_font_get_a_warning(tmp_path, qapp):
+def test_boxes_that_lost_their_font_are_read_with_a_warning(tmp_path, qapp):
     warnings = []
-    read(pdf(tmp_path / "a.pdf", "既往：£哮喘 R贫血"), warn=warnings.append)
+    path = pdf(tmp_path / "a.pdf", "既往：£2型糖尿病 R贫血 £MR阳性，见R波，R18次。<p>发热£ 咳嗽R")
+    shown = "既往：☐2型糖尿病☑贫血☐MR阳性，见R波，R18次。\n发热☐咳嗽☑"
+    assert text_of(path, warn=warnings.append).replace(" ", "") == shown
     assert "letters such as R and £" in warnings[0]
     assert text_of(pdf(tmp_path / "b.pdf", "R波递增不良，自费£20")) == "R波递增不良，自费£20"
 
