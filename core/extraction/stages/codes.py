@@ -105,7 +105,7 @@ def _mark_operations(note: Note) -> None:
             if each is covering[0]:
                 each.attributes[OF_ITEM] = "all"
             elif start <= each.start and each.end <= end:
-                each.attributes[OF_ITEM] = "part"
+                each.attributes[OF_ITEM], each.code = "part", ""
 
 
 def models_spans(record: Record) -> list[Span]:
