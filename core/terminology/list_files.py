@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bingli.annotation.formats.inputs import Inputs
-from bingli.annotation.formats.layout import plain
+from bingli.annotation.formats.layout import known_names, plain
 from bingli.annotation.formats.lists import words
 from bingli.annotation.formats.options import Options
 from bingli.annotation.formats.read_report import Warn
@@ -115,7 +115,9 @@ def _columns(table: Table) -> Columns:
         return titled
     untitled = _by_content(table)
     if "name" not in titled.places:
-        return untitled
+        # Under titles such as 病案号 and 科室 stand patients, whose numbers may look like codes.
+        is_export = any(known_names(row) > 1 for row in table.head[: untitled.header_row])
+        return titled if is_export else untitled
     code = untitled.places.get("code")
     if code is None or code in titled.places.values():
         return titled
