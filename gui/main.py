@@ -1,5 +1,6 @@
 """The `bingli` entry point, which runs a command or opens the window."""
 
+import gc
 import io
 import multiprocessing
 import sys
@@ -10,6 +11,8 @@ from bingli.core.cli.app import COMMANDS, app
 
 def main() -> None:
     multiprocessing.freeze_support()
+    # An archive makes millions of small objects and few cycles, so Python may collect less often.
+    gc.set_threshold(50_000)
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream is None:
