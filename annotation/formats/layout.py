@@ -52,6 +52,9 @@ _ABOUT_A_DIAGNOSIS = re.compile(
     r"|病情|情况|转归|疗效|依据|意见|结论|经过|分析|计划|[人者号数量]\d*$"
     r"|date|time|type|doctor|physician|status|flag|seq|rank|count|(id|no|num|number)\d*$"
 )
+_OPERATION = re.compile(
+    r"(主要?|其他)?手术([及和与]?操作)?名称\d*|(operation|procedure|surgery)name\d*"
+)
 _DIFFERENTIAL = re.compile(r"鉴别|differential")
 # A code or a number: I10.x00, E11.401+G63.2* or 3.
 _CODE_CELL = re.compile(r"([A-Za-z]{0,3}\d[\dxX.]*[\s,;/+*，；、]*)++")
@@ -83,11 +86,16 @@ def _first(patterns: Iterable[str], names: Sequence[str]) -> str | None:
 
 
 def is_diagnosis(name: str) -> bool:
-    """Whether the column names diagnoses. It stays in the metadata even when it is searched."""
+    """Whether the column names diagnoses."""
     title = plain(name)
     return bool(_DIAGNOSIS.search(title)) and not (
         _CODE.search(title) or _ABOUT_A_DIAGNOSIS.search(title)
     )
+
+
+def lists_findings(name: str) -> bool:
+    """Whether the column names diagnoses or operations, and so is both searched and kept."""
+    return is_diagnosis(name) or bool(_OPERATION.fullmatch(plain(name)))
 
 
 def is_diagnosis_code(name: str) -> bool:
@@ -183,7 +191,7 @@ def propose(head: Rows, header_row: int | None = None) -> Layout:
 
 def _is_text(name: str, cells: list[str]) -> bool:
     cells = [cell for cell in cells if cell]
-    if is_diagnosis(name):
+    if lists_findings(name):
         named = [cell for cell in cells if not is_placeholder(cell)]
         codes = [cell for cell in named if _CODE_CELL.fullmatch(cell)]
         return 2 * len(codes) <= len(named) and not _DIFFERENTIAL.search(plain(name))

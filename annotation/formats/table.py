@@ -15,6 +15,7 @@ from bingli.annotation.formats.layout import (
     is_diagnosis_code,
     known_names,
     letter,
+    lists_findings,
     propose,
 )
 from bingli.annotation.formats.role_columns import RoleColumns
@@ -61,10 +62,10 @@ class Table:
         report = self.file.new_report(self.sheet)
         report.columns = list(layout.text_columns)
         names = column_names(self.head, layout.header_row)
-        diagnoses = {name for name in layout.text_columns if is_diagnosis(name)}
+        diagnoses = {name for name in layout.text_columns if lists_findings(name)}
         unsearched = [name for name in names if name not in layout.text_columns]
         report.diagnoses = list(filter(is_diagnosis, unsearched))
-        if not diagnoses:
+        if not any(map(is_diagnosis, diagnoses)):
             report.diagnosis_codes = list(filter(is_diagnosis_code, unsearched))
         checks = RoleColumns(partial(self.cells, layout), layout.date_order)
         table_source = Source(self.file.name, self.sheet).with_roles(layout.roles)
@@ -182,6 +183,6 @@ def _has_notes_header(sheet: spreadsheet.Sheet) -> bool:
     layout = propose(sheet.rows[:HEAD_ROWS])
     header = column_names(sheet.rows[:HEAD_ROWS], layout.header_row)
     # A sheet of diagnoses counts only if it names patients. Otherwise it is a code list.
-    has_notes = any(not is_diagnosis(name) for name in layout.text_columns)
+    has_notes = any(not lists_findings(name) for name in layout.text_columns)
     has_diagnoses = bool(layout.text_columns and layout.patient_column)
     return bool((has_notes or has_diagnoses) and known_names(header)) and not sheet.hidden

@@ -168,3 +168,9 @@ def test_half_a_character_is_located_once_the_encoding_is_named(tmp_path):
     path.write_bytes("住院号,主诉\n1,发热\n2,咳嗽".encode("gbk")[:-1] + b"\n3,\n")
     with pytest.raises(Problem, match="line 3: it is damaged here"):
         read(path, encoding="gb18030")
+
+
+def test_a_column_of_operations_is_searched_and_kept(tmp_path):
+    rows = [["病案号", "手术名称", "手术日期", "主诉"], ["A1", "胆囊切除术", "2024-03-05", "腹痛"]]
+    operation, note = read(write_csv(tmp_path / "a.csv", rows))
+    assert (operation.text, note.meta["手术名称"]) == ("胆囊切除术", "胆囊切除术")
