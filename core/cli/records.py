@@ -49,6 +49,8 @@ DictionaryOption = Annotated[Path | None, Option(help="A table of your own names
 
 
 class Rows(StrEnum):
+    """What one row of the findings table stands for."""
+
     PATIENT = "patient"
     VISIT = "visit"
 

@@ -18,10 +18,29 @@ SETTINGS = replace(PRESETS[Preset.COMPACT], head=Head.CRF, epochs=1, min_steps=0
 
 
 def written_notes(folder: str = "notes") -> list[Record]:
+    """The notes that the shipped models learned from. Only their entities are labelled."""
+    return _notes(folder, detailed=False)
+
+
+def detailed_notes() -> list[Record]:
+    """Further notes, in which every entity also has its assertion, and its site if it has one."""
+    return [
+        replace(
+            note,
+            spans=tuple(replace(s, assertion=s.assertion or "present") for s in note.spans or ()),
+        )
+        for note in _notes("notes", detailed=True)
+    ]
+
+
+def _notes(folder: str, *, detailed: bool) -> list[Record]:
+    paths = sorted((ASSETS / folder).glob("*.toml"))
+    files = (tomllib.loads(path.read_text(encoding="utf-8")) for path in paths)
     return [
         marked(note["text"].strip())
-        for path in sorted((ASSETS / folder).glob("*.toml"))
-        for note in tomllib.loads(path.read_text(encoding="utf-8"))["note"]
+        for file in files
+        if ("labelled" in file) == detailed
+        for note in file["note"]
     ]
 
 

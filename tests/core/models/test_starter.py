@@ -2,13 +2,14 @@ import pytest
 
 from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
-from bingli.annotation.spans import Span
+from bingli.annotation.schema import built_in
+from bingli.annotation.spans import ASSERTIONS, Span
 from bingli.core.models.dictionary.extractor import DictionaryExtractor
 from bingli.core.models.extractor import Device
 from bingli.core.models.loading import Shipped, load_extractor
 from bingli.core.models.starter.extractor import Starter
 from bingli.core.models.starter.network import STARTER_FOLDER
-from bingli.core.recipes.making import written_notes
+from bingli.core.recipes.making import detailed_notes, written_notes
 from bingli.core.recipes.starter import practice_corpus
 from bingli.core.terminology.dictionary import built_in_terms
 
@@ -42,3 +43,15 @@ def test_the_recipe_meets_nearly_every_term():
     assert not any(set(note.text) & set("[|]") for note in written_notes())
     met = {note.mention(span) for note in practice_corpus().train for span in note.spans}
     assert len(met & set(built_in_terms())) > 6000
+
+
+def test_the_detailed_notes_are_well_formed():
+    notes, types = detailed_notes(), built_in("cemr").names
+    assert len({note.text for note in (*notes, *written_notes())}) > 1500
+    for note in notes:
+        assert not set(note.text) & set("[|]")
+        for span in note.spans:
+            assert span.type in types
+            assert span.assertion in ASSERTIONS
+            assert set(span.attributes) <= {"site"}
+            assert span.attributes.get("site", "") in note.text
