@@ -26,6 +26,7 @@ _SPAN_COLUMNS = (
     'start, "end", type_id, assertion, confidence, extra, origin, number, cue, name, code, details'
 )
 _INSERT_SPAN = f"INSERT INTO spans (annotation_id, {_SPAN_COLUMNS}) VALUES (?{', ?' * 12})"
+_SpanRow = tuple[Any, ...]
 _ORIGINS = {origin.value: origin for origin in Origin}
 _ANNOTATION_COLUMNS = [column for column in annotations.c if column.name != "id"]
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -122,8 +123,13 @@ def write(
     layer_id: int,
     changes: Sequence[tuple[int, Status, Record]],
     versions: Mapping[int, str] | None = None,
+    *,
+    is_edit: bool = False,
 ) -> None:
-    """Give each record, by id, this status and that record's labelling, as its next revision."""
+    """Give each record, by id, this status and that record's labelling, as its next revision.
+
+    An edit changes few spans, so it leaves the rows of the others as they are.
+    """
     if not changes:
         return
     labellings = {id_: record.labelling for id_, _status, record in changes}
@@ -152,11 +158,16 @@ def write(
         rows,
     )
     predicted = {id_ for id_, _status, record in changes if record.model}
-    _write_spans(connection, layer_id, labellings, predicted)
+    _write_spans(connection, layer_id, labellings, predicted, is_edit=is_edit)
 
 
 def _write_spans(
-    connection: Connection, layer_id: int, labellings: Mapping[int, Labelling], predicted: set[int]
+    connection: Connection,
+    layer_id: int,
+    labellings: Mapping[int, Labelling],
+    predicted: set[int],
+    *,
+    is_edit: bool,
 ) -> None:
     examples = {span.type: span for each in labellings.values() for span in each.spans}
     type_ids = schemas.ids(connection, {name: span.role for name, span in examples.items()})
@@ -164,8 +175,7 @@ def _write_spans(
         annotations.c.layer_id == layer_id, annotations.c.record_id.in_(labellings)
     )
     owners = {row.record_id: row.id for row in connection.execute(changed)}
-    connection.execute(delete(spans).where(spans.c.annotation_id.in_(owners.values())))
-    rows = [
+    rows: list[_SpanRow] = [
         (
             owners[id_],
             span.start,
@@ -184,8 +194,33 @@ def _write_spans(
         for id_, labelling in labellings.items()
         for span in labelling.spans
     ]
+    if is_edit:
+        rows = _delete_all_but(connection, list(owners.values()), rows)
+    else:
+        connection.execute(delete(spans).where(spans.c.annotation_id.in_(owners.values())))
     if rows:
         connection.exec_driver_sql(_INSERT_SPAN, rows)
+
+
+def _delete_all_but(
+    connection: Connection, annotation_ids: list[int], wanted: list[_SpanRow]
+) -> list[_SpanRow]:
+    """Delete the annotations' spans that are not wanted. Return the wanted ones that are missing."""
+    stored = connection.exec_driver_sql(
+        f"SELECT id, annotation_id, {_SPAN_COLUMNS} FROM spans "
+        "WHERE annotation_id IN (SELECT value FROM json_each(?))",
+        (json.dumps(annotation_ids),),
+    )
+    missing = dict.fromkeys(wanted)
+    unwanted = []
+    for row in stored.all():
+        if row[1:] in missing:
+            del missing[row[1:]]
+        else:
+            unwanted.append(row[:1])
+    if unwanted:
+        connection.exec_driver_sql("DELETE FROM spans WHERE id = ?", unwanted)
+    return list(missing)
 
 
 def _details(span: Span) -> str:
@@ -197,7 +232,8 @@ def save(connection: Connection, layer_id: int, entries: Sequence[Entry], *, sta
     """Write these entries with their remarks. A person's own edit is `stamped` into the lineage."""
     stamp = secrets.token_hex(3) if stamped else ""
     for some in batched(entries, 500):
-        write(connection, layer_id, [(entry.id, entry.status, entry.record) for entry in some])
+        changes = [(entry.id, entry.status, entry.record) for entry in some]
+        write(connection, layer_id, changes, is_edit=True)
         its = (annotations.c.layer_id == layer_id) & (annotations.c.record_id == bindparam("of"))
         connection.execute(
             update(annotations).where(its),

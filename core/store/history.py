@@ -45,17 +45,7 @@ def edit(
         stored.save(connection, layer, [change.after for change in some], stamped=not schema)
     uuids = schemas.uuids(connection)
 
-    details: dict[str, Any] = {
-        "records": [
-            {
-                "layer": layer,
-                "id": after.id,
-                "undo": _difference(before, after, uuids),
-                "redo": _difference(after, before, uuids),
-            }
-            for layer, before, after in changes
-        ]
-    }
+    details: dict[str, Any] = {"records": [_both_sides(change, uuids) for change in changes]}
     if schema:
         guidelines.change_schema(connection, schema[1])
         details["schema"] = {"undo": schema[0], "redo": schema[1]}
@@ -71,25 +61,38 @@ def edit(
     )
 
 
-def _difference(entry: Entry, other: Entry, uuids: Mapping[str, str]) -> dict[str, Any]:
-    """Return what `entry` has and `other` lacks.
+def _both_sides(change: Change, uuids: Mapping[str, str]) -> dict[str, Any]:
+    """Return what only the entry before the change has, and what only the one after it has.
 
     Types are stored by UUID, since they can be renamed.
     """
-    ours, theirs = entry.record.labelling, other.record.labelling
-    unchanged = {
-        span.id for span in ours.spans if says_the_same(span, theirs.by_id.get(span.id, _NO_SPAN))
+    before, after = change.before.record.labelling, change.after.record.labelling
+    same_spans = {
+        span.id for span in before.spans if says_the_same(span, after.by_id.get(span.id, _NO_SPAN))
     }
+    changed_relations = set[Relation]()
+    if before.relations != after.relations:
+        changed_relations = set(before.relations) ^ set(after.relations)
+
+    def side(entry: Entry, ours: Labelling, theirs: Labelling) -> dict[str, Any]:
+        relations = [each for each in ours.relations if each in changed_relations]
+        return {
+            "status": entry.status,
+            "remarks": entry.remarks.as_json(),
+            "spans": [
+                asdict(replace(span, type=uuids[span.type], type_role=None))
+                for span in ours.spans
+                if span.id not in same_spans
+            ],
+            "relations": stored.relations_as_json(relations),
+            "labels": dict(ours.labels.items() - theirs.labels.items()),
+        }
+
     return {
-        "status": entry.status,
-        "remarks": entry.remarks.as_json(),
-        "spans": [
-            asdict(replace(span, type=uuids[span.type], type_role=None))
-            for span in ours.spans
-            if span.id not in unchanged
-        ],
-        "relations": stored.relations_as_json(sorted({*ours.relations} - {*theirs.relations})),
-        "labels": dict(ours.labels.items() - theirs.labels.items()),
+        "layer": change.layer_id,
+        "id": change.after.id,
+        "undo": side(change.before, before, after),
+        "redo": side(change.after, after, before),
     }
 
 
