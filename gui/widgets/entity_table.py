@@ -1,9 +1,11 @@
 """A note's entities as a table, whose selection follows the text's and leads it."""
 
+from collections.abc import Callable
+
 from bingli.annotation.language import _
 from bingli.annotation.spans import ASSERTION_NAMES, Span
 from bingli.core.terminology.coding.span_codes import PROPOSED_CODE, SEPARATOR
-from bingli.gui.widgets.tables import StyledCell, TableView
+from bingli.gui.widgets.tables import LazyRows, StyledCell, TableView
 from bingli.gui.widgets.text_view import TextView
 
 
@@ -19,6 +21,10 @@ def code_of(span: Span) -> str:
     if proposed := span.attributes.get(PROPOSED_CODE):
         parts.append(_("{code} (proposed)", code=proposed))
     return SEPARATOR.join(parts)
+
+
+def _confidence_of(span: Span) -> str:
+    return f"{span.confidence:.2f}" if span.confidence else ""
 
 
 class EntityTable(TableView):
@@ -37,20 +43,16 @@ class EntityTable(TableView):
         text, spans, schema = self._view.text, self._view.spans, self._view.schema
         suggested = self._view.suggested
         types = {kind.name: StyledCell(kind.label, kind.colour) for kind in schema.types}
-        columns: dict[str, list[str | StyledCell]] = {
-            _("Entity"): [StyledCell(text[s.start : s.end], faint=s in suggested) for s in spans],
-            _("Type"): [types[span.type] for span in spans],
+        columns: dict[str, Callable[[Span], str | StyledCell]] = {
+            _("Entity"): lambda s: StyledCell(text[s.start : s.end], faint=s in suggested),
+            _("Type"): lambda span: types[span.type],
         }
-        optional: dict[str, list[str | StyledCell]] = {
-            _("Assertion"): [assertion_of(span) for span in spans],
-            _("Code"): [code_of(span) for span in spans],
-            _("Confidence"): [
-                f"{span.confidence:.2f}" if span.confidence and not suggested else ""
-                for span in spans
-            ],
-        }
-        columns |= {title: cells for title, cells in optional.items() if any(cells)}
-        self.fill(list(columns), list(zip(*columns.values(), strict=True)))
+        optional = {_("Assertion"): assertion_of, _("Code"): code_of}
+        if not suggested:
+            optional[_("Confidence")] = _confidence_of
+        columns |= {title: cell for title, cell in optional.items() if any(map(cell, spans))}
+        rows = LazyRows(len(spans), lambda at: [cell(spans[at]) for cell in columns.values()])
+        self.fill(list(columns), rows)
         self._follow()
 
     def _follow(self) -> None:
