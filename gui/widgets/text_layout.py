@@ -95,8 +95,21 @@ class TextLayout:
         return self.box(self.line_of(offset), offset, offset)
 
     def offset_at(self, point: QPointF) -> int:
-        """The gap between characters that is nearest to the point."""
-        offset = self._offset(self.lines[self.line_at(point.y())].xToCursor(point.x()))
+        """The gap between characters that is nearest to the point.
+
+        At the right of a wrapped line, that is the gap with which the next line starts.
+        """
+        number = self.line_at(point.y())
+        offset, end = self.offset_in_line(number, point.x()), self.extent(number)[1]
+        if offset < end == self.beside(offset, 1) and not _BREAK.match(self._text, end - 1):
+            left, right = self.edges(number, offset, end)
+            if point.x() > (left + right) / 2:
+                return end
+        return offset
+
+    def offset_in_line(self, number: int, x: float) -> int:
+        """The nearest gap that is shown on this line, as the end of a wrapped line is not."""
+        offset = self._offset(self.lines[number].xToCursor(x))
         return offset - 1 if self._splits_line_end(offset) else offset
 
     def _splits_line_end(self, offset: int) -> bool:

@@ -31,6 +31,7 @@ from bingli.gui.widgets.tags import Tags
 from bingli.gui.widgets.text_layout import TextLayout
 
 MARGIN = 14
+_SIDEWAYS = (Qt.Key.Key_Left, Qt.Key.Key_Right)
 _CLAUSE = re.compile(r"[，,。；;：:、（(）)“”\s]+")
 
 
@@ -272,6 +273,7 @@ class TextView(QAbstractScrollArea):
             self.pick_detail(item)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        extending = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         if event.matches(QKeySequence.StandardKey.Copy):
             start, end = (
                 (self.current.start, self.current.end) if self.current else self.selection or (0, 0)
@@ -283,8 +285,10 @@ class TextView(QAbstractScrollArea):
             self.select(0, 0)
         elif event.matches(QKeySequence.StandardKey.MoveToEndOfDocument):
             self.select(len(self.text), len(self.text))
+        elif self.current and event.key() in _SIDEWAYS and not extending:
+            edge = self.current.end if event.key() == Qt.Key.Key_Right else self.current.start
+            self.select(edge, edge)
         elif (target := self._target(Qt.Key(event.key()))) is not None:
-            extending = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
             self.select(self._anchor if extending else target, target)
         else:
             super().keyPressEvent(event)
@@ -299,7 +303,7 @@ class TextView(QAbstractScrollArea):
                 number = max(
                     0, min(number + (1 if key == Qt.Key.Key_Down else -1), len(layout.tops) - 1)
                 )
-                return layout.offset_at(QPointF(layout.caret(cursor).x(), layout.tops[number]))
+                return layout.offset_in_line(number, layout.caret(cursor).x())
             case Qt.Key.Key_Home:
                 return layout.extent(number)[0]
             case Qt.Key.Key_End:
