@@ -91,8 +91,8 @@ class RelationsTab(_Tab):
         self.tails.chosen.connect(partial(self._change, "tails"))
         self._lay_out(
             _("To draw one, pick a span, press R, Tab to the other span, and press the key."),
-            (column(label(_("From"), "heading"), self.heads), 1),
-            (column(label(_("To"), "heading"), self.tails), 1),
+            (self.heads.headed(_("From")), 1),
+            (self.tails.headed(_("To")), 1),
         )
 
     def _titles(self) -> Sequence[str]:
@@ -135,7 +135,7 @@ class AttributesTab(_Tab):
         )
         if which == "attributes":
             advice = _("An attribute describes a span. With no values, it holds free text.")
-            types = column(label(_("For these types"), "heading"), self.types)
+            types = self.types.headed(_("For these types"))
             self._lay_out(advice, (values, 2), (types, 1))
         else:
             advice = _("A record label describes a whole note. With no values, it holds free text.")

@@ -3,10 +3,19 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QVBoxLayout,
+)
 
 from bingli.annotation.definitions import TypeNames
+from bingli.annotation.language import _
 from bingli.annotation.schema_draft import SchemaDraft
+from bingli.gui.widgets.basics import column, label, row
 from bingli.gui.widgets.tables import StyledCell, TableView
 
 
@@ -68,9 +77,16 @@ class TypeTicks(QListWidget):
         self._draft = draft
         self.setProperty("role", "boxed")
         self.itemChanged.connect(self._report)
+        self.every = QCheckBox(_("All types"))
+        self.every.clicked.connect(lambda ticked: self.chosen.emit(None if ticked else ()))
+
+    def headed(self, title: str) -> QVBoxLayout:
+        """This list under a title, with the box that ticks or unticks all of it."""
+        return column(row(label(title, "heading"), None, self.every), self)
 
     def show_types(self, handles: TypeNames) -> None:
         draft = self._draft
+        self.every.setChecked(handles is None)
         with QSignalBlocker(self):
             if self.count() != len(draft.types):
                 self.clear()
