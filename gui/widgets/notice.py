@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
@@ -25,6 +25,8 @@ class Notice(QFrame):
         self._text = QPlainTextEdit(readOnly=True)
         self._open = button(_("Open"), lambda: open_outside(self._file))
         close = button("", self.hide, "close", "quiet", _("Close"))
+        # A click must not take the focus, which would go to some other control when this hides.
+        close.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setLayout(row((self._text, 1), self._open, close, margin=4))
         self.hide()
 
