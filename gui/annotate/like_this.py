@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 from bingli.annotation.definitions import ASSERTION
 from bingli.annotation.labelling import Link
 from bingli.annotation.language import _
+from bingli.annotation.schema import Schema
 from bingli.annotation.spans import Span
 from bingli.core.operations.label_all import MOST_MATCHES, Match, find_matches, label_all
 from bingli.core.store.values import UNFINISHED
@@ -36,7 +37,7 @@ def _closing_first(mark: tuple[int, str]) -> tuple[int, bool]:
     return mark[0], mark[1] == "【"
 
 
-def _described(match: Match) -> str:
+def _described(match: Match, schema: Schema) -> str:
     entry, record = match.entry, match.entry.record
     parts = [_in_context(record.text, match.spans)]
     parts += [
@@ -48,9 +49,8 @@ def _described(match: Match) -> str:
     parts.append(title_of(record))
     if other := match.overlapping:
         values = (attribute_words(*pair) for pair in other.attributes.items())
-        parts.append(
-            _("labelled as {text}", text=" ".join([record.mention(other), other.type, *values]))
-        )
+        words = [record.mention(other), schema[other.type].label, *values]
+        parts.append(_("labelled as {text}", text=" ".join(words)))
     if match.is_rejected:
         parts.append(_("rejected"))
     if entry.status not in UNFINISHED:
@@ -61,13 +61,17 @@ def _described(match: Match) -> str:
 class LikeThisDialog(QDialog):
     """Lists the matches in their context, with those ticked that overrule nobody."""
 
-    def __init__(self, parent: QWidget, title: str, matches: Sequence[Match]) -> None:
+    def __init__(
+        self, parent: QWidget, title: str, matches: Sequence[Match], schema: Schema
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Label all like this"))
-        self.listed = Ticks((match, _described(match), match.is_safe) for match in matches)
+        self.listed = Ticks((match, _described(match, schema), match.is_safe) for match in matches)
         self.go = button("", self.accept, role="primary")
         self.go.setDefault(True)
         advice = [_("Space ticks or unticks a match. Enter labels the ticked ones.")]
+        if any(match.overlapping for match in matches):
+            advice.append(_("A place that has another label is not ticked until you tick it."))
         if len(matches) == MOST_MATCHES:
             advice.append(
                 _("These are the first {count}. Do it again for the rest.", count=MOST_MATCHES)
@@ -87,7 +91,9 @@ class LikeThisDialog(QDialog):
         self._count()
 
     def _count(self) -> None:
-        self.go.setText(_("Label {count}", count=len(self.listed.ticked)))
+        count = len(self.listed.ticked)
+        self.go.setText(_("Label {count}", count=count))
+        self.go.setEnabled(bool(count))
 
 
 def label_alike(page: Page, editor: Editor) -> None:
@@ -103,7 +109,7 @@ def label_alike(page: Page, editor: Editor) -> None:
     def offer(matches: list[Match]) -> None:
         if not matches:
             page.say([_("It is labelled everywhere that it occurs.")])
-        elif dialogs.ask(dialog := LikeThisDialog(page, title, matches)):
+        elif dialogs.ask(dialog := LikeThisDialog(page, title, matches, page.project.schema())):
             label_all(page.project, dialog.listed.ticked)
             editor.reload()
 

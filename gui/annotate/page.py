@@ -20,7 +20,7 @@ from bingli.gui import preferences
 from bingli.gui.annotate import files
 from bingli.gui.annotate.browser import Browser
 from bingli.gui.annotate.detail_panel import AttributeButtons, ValueButtons
-from bingli.gui.annotate.hints import hint_for
+from bingli.gui.annotate.hints import hint_for, step_in_words
 from bingli.gui.annotate.like_this import label_alike
 from bingli.gui.annotate.note_tabs import NoteTabs
 from bingli.gui.annotate.schema.dialog import SchemaEditor
@@ -186,6 +186,7 @@ class AnnotatePage(Page):
         self.view.customContextMenuRequested.connect(self._offer)
         self.suggestions.ranking = self.browser.useful.isChecked()
         self.suggester.switched.connect(self._open_anew)
+        self.suggester.switched.connect(self.view.setFocus)
         self.suggester.failed.connect(lambda message: self.notice.say([message]))
         self._staying.timeout.connect(self.leave)
 
@@ -346,9 +347,12 @@ class AnnotatePage(Page):
         """The record that changes is brought into sight, whatever the search."""
         if not self.project.has_step(self.project.gold, stack):
             return
-        if record_id := self.project.step(self.project.gold, stack).only_record:
+        changes = self.project.step(self.project.gold, stack)
+        if record_id := changes.only_record:
             self.browser.reveal(record_id)
             self.view.reload()
+        else:
+            self.say([step_in_words(changes, stack)])
 
     def _edit_schema(self) -> None:
         dialog = SchemaEditor(self, self._schema, self.project.label_counts())

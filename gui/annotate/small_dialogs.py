@@ -35,7 +35,7 @@ class UndecidedDialog(QDialog):
         self.accepts_all = False
         self.accept_all = button(_("Accept all {count}", count=count) + "  (A)", self._accept_all)
         self.go = button(_("Leave them out") + "  (Delete)", self.accept)
-        back = button(_("Back") + "  (Esc)", self.reject, role="primary")
+        back = button(_("Go back") + "  (Esc)", self.reject, role="primary")
         back.setDefault(True)
         Command("", ("A",), self.accept_all.click, repeats=False).on(self)
         Command("", ("Del", "Backspace"), self.go.click, repeats=False).on(self)

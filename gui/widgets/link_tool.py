@@ -67,7 +67,8 @@ class LinkTool(QObject):
         if linking := view.linking:
             if not linking.target:
                 return _("No relation type joins this span to another here · Esc goes back")
-            ends = (view.text[s.start : s.end] for s in (linking.source, linking.target))
+            head, tail, _type = [*linking.choices, *linking.existing][0]
+            ends = (view.text[span.start : span.end] for span in (head, tail))
             parts = [" → ".join(shortened(end, LONGEST_VALUE) for end in ends)]
             parts += [f"[{key}] {link.type}" for key, link in self._keyed(linking.choices)]
             if linking.existing:

@@ -3,7 +3,7 @@ from itertools import combinations
 
 import pytest
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QPushButton
 
 from bingli.annotation.definitions import (
     ASSERTION_TYPE,
@@ -19,6 +19,8 @@ from bingli.annotation.schema import KEYS, built_in
 from bingli.annotation.spans import Span
 from bingli.core.store.project import Project
 from bingli.core.store.values import Status
+from bingli.gui.annotate.hints import hint_for
+from bingli.gui.annotate.schema.definition_tabs import RelationsTab
 from bingli.gui.start import SchemaDialog
 from tests.support import write
 
@@ -328,3 +330,61 @@ def test_unknown_assertions_are_mapped_before_an_import(person, project, tmp_pat
     person.drop(page, path)
     person.wait()
     assert attributes(page, 1) == {"咳嗽": {"assertion": "absent", "Assertion": "存疑"}}
+
+
+def test_the_last_character_of_a_wrapped_line_can_be_selected(person, open_notes):
+    view = open_notes("咳嗽伴发热" * 30).view
+    end = next(at for at in range(150) if view.point_of(at).y() > view.point_of(0).y())
+    person.press("Shift+End")
+    assert view.selection == (0, end)
+    inside = view.point_of(end - 2).toPoint()
+    edge = (2 * view.point_of(end - 1) - view.point_of(end - 2)).toPoint()
+    for first, last in ((inside, edge), (edge, inside)):
+        person.qtbot.mousePress(view.viewport(), LEFT, pos=first)
+        person.qtbot.mouseMove(view.viewport(), last)
+        person.qtbot.mouseRelease(view.viewport(), LEFT, pos=last)
+        assert view.selection == (end - 2, end)
+
+
+def test_an_arrow_leaves_a_picked_span_at_its_edge(person, open_notes):
+    page = open_notes("予[顺铂|Med]40mg静滴")
+    person.press("Tab", "Right", *["Shift+Right"] * 4)
+    assert page.view.selection == (3, 7)
+    person.press("Tab", "Left")
+    assert page.view.caret == 1
+
+
+def test_the_keys_still_label_after_a_notice_is_closed(person, open_notes):
+    page = open_notes(NOTE)
+    page.say(["Done."])
+    person.click(page.notice.findChildren(QPushButton)[-1])
+    assert page.notice.isHidden()
+    assert page.view.hasFocus()
+
+
+def test_undoing_a_change_of_schema_says_so(person, open_notes):
+    page = open_notes(NOTE)
+
+    def add_a_relation(dialog):
+        tab = dialog.findChild(RelationsTab)
+        tab.add.click()
+        for ticks, at in ((tab.heads, 1), (tab.tails, 0)):
+            ticks.every.click()
+            ticks.item(at).setCheckState(Qt.CheckState.Checked)
+        dialog.go.click()
+
+    person.in_dialog = add_a_relation
+    person.click(page.edit_types)
+    added = page.project.schema().relations[-1]
+    assert (added.heads, added.tails) == (("Sym",), ("Dis",))
+    person.click(page.undo)
+    assert page.notice.text == "Undone: a change to the types or the guideline"
+
+
+def test_the_hint_gives_a_relations_direction_and_says_when_it_no_longer_fits(person, open_notes):
+    page = open_notes("予[顺铂|Med][40mg|Dose]")
+    person.press("Tab", "Tab", "R")
+    assert hint_for(page.view).startswith("顺铂 → 40mg")
+    person.press("Space", "2")
+    assert links(page) == [("顺铂", "剂量", "40mg")]
+    assert "剂量 does not join these types" in hint_for(page.view)
