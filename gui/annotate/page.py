@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtGui import QAction
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QStackedWidget
 
 from bingli.annotation.language import _
@@ -16,15 +15,15 @@ from bingli.core.store.changes import Changes
 from bingli.core.store.history import Stack
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Remarks, Status
-from bingli.gui import preferences
 from bingli.gui.annotate import files
 from bingli.gui.annotate.browser import Browser
 from bingli.gui.annotate.detail_panel import AttributeButtons, ValueButtons
 from bingli.gui.annotate.hints import hint_for, step_in_words
+from bingli.gui.annotate.keys import PageKeys
 from bingli.gui.annotate.like_this import label_alike
 from bingli.gui.annotate.note_tabs import NoteTabs
 from bingli.gui.annotate.schema.dialog import SchemaEditor
-from bingli.gui.annotate.small_dialogs import CommentDialog, KeysDialog, UndecidedDialog
+from bingli.gui.annotate.small_dialogs import CommentDialog, UndecidedDialog
 from bingli.gui.annotate.suggester import Suggester
 from bingli.gui.coding.span_dialog import code_picked_span
 from bingli.gui.widgets import dialogs
@@ -84,23 +83,18 @@ class AnnotatePage(Page):
         self._staying = QTimer(self, singleShot=True, interval=2000)
         self._left_at: int | None = project.setting("position")
         self.setFocusProxy(self.view)
+        actions = [command.on(self) for command in self._record_commands()]
+        self.erasing = ErasingCommands(self, self.view, self.records, self._open_anew)
+        self._keys = PageKeys(self, self.view, self.browser, [*actions, *self.erasing.actions])
         self._build()
-        self._declare_commands()
         self._connect()
-        self._resize(0, 0)
 
     @property
     def entry(self) -> Entry | None:
         return self.view.entry
 
     def _build(self) -> None:
-        more = button(
-            "",
-            lambda: self._offer(QPoint(self.view.width() - 240, 0)),
-            "dots-vertical",
-            "quiet",
-            _("More…"),
-        )
+        more = button("", self._keys.offer_at_top, "dots-vertical", "quiet", _("More…"))
         above = (self.undo, self.redo, more, self.reopen, self.finish)
         below = (self.accept, self.delete, self.accept_all)
         for tool in (*above, *below):
@@ -140,17 +134,13 @@ class AnnotatePage(Page):
         )
         ways = menu(self, chosen, folder, hidden)
         self.importing = button(_("Import…"), ways, "tray-arrow-down")
-        keys = button("", self._show_keys, "keyboard-outline", "quiet", _("Keys") + " (F1)")
+        keys = button("", self._keys.show_list, "keyboard-outline", "quiet", _("Keys") + " (F1)")
         tools = [label(_("Suggestions")), self.suggester, keys, self.importing, self.export_button]
         self.lay_out([None, *tools], self._body)
 
-    def _declare_commands(self) -> None:
-        view, records = self.view, self.records
-
-        def on_page(*commands: Command) -> list[QAction]:
-            return [command.on(self) for command in commands]
-
-        self._record_actions = on_page(
+    def _record_commands(self) -> list[Command]:
+        view = self.view
+        return [
             Command(_("Accept all suggestions"), ("A",), view.accept_all),
             Command(_("Label all like this"), ("L",), partial(label_alike, self, view)),
             Command(_("Code…"), ("C",), partial(code_picked_span, self, view)),
@@ -160,21 +150,7 @@ class AnnotatePage(Page):
             Command(_("Reopen"), ("Ctrl+Shift+Return",), self.reopen.click),
             Command(_("Undo"), ("Ctrl+Z",), partial(self._step, "undo")),
             Command(_("Redo"), ("Ctrl+Y", "Ctrl+Shift+Z"), partial(self._step, "redo")),
-        )
-        self.erasing = ErasingCommands(self, view, records, self._open_anew)
-        self._record_actions += self.erasing.actions
-        self._size_actions = on_page(
-            Command(_("Larger text"), ("Ctrl+=", "Ctrl++"), partial(self._resize, 0.15, 0)),
-            Command(_("Smaller text"), ("Ctrl+-",), partial(self._resize, -0.15, 0)),
-            Command(_("Wider spacing"), ("Ctrl+]",), partial(self._resize, 0, 4)),
-            Command(_("Narrower spacing"), ("Ctrl+[",), partial(self._resize, 0, -4)),
-        )
-        self._moving_actions = on_page(
-            Command(_("Next record"), ("Ctrl+Down",), partial(records.move_by, 1)),
-            Command(_("Previous record"), ("Ctrl+Up",), partial(records.move_by, -1)),
-            Command(_("Search"), ("Ctrl+F",), self.browser.search.setFocus),
-            Command(_("Keys"), ("F1", "?"), self._show_keys),
-        )
+        ]
 
     def _connect(self) -> None:
         self.browser.search.returnPressed.connect(self.view.setFocus)
@@ -183,7 +159,6 @@ class AnnotatePage(Page):
         self.records.clicked.connect(lambda: self.view.setFocus())
         self.view.changed.connect(self._show_state)
         self.view.picked.connect(self._show_selection)
-        self.view.customContextMenuRequested.connect(self._offer)
         self.suggestions.ranking = self.browser.useful.isChecked()
         self.suggester.switched.connect(self._open_anew)
         self.suggester.switched.connect(self.view.setFocus)
@@ -270,35 +245,6 @@ class AnnotatePage(Page):
         self.delete.setText(" " + (_("Reject") if is_suggestion else _("Delete")))
         self.accept.setEnabled(is_suggestion)
         self._hint.setText(hint_for(view))
-
-    def _offer(self, point: QPoint) -> None:
-        choices = self.view.choices()
-        choices.addActions(self._record_actions)
-        choices.addMenu(_("Text size")).addActions(self._size_actions)
-        choices.popup(self.view.mapToGlobal(point))
-
-    def _show_keys(self) -> None:
-        view = self.view
-        actions = [
-            *view.commands.moving,
-            *self._moving_actions,
-            *self.types.type_actions,
-            *view.commands.deciding,
-            *view.commands.edges,
-            view.commands.relate,
-            *view.attribute_keys.actions,
-            *view.label_keys.actions,
-            *self._record_actions,
-            *self._size_actions,
-        ]
-        dialogs.ask(KeysDialog(self, actions))
-
-    def _resize(self, scale: float, gap: int) -> None:
-        scale = min(max(float(preferences.recall("text_scale") or 1.35) + scale, 0.9), 3)
-        gap = min(max(int(preferences.recall("text_gap") or 3) + gap, -1), 43)
-        preferences.remember("text_scale", str(scale))
-        preferences.remember("text_gap", str(gap))
-        self.view.set_size(scale, gap)
 
     # Editing
 
