@@ -205,7 +205,7 @@ def _write_spans(
 def _delete_all_but(
     connection: Connection, annotation_ids: list[int], wanted: list[_SpanRow]
 ) -> list[_SpanRow]:
-    """Delete the annotations' spans that are not wanted. Return the wanted ones that are missing."""
+    """Delete the annotations' spans that are not wanted. Return the wanted ones they lack."""
     stored = connection.exec_driver_sql(
         f"SELECT id, annotation_id, {_SPAN_COLUMNS} FROM spans "
         "WHERE annotation_id IN (SELECT value FROM json_each(?))",
