@@ -25,8 +25,10 @@ _PATIENT = (
     r"patient",
 )
 _DATE = (
+    # The day of writing comes first, since all the notes of a stay share the day of admission.
+    r"(病程)?(记录|书写)(日期|时间)|(note|record|chart)(date|time)",
     r"(入院|就诊)(日期|时间)|(admission|admit|visit)(date|time)",
-    r"(记录|书写|检查|报告)?(日期|时间)|(note|record)?(date|time)",
+    r"(检查|报告)?(日期|时间)|date|time",
     r"(?!.*(出生|导出|打印|birth)).*(日期|时间|date)",
 )
 _NOTES = re.compile(

@@ -181,3 +181,14 @@ def test_the_reference_cases(tmp_path, model):
     for case, row in zip(cases, sheet(book, "Findings"), strict=True):
         cell = "" if row[case["variable"]] is None else str(row[case["variable"]])
         assert cell.removesuffix(" 00:00:00") in (case["value"] or "").split(" or "), case
+
+
+def test_a_later_note_of_one_admission_is_outside_a_window_around_admission(tmp_path):
+    rows = [
+        ["病案号", "入院日期", "记录日期", "现病史"],
+        ["01", "2024-03-01", "2024-03-01", "无不适。"],
+        ["01", "2024-03-01", "2024-06-10", "CEA 7.0ng/ml。"],
+    ]
+    window = [["变量", "基准日期", "截止天"], ["首次CEA", "入院日期", "7"]]
+    book, _said = extract(tmp_path, rows=rows, definitions=window)
+    assert sheet(book, "Findings")[0]["首次CEA"] is None
