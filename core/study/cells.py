@@ -51,6 +51,7 @@ SUSPECTED = "suspected"
 HINTED = "hinted"
 NARROWER = "narrower"
 BY_SITE = "by site"
+STOPPED = "stopped"
 ODD_UNIT = "unit"
 IMPOSSIBLE = "impossible"
 
@@ -69,6 +70,7 @@ _REASONS = {
     HINTED: N_("Nothing was counted, but the text has a word that suggests it."),
     NARROWER: N_("The note denies something like it, which was not counted."),
     BY_SITE: N_("It rests on a body site that is named apart from the finding."),
+    STOPPED: N_("The notes say only that it was stopped or not tolerated."),
     SUSPECTED: N_("The note only suspects it."),
     DENIED_TOO: N_("It is both stated and denied."),
 }
@@ -76,7 +78,7 @@ _REASONS = {
 _URGENCY = (
     *(OLD_ANSWER, NEW_NOTES, SHARED_ANSWER, IMPOSSIBLE, ODD_UNIT, UNREADABLE, UNCOUNTED, NARROWER),
     *(BY_SITE, HINTED, SUSPECTED, PROPOSED_CODE, CONFLICT, None, UNDATED, PARTIAL_DATE, DENIED_TOO),
-    *(ACROSS_COMMA, LIMIT, UNCERTAIN_INPUT),
+    *(STOPPED, ACROSS_COMMA, LIMIT, UNCERTAIN_INPUT),
 )
 
 

@@ -8,7 +8,7 @@ from functools import cache
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.text import fold
-from bingli.core.study.cells import SUSPECTED, Candidate, CellValue, Code
+from bingli.core.study.cells import STOPPED, SUSPECTED, Candidate, CellValue, Code
 from bingli.core.study.index import Notes, Reading, ResultIndex
 from bingli.core.study.variables import ValueType, Variable
 
@@ -73,14 +73,22 @@ class Finder(ABC):
         """What it says of the patient, if anything."""
         if reading.doubt == NOT_KNOWN:
             return None
-        if reading.assertion == "past" and not self.variable.history:
+        if not self.variable.history and (reading.assertion == "past" or self._is_over(reading)):
             return None
         return _CODES.get(reading.assertion)
+
+    def _is_over(self, reading: Reading) -> bool:
+        """Whether it is a drug that was stopped, for a variable that does not ask about that."""
+        if "stopped" not in reading.attributes or self.variable.attribute == "stopped":
+            return False
+        return not any(parse_condition(each)[0] == "stopped" for each in self.variable.only)
 
     def counted(self, reading: Reading, value: CellValue, doubt: str = "") -> tuple[CellValue, str]:
         """The value and its doubt, once the assertion is allowed for."""
         code = self.code(reading)
         if self.variable.type is ValueType.YES_NO:
+            if code is Code.YES and self._is_over(reading) and "cycles" not in reading.attributes:
+                return code, reading.doubt or STOPPED
             return code, "" if reading.doubt == NOT_KNOWN else reading.doubt
         if code in (None, Code.DENIED):
             return None, ""

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from bingli.annotation.dates import Date
@@ -146,3 +148,15 @@ def test_formulas(formula, values, kind, cell):
 def test_a_formula_can_only_calculate(formula):
     with pytest.raises(Problem, match="cannot be read"):
         compile_formula(formula)
+
+
+def test_denying_attacks_denies_the_finding():
+    assert cells_of("低血糖", "无[低血糖发作|Dis]。", "无[低血糖昏迷|Dis]。") == ["0", "9"]
+
+
+def test_a_stopped_drug_is_flagged_and_is_history():
+    notes = ("已停用[阿卡波糖|Med]。", "对[阿卡波糖|Med]不耐受。", "口服[阿卡波糖|Med]。")
+    ever = variable("x", "阿卡波糖", type_group="treatment")
+    assert cells_of(ever, *notes) == ["1?stopped", "1?stopped", "1"]
+    assert cells_of(replace(ever, history=False), *notes) == ["9", "9", "1"]
+    assert cells_of(replace(ever, only=("stopped=yes",)), *notes) == ["1", "1", "9"]
