@@ -50,7 +50,7 @@ def write_study(
         for each in Language:
             with in_language(each):
                 paragraphs.append([methods_paragraph(table)])
-        book.table(_("Methods"), [Column(_("Methods"), 140, wrap=True)], lambda: paragraphs)
+        book.table(_("Methods"), [Column(_("Methods"), 110, wrap=True)], lambda: paragraphs)
     if Sheet.CORRECTIONS in chosen:
         titles = [_("Row of"), _("Corrected variable"), _("Automatic value"), _("Answer")]
         titles += [_("Answered at"), _("State")]

@@ -1,5 +1,6 @@
 """A paragraph for a paper's methods, which states only what was done and measured."""
 
+from collections import Counter
 from collections.abc import Iterator
 from importlib.metadata import version
 
@@ -7,7 +8,7 @@ from bingli.annotation.language import _
 from bingli.core.models.loading import model_label
 from bingli.core.study.sampling import sample_reports
 from bingli.core.study.table import StudyTable
-from bingli.core.study.variables import ValueType
+from bingli.core.study.variables import ValueSource, ValueType
 
 
 def methods_paragraph(table: StudyTable) -> str:
@@ -31,6 +32,7 @@ def _sentences(table: StudyTable) -> Iterator[str]:
         unit=unit,
         version=version("bingli"),
     )
+    yield from _sources(table)
     yield _(
         "Entities came from: {models}. Rules then read whether each was present, denied or "
         "suspected, and read values and dates. The codebook defines every variable.",
@@ -38,8 +40,9 @@ def _sentences(table: StudyTable) -> Iterator[str]:
     )
     if any(variable.type is ValueType.YES_NO for variable in table.variables):
         yield _(
-            "Yes/no variables were coded as present, suspected, denied or not mentioned. Not "
-            "mentioned was not taken to mean absent."
+            "Yes/no variables were coded as present, suspected, denied or not mentioned. A history "
+            "counted as present unless the codebook says otherwise. Not mentioned was not taken "
+            "to mean absent."
         )
     if study.criteria:
         yield _(
@@ -48,15 +51,45 @@ def _sentences(table: StudyTable) -> Iterator[str]:
             count=len(table.included),
             unit=unit,
         )
+    if any(step.missing for step in table.flow):
+        yield _(
+            "Those who lacked a value for a criterion were removed by an inclusion criterion, and "
+            "kept by an exclusion criterion."
+        )
+    if undecided := sum(each.same_person is None for each in table.rows.conflicts):
+        yield _(
+            "Unresolved conflicts between numbers and identities ({count}) were counted as "
+            "different people.",
+            count=undecided,
+        )
     yield _review(table)
     reports = list(sample_reports(table))
     yield from reports
     if reports:
         yield _(
-            "The intervals combine the Wilson limits of each group, and apply to its unread cells."
+            "These figures are for the automatic values before correction, in the table as it was "
+            "at the draw. The intervals combine the Wilson limits of each group, and apply to its "
+            "unread cells."
         )
     else:
         yield _("Accuracy was not measured on a sample of these records.")
+
+
+def _sources(table: StudyTable) -> Iterator[str]:
+    columns = dict.fromkeys(filter(None, (note.record.source.column for note in table.index.notes)))
+    if len(columns) > 1:
+        yield _(
+            "Each filled cell of these columns counted as one text: {columns}.",
+            columns=", ".join(columns),
+        )
+    sources = Counter(variable.source for variable in table.variables)
+    if sources[ValueSource.COLUMN] or sources[ValueSource.FORMULA]:
+        yield _(
+            "Of the variables, {copied} came from the export's own columns and {computed} from "
+            "formulas.",
+            copied=sources[ValueSource.COLUMN],
+            computed=sources[ValueSource.FORMULA],
+        )
 
 
 def _review(table: StudyTable) -> str:
@@ -73,14 +106,14 @@ def _review(table: StudyTable) -> str:
     total = len(included) * len(table.variables)
     if not reviewed:
         return _(
-            "None of the {total} cells was reviewed by a person, and {flagged} are flagged as "
+            "None of the {total} cells was reviewed by a person, and {flagged} remained flagged as "
             "uncertain.",
             total=total,
             flagged=flagged,
         )
     return _(
         "Of the {total} cells, a person reviewed {reviewed} and changed {changed}, and {flagged} "
-        "are still flagged as uncertain.",
+        "remained flagged as uncertain.",
         total=total,
         reviewed=reviewed,
         changed=changed,

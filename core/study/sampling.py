@@ -100,9 +100,11 @@ class _Group(NamedTuple):
         return self._replace(hits=self.read - self.hits)
 
 
-def _interval(estimate: float, low: float, high: float) -> str:
-    if low == high:
+def _interval(groups: Sequence[_Group], estimate: float, low: float, high: float) -> str:
+    if all(group.read == group.size for group in groups):
         return _("{share:.1%} (every cell that bears on it was read)", share=estimate)
+    if low == high:
+        return _("{share:.1%} (by necessity, since one group is empty)", share=estimate)
     return _("{share:.1%} (95% CI {low:.1%}–{high:.1%})", share=estimate, low=low, high=high)
 
 
@@ -112,7 +114,7 @@ def _ratio(right: _Group, wrong: _Group) -> str:
     if not good + bad:
         return _("not known yet")
     low = good_low / (good_low + bad_high) if good_low else 0
-    return _interval(good / (good + bad), low, good_high / (good_high + bad_low))
+    return _interval((right, wrong), good / (good + bad), low, good_high / (good_high + bad_low))
 
 
 def sample_reports(table: StudyTable) -> Iterator[str]:
@@ -198,4 +200,4 @@ def _mean(groups: Sequence[_Group]) -> str:
     if not (total := sum(group.size for group in groups)):
         return _("not known yet")
     parts = zip(*(group.estimates() for group in groups), strict=True)
-    return _interval(*(sum(part) / total for part in parts))
+    return _interval(groups, *(sum(part) / total for part in parts))

@@ -157,3 +157,21 @@ def test_a_sample_of_numbers_ignores_cells_that_were_chosen():
     [report] = sample_reports(made.with_study(replace(made.study, corrections=answers)))
     assert "right in 50.0% (every cell that bears on it was read)" in report
     assert "all cells were right in 66.7%" in report
+
+
+def test_a_small_sample_never_claims_that_every_cell_was_read():
+    made = table(patients(*["[发热|Sym]"] * 9), FEVER)
+    sampler = Sampler(made, ["发热"], Random(1))
+    answers = tuple(sampler.answer(*sampler.draw(), code) for code in (Code.YES, Code.DENIED))
+    [report] = sample_reports(made.with_study(replace(made.study, corrections=answers)))
+    assert "every cell" not in report
+    assert "sensitivity was 100.0% (by necessity" in report
+
+
+def test_the_methods_say_what_was_copied_missing_or_unresolved():
+    notes = [note("体重50kg", 姓名="赵甲", 年龄="60"), note("可", 姓名="钱乙", 年龄="")]
+    made = table(notes, "年龄", "BMI", criteria=(Criterion("[年龄] < 18", excludes=True),))
+    paragraph = methods_paragraph(made)
+    assert "1 came from the export's own columns and 1 from formulas" in paragraph
+    assert "kept by an exclusion criterion" in paragraph
+    assert "Unresolved conflicts between numbers and identities (1)" in paragraph
