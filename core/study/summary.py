@@ -1,8 +1,10 @@
 """Describing variables: the distribution of one, and Table 1."""
 
+import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import NamedTuple
 
 from bingli.annotation.dates import Date
@@ -64,7 +66,8 @@ def table_one(
 def table_one_remarks() -> str:
     return _(
         "Percentages of yes/no variables are of all rows, and those of other variables are of the "
-        "rows that have a value. Not mentioned does not mean absent."
+        "rows that have a value. Not mentioned does not mean absent. Quartiles are those of R "
+        "and of Excel's QUARTILE.INC, and SPSS may differ slightly."
     )
 
 
@@ -91,8 +94,9 @@ def describe(
     if kind is ValueType.NUMBER:
         numbers = [[value for value in group if isinstance(value, int | float)] for group in known]
         yield [f"{name} ({column.unit})" if column.unit else name, *blanks]
-        yield ["    " + _("Mean (SD)"), *map(_mean, numbers)]
-        yield ["    " + _("Median [Q1, Q3]"), *map(_median, numbers)]
+        decimals = _decimals(numbers[0])
+        yield ["    " + _("Mean (SD)"), *(_mean(each, decimals) for each in numbers)]
+        yield ["    " + _("Median [Q1, Q3]"), *(_median(each, decimals) for each in numbers)]
     elif kind is ValueType.DATE:
         dates = [[value for value in group if isinstance(value, Date)] for group in known]
         ranges = (f"{min(each).iso} ~ {max(each).iso}" if each else "" for each in dates)
@@ -132,26 +136,35 @@ def _percentages(
 ) -> Iterator[str]:
     for count, group in zip(counts, groups, strict=True):
         number = count[level]
-        yield f"{number} ({100 * number / len(group):.1f})" if group else "0"
+        yield f"{number} ({_figure(100 * number / len(group))})" if group else "0"
 
 
-def _figure(number: float) -> str:
-    return f"{number:.1f}" if abs(number) >= 10 or not number else f"{number:.3g}"
+def _decimals(numbers: Sequence[float]) -> int:
+    """One number of decimals for all of a variable's figures, to give about three digits."""
+    size = statistics.fmean(map(abs, numbers)) if numbers else 0
+    return max(1, 2 - math.floor(math.log10(size))) if size else 1
 
 
-def _mean(numbers: Sequence[float]) -> str:
+def _figure(number: float, decimals: int = 1) -> str:
+    """A half is rounded up, as Excel and SPSS do it."""
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{Decimal(f'{number:.12g}'):.{decimals}f}"
+
+
+def _mean(numbers: Sequence[float], decimals: int) -> str:
     if len(numbers) < 2:
-        return _figure(numbers[0]) if numbers else ""
+        return _figure(numbers[0], decimals) if numbers else ""
     mean = statistics.fmean(numbers)
     variance = sum((number - mean) ** 2 for number in numbers) / (len(numbers) - 1)
-    return f"{_figure(mean)} ({_figure(variance**0.5)})"
+    return f"{_figure(mean, decimals)} ({_figure(variance**0.5, decimals)})"
 
 
-def _median(numbers: Sequence[float]) -> str:
+def _median(numbers: Sequence[float], decimals: int) -> str:
     """The quartiles are those that R gives by default."""
     if len(numbers) < 2:
-        return _mean(numbers)
-    first, median, third = map(_figure, statistics.quantiles(numbers, method="inclusive"))
+        return _mean(numbers, decimals)
+    quartiles = statistics.quantiles(numbers, method="inclusive")
+    first, median, third = (_figure(each, decimals) for each in quartiles)
     return f"{median} [{first}, {third}]"
 
 

@@ -117,7 +117,7 @@ def test_table_one_by_a_variable_with_missing_counts():
     assert [row[1:] for row in described.rows] == [
         ["4", "3", "1"],
         ["", "", ""],
-        ["63.3 (15.3)", "55.0 (7.07)", "80.0"],
+        ["63.3 (15.3)", "55.0 (7.1)", "80.0"],
         ["60.0 [55.0, 70.0]", "55.0 [52.5, 57.5]", "80.0"],
         ["1", "1", "0"],
     ]
@@ -175,3 +175,10 @@ def test_the_methods_say_what_was_copied_missing_or_unresolved():
     assert "1 came from the export's own columns and 1 from formulas" in paragraph
     assert "kept by an exclusion criterion" in paragraph
     assert "Unresolved conflicts between numbers and identities (1)" in paragraph
+
+
+def test_table_one_keeps_one_number_of_decimals_and_rounds_halves_up():
+    made = table(patients("CEA 7.0ng/ml", "CEA 7.5ng/ml", "CEA 8ng/ml", "CEA 9.5ng/ml"), "首次CEA")
+    assert [row[1] for row in table_one(made).rows[2:4]] == ["8.00 (1.08)", "7.75 [7.38, 8.38]"]
+    made = table(patients("体重68kg", "体重75kg"), "体重")
+    assert table_one(made).rows[3][1] == "71.5 [69.8, 73.3]"
