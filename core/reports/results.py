@@ -1,6 +1,6 @@
 """The workbook of results: a study's sheets, then entities, records and a summary."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import BinaryIO
 
 from bingli.annotation.formats.read_report import ReadReport
@@ -38,14 +38,19 @@ def write_results(
     progress: Progress,
     table: StudyTable | None = None,
 ) -> None:
-    """A record with no text is left out. `reports` is called once the records have been read.
+    """A record with no text, or whose row the criteria remove, is left out.
+
+    `reports` is called once the records have been read.
 
     If the study's `table` of these records is at hand, it is not built a second time.
     """
     choices = study.workbook if study else WorkbookChoices(identifying_columns=True)
     counts, index = RecordCounts(), ResultIndex()
     source = SourceColumns(identifying=choices.identifying_columns)
-    has_table = study is not None and not set(choices.sheets).isdisjoint(STUDY_SHEETS)
+    has_table = study is not None and (
+        bool(study.criteria) or not set(choices.sheets).isdisjoint(STUDY_SHEETS)
+    )
+    remarks: list[str] = []
 
     def observed() -> Iterator[Record]:
         for number, stored in enumerate(each for each in records.stored if not is_blank(each.text)):
@@ -56,12 +61,26 @@ def write_results(
                 index.add(number, stored)
             yield record
 
-    with Spool[Record]() as spooled, workbook(file) as book:
-        spooled.extend(observed())
+    with Spool[Record]() as everyone, Spool[Record]() as included, workbook(file) as book:
+        everyone.extend(observed())
+        spooled = everyone
         schema = schema.with_types(sorted(counts.mentions))
         if study and has_table:
             made = table.with_study(study) if table else build_table(index, study, progress)
             write_study(book, made, source, records.gate, progress)
+            if made.removed_by:
+                counts, spooled = RecordCounts(), included
+                included.extend(_of_included_rows(everyone, made, counts))
+                remarks.append(
+                    _(
+                        "The criteria left out {count} records, which the sheets of notes and of "
+                        "their results do not hold.",
+                        count=len(everyone) - len(included),
+                    )
+                )
+                progress.note(remarks[-1])
+            if made.rows.conflicts:
+                remarks.append(_("This sheet counts patients by their numbers alone."))
         if study and Sheet.TIMELINE in choices.sheets:
             dated = progress.each(_("Writing the workbook"), spooled, len(spooled))
             write_timeline(book, dated, schema)
@@ -76,7 +95,7 @@ def write_results(
         if chosen := [sheet for name, sheet in sheets.items() if name in choices.sheets]:
             _write_record_sheets(book, chosen, spooled, source, progress)
         if Sheet.SUMMARY in choices.sheets:
-            write_summary(book, counts, schema, records.gate.reports(reports()))
+            write_summary(book, counts, schema, records.gate.reports(reports()), remarks)
     if source.left_out:
         progress.note(
             _(
@@ -85,6 +104,19 @@ def write_results(
                 names=", ".join(source.left_out),
             )
         )
+
+
+def _of_included_rows(
+    records: Iterable[Record], table: StudyTable, counts: RecordCounts
+) -> Iterator[Record]:
+    """The records that the criteria keep, each added to `counts`. They are in the index's order."""
+    notes = zip(table.index.notes, table.rows.row_of, strict=True)
+    rows = [row for note, row in notes if not is_blank(note.record.text)]
+    read = (record for record in records if record.spans is not None)
+    for record, row in zip(read, rows, strict=True):
+        if row not in table.removed_by:
+            counts.add(record)
+            yield record
 
 
 def _write_record_sheets(

@@ -56,7 +56,11 @@ def type_cells(schema: Schema) -> dict[str, Styled]:
 
 
 def write_summary(
-    book: Book, counts: RecordCounts, schema: Schema, reports: Sequence[ReadReport]
+    book: Book,
+    counts: RecordCounts,
+    schema: Schema,
+    reports: Sequence[ReadReport],
+    remarks: Sequence[str],
 ) -> None:
     width = 5 if counts.patients else 4
     titles = (
@@ -89,7 +93,7 @@ def write_summary(
         [_("In the Records sheet, an entity has its type's colour. Denied ones are struck out.")],
         [_("Start and End count characters from 0, and End is just past the entity.")],
         [],
-        *([line] for line in report_lines(reports)),
+        *([line] for line in (*remarks, *report_lines(reports))),
     ]
     columns = [*map(Column, titles[:width])]
     book.table(_("Summary"), columns, lambda: (row[:width] for row in rows), below)

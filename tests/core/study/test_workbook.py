@@ -192,3 +192,13 @@ def test_a_later_note_of_one_admission_is_outside_a_window_around_admission(tmp_
     window = [["变量", "基准日期", "截止天"], ["首次CEA", "入院日期", "7"]]
     book, _said = extract(tmp_path, rows=rows, definitions=window)
     assert sheet(book, "Findings")[0]["首次CEA"] is None
+
+
+@pytest.mark.parametrize("options", [(), ("--sheet", "records", "--sheet", "summary")])
+def test_no_sheet_holds_the_notes_of_an_excluded_patient(tmp_path, options):
+    book, said = extract(tmp_path, *options, rows=[EXPORT[0], *EXPORT[:0:-1]])
+    cells = [str(cell) for each in load_workbook(book) for row in each.values for cell in row]
+    assert not any("高血压10年" in cell for cell in cells)
+    assert len(sheet(book, "Records")) == 2
+    assert "The criteria left out 1 records" in said
+    assert any("The criteria left out 1 records" in cell for cell in cells)
