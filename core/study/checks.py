@@ -51,6 +51,8 @@ def _check(variable: Variable, others: Mapping[str, Variable]) -> None:
         if name not in others:
             raise Problem(_("It needs the variable “{name}”, which the study lacks.", name=name))
     if variable.source is ValueSource.FORMULA:
+        if not variable.formula.strip():
+            raise Problem(_("Type its formula, with the names of variables in [brackets]."))
         compile_formula(variable.formula)
         return
     for condition in (*variable.only, *variable.prefer):

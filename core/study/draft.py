@@ -10,11 +10,19 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.text import fold
 from bingli.core.study.checks import check_definitions
 from bingli.core.study.criteria import Criterion
+from bingli.core.study.matching import study_pattern
 from bingli.core.study.ready_made import ready_made, variable_sets, with_needed
 from bingli.core.study.sources.measurements import observation_name
 from bingli.core.study.study import Study
 from bingli.core.study.table import StudyTable
-from bingli.core.study.variables import USUAL_GROUP, Pick, ValueSource, ValueType, Variable
+from bingli.core.study.variables import (
+    FROM_MENTIONS,
+    USUAL_GROUP,
+    Pick,
+    ValueSource,
+    ValueType,
+    Variable,
+)
 
 
 @dataclass(eq=False)
@@ -25,6 +33,8 @@ class Choice:
     is_chosen: bool = False
     earlier_name: str = ""
     """Its name in the study before this edit. Its corrections follow it."""
+    is_group_guessed: bool = False
+    """Whether its group of types follows its words, as it does until the user chooses one."""
 
 
 class VariableDraft:
@@ -65,7 +75,23 @@ class VariableDraft:
     def add(self, name: str) -> Choice:
         """Choose the variable of this name, or guess a first definition for it."""
         known = self.find(name)
-        return self._take(known.variable if known else self._guess(name))
+        if known:
+            return self._take(known.variable)
+        choice = self._take(self._guess(name))
+        choice.is_group_guessed = True
+        return choice
+
+    def edit(self, choice: Choice, variable: Variable) -> None:
+        before = choice.variable
+        if variable.type_group != before.type_group:
+            choice.is_group_guessed = False
+        has_new_words = variable.contains and variable.contains != before.contains
+        if choice.is_group_guessed and has_new_words and variable.source in FROM_MENTIONS:
+            usual = self._table.resolve_group(
+                Variable(variable.name, variable.contains, type_group=USUAL_GROUP)
+            )
+            variable = replace(variable, type_group=usual.type_group)
+        choice.variable = variable
 
     def _guess(self, name: str) -> Variable:
         index = self._table.index
@@ -77,6 +103,9 @@ class VariableDraft:
                 return variable
             kind = ValueType.CATEGORY if isinstance(values[0].value, str) else ValueType.NUMBER
             return replace(variable, type=kind, pick=Pick.FIRST)
+        if dosed := study_pattern("dose_of").fullmatch(name):
+            drug = Variable(name, words(dosed[1]), type_group="treatment")
+            return with_source(drug, ValueSource.ATTRIBUTE)
         return self._table.resolve_group(Variable(name, words(name), type_group=USUAL_GROUP))
 
     def load(self, variables: Sequence[Variable], criteria: Sequence[Criterion]) -> None:

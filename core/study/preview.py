@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bingli.annotation.language import _
+from bingli.annotation.text import fold
 from bingli.core.runtime.progress import SILENT, Progress
 from bingli.core.study.cells import HINTED, UNCOUNTED, is_positive
 from bingli.core.study.evidence import Quote, quote
+from bingli.core.study.matching import study_pattern
 from bingli.core.study.ready_made import with_needed
 from bingli.core.study.summary import describe
 from bingli.core.study.table import StudyTable
@@ -61,6 +63,9 @@ def preview_variable(
         total=len(rows),
         flagged=len(column.flagged_rows),
     )
+    if not wordings and any(study_pattern("code").fullmatch(fold(w)) for w in variable.contains):
+        advice = _("To search by codes, type them in “Code ranges”, under “More options”.")
+        summary = _("{first} {second}", first=summary, second=advice)
     return VariablePreview(
         column.variable,
         summary,

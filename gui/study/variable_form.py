@@ -150,6 +150,11 @@ class VariableForm(QWidget):
             box.setCurrentIndex(box.findData(str(getattr(variable, field))))
         self._show_rows()
 
+    def show_group(self, type_group: str) -> None:
+        """Change this field alone, so that the cursor stays where the user is typing."""
+        self._variable = replace(self._variable, type_group=type_group)
+        self.type_group.setCurrentIndex(self.type_group.findData(type_group))
+
     def _show_rows(self) -> None:
         variable = self._variable
         used = used_fields(variable)

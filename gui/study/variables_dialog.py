@@ -116,6 +116,7 @@ class VariablesDialog(QDialog):
                 parent = QTreeWidgetItem(self.tree, [title])
                 parent.setData(0, Qt.ItemDataRole.UserRole, title)
                 parent.setFlags(parent.flags() | Qt.ItemFlag.ItemIsAutoTristate)
+                parent.setExpanded(choices is self.draft.own)
                 for choice in choices:
                     item = QTreeWidgetItem(parent, [choice.variable.name])
                     item.setCheckState(0, _TICKED if choice.is_chosen else _UNTICKED)
@@ -188,7 +189,8 @@ class VariablesDialog(QDialog):
 
     def _edited(self, variable: Variable) -> None:
         if (choice := self.current) and (item := self.tree.currentItem()):
-            choice.variable = variable
+            self.draft.edit(choice, variable)
+            self.form.show_group(choice.variable.type_group)
             item.setText(0, variable.name)
             item.setCheckState(0, _TICKED)
             self._pause.start()

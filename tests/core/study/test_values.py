@@ -5,8 +5,10 @@ import pytest
 from bingli.annotation.dates import Date
 from bingli.annotation.problems import Problem
 from bingli.core.study.cells import Code, value_text
+from bingli.core.study.draft import VariableDraft
 from bingli.core.study.evidence import cell_evidence, timeline, value_choices
 from bingli.core.study.formulas import compile_formula, evaluate
+from bingli.core.study.preview import preview_variable
 from bingli.core.study.variables import ValueType
 from tests.core.study.support import cells_of, note, patients, shown, table, variable
 
@@ -160,3 +162,21 @@ def test_a_stopped_drug_is_flagged_and_is_history():
     assert cells_of(ever, *notes) == ["1?stopped", "1?stopped", "1"]
     assert cells_of(replace(ever, history=False), *notes) == ["9", "9", "1"]
     assert cells_of(replace(ever, only=("stopped=yes",)), *notes) == ["1", "1", "9"]
+
+
+def test_a_new_variable_follows_its_name_and_its_words():
+    made = table(patients("口服[二甲双胍|Med]0.5g tid。[发热|Sym]。"), "体重")
+    draft = VariableDraft(made)
+    draft.add("二甲双胍剂量")
+    choice = draft.add("暴露")
+    draft.edit(choice, replace(choice.variable, contains=("二甲双胍",)))
+    filled = made.with_study(draft.study())
+    assert (shown(filled, "二甲双胍剂量"), shown(filled, "暴露")) == (["0.5"], ["1"])
+    draft.edit(choice, replace(choice.variable, type_group=""))
+    draft.edit(choice, replace(choice.variable, contains=("发热",)))
+    assert choice.variable.type_group == ""
+
+
+def test_codes_typed_as_words_are_pointed_to_their_field():
+    made = table(patients("[冠心病|Dis]"), "体重")
+    assert "Code ranges" in preview_variable(made, variable("x", "I20-I25"), ()).summary
