@@ -62,7 +62,10 @@ def cell_evidence(table: StudyTable, row: int, name: str) -> list[Evidence]:
             )
         date = each.date or (_("note of {date}", date=note_date.iso) if note_date else "")
         heading = _("Not counted") if each.value is None else value_label(each.value)
-        found.append(Evidence(each, heading, date, " · ".join(remarks), quote(table, each)))
+        shown = Evidence(each, heading, date, " · ".join(remarks), quote(table, each))
+        # Each text column of one row of the export is a note with the same other columns.
+        if not (each.written and found and found[-1][1:] == shown[1:]):
+            found.append(shown)
     return found
 
 
@@ -104,7 +107,7 @@ def value_choices(table: StudyTable, row: int, name: str) -> list[CellValue]:
 
 
 def timeline(table: StudyTable, row: int) -> list[tuple[str, list[str]]]:
-    """A row's dated events, by date. A laboratory value with no date goes by its note's."""
+    """A row's dated events, by date. An undated laboratory value or dose goes by its note's."""
     index, notes = table.index, table.rows.notes[row]
     events: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for note in notes:
@@ -114,11 +117,13 @@ def timeline(table: StudyTable, row: int) -> list[tuple[str, list[str]]]:
         for entity in index.entities_in(note):
             mention, reading = index.mentions[index.mention_of[entity]], index.readings[entity]
             is_event = mention.role in _EVENTS and reading.assertion in ("present", "past")
-            if is_event and index.dates[entity]:
+            day = index.dates[entity]
+            if not day and date and reading.assertion == "present" and "dose" in reading.attributes:
+                day = "" if "stopped" in reading.attributes else date.iso
+            if is_event and day:
                 text = mention.text if mention.is_entity else mention.site + mention.text
-                events[index.dates[entity]][
-                    f"{text} {reading.attributes.get('dose', '')}".strip()
-                ] = None
+                details = (reading.attributes.get(key, "") for key in ("dose", "frequency"))
+                events[day][" ".join(filter(None, (text, *details)))] = None
     for name in index.values:
         for each in index.values_of(name, notes):
             note_date = index.notes[each.note].date

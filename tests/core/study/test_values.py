@@ -180,3 +180,10 @@ def test_a_new_variable_follows_its_name_and_its_words():
 def test_codes_typed_as_words_are_pointed_to_their_field():
     made = table(patients("[冠心病|Dis]"), "体重")
     assert "Code ranges" in preview_variable(made, variable("x", "I20-I25"), ()).summary
+
+
+def test_a_patients_view_has_their_doses_and_no_repeated_column():
+    texts = ("口服[二甲双胍|Med]0.5g tid。", "[糖尿病|Dis]")
+    made = table([note(text, date="2024-03-01", 性别="男") for text in texts], "性别")
+    assert "二甲双胍 0.5g tid" in dict(timeline(made, 0))["2024-03-01"]
+    assert len(cell_evidence(made, 0, "性别")) == 1
