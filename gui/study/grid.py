@@ -55,6 +55,8 @@ class _GridModel(QAbstractTableModel):
             return f"{name} ?" if row in browser.table.rows.in_doubt else name
         heading = browser.headings[section]
         parts = [heading.name]
+        if heading.is_variable and (unit := browser.table.columns[heading.name].unit):
+            parts.append(f"({unit})")
         if heading == browser.sorted_by:
             parts.append("↓" if browser.descending else "↑")
         if heading in browser.filters:

@@ -34,6 +34,8 @@ class SampleChoice(QDialog):
             ),
             ticks_on_click=True,
         )
+        if self.names:
+            self.listed.setCurrentRow(self.listed.values.index(current))
         self.go = button(_("Begin"), self.accept, role="primary")
         self.go.setDefault(True)
         advice = _(

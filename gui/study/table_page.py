@@ -123,6 +123,8 @@ class TablePage(QWidget):
             self.browser.refresh()
         self.row_tools.search.clear()
         self._fill(None)
+        if changes and changes.cells:
+            self._go_to(changes.cells[0].row, changes.cells[0].name)
 
     def _fill(self, place: tuple[int, Heading] | None) -> None:
         self.grid.fill(self.browser, place)
@@ -152,7 +154,7 @@ class TablePage(QWidget):
             self.identities.show()
         self.status.setText(
             _(
-                "Showing {shown}. Included: {included} of {total}. Cells to check: {flagged}.",
+                "To check: {flagged}. Included: {included} of {total}. Showing {shown}.",
                 shown=len(self.browser.rows),
                 included=len(table.included),
                 total=len(table.rows),
