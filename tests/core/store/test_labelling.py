@@ -116,3 +116,17 @@ def test_what_the_first_format_kept_under_free_keys_survives(tmp_path):
         assert project.schema()["项目"].role is Role.TEST
     assert written["relations"] == relations
     assert {key: written["entities"][0][key] for key in keys} == keys
+
+
+def test_an_edit_writes_only_the_span_that_it_changed(project, tmp_path):
+    def rows():
+        with closing(sqlite3.connect(project.path)) as connection:
+            return connection.execute("SELECT id, start, cue FROM spans ORDER BY start").fetchall()
+
+    imported(project, tmp_path)
+    drug, dose = stored(project).spans
+    before = rows()
+    set_spans(project, 1, [replace(drug, assertion="past", cue="曾"), dose])
+    assert [row[1:] for row in rows()] == [(2, "曾"), (5, "")]
+    assert rows()[1] == before[1]
+    assert stored(project).relations == (Relation(drug.id, dose.id, "dose"),)
