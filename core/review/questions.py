@@ -74,11 +74,18 @@ class SpanQuestion(Question[tuple[Span, ...]]):
         return annotator, list(map(span_order, self.answers[annotator]))
 
 
+@dataclass(frozen=True, eq=False)
 class AttributeQuestion(Question[str]):
     """The value of one attribute of a span."""
 
+    cues: Mapping[str | None, str]
+    """For each assertion that was given, the words that it was read from."""
+
     def apply(self, draft: Draft, answer: str) -> None:
-        draft.put(editing.with_attribute(draft.spans[self.spans[0]], self.name, answer))
+        span = editing.with_attribute(draft.spans[self.spans[0]], self.name, answer)
+        if self.name == ASSERTION:
+            span = replace(span, cue=self.cues.get(answer, ""))
+        draft.put(span)
 
 
 class CodeQuestion(Question[tuple[str, ...]]):
@@ -174,12 +181,13 @@ def _counterparts(theirs: Draft, gold: Draft) -> dict[Span, Span]:
 def _attribute_questions(span: Span, theirs: Mapping[str, Span]) -> Iterator[Question[Any]]:
     own = span.all_attributes
     said = {who: other.all_attributes for who, other in theirs.items()}
+    cues = {each.assertion: each.cue for each in (*theirs.values(), span) if each.cue}
     for name in set(own).union(*said.values()):
         answers = {who: values.get(name, "") for who, values in said.items()}
         # Many people mark only the assertions that are not "present".
         if name == ASSERTION and "present" in (own.get(name), *answers.values()):
             answers = {who: value or "present" for who, value in answers.items()}
-        yield AttributeQuestion((span,), name, answers, own.get(name, ""))
+        yield AttributeQuestion((span,), name, answers, own.get(name, ""), cues)
     codes = {who: _code_of(other) for who, other in theirs.items()}
     if _code_of(span) or any(codes.values()):
         yield CodeQuestion((span,), "", codes, _code_of(span))

@@ -193,3 +193,12 @@ def test_always_siding_with_one_annotator_gives_exactly_their_version(given):
         question = waiting[0].question
         entry = versions.take(entry, question.key, question.answers["甲"])
     assert adjudication.finished(versions, entry).record.labelling == given[0]
+
+
+@pytest.mark.parametrize("other", ["absent", "possible"])
+def test_an_assertion_keeps_its_cue_in_the_gold(project, other):
+    first = Record("无发热", (Span(1, 3, "Sym", "absent", cue="无"),))
+    judge = judge_of(project, first, Record("无发热", (Span(1, 3, "Sym", other),)))
+    if judge.dispute:
+        take(judge, "甲")
+    assert [(s.assertion, s.cue) for s in gold_of(judge, project).spans] == [("absent", "无")]
