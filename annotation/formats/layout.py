@@ -77,6 +77,11 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", fold(name))
 
 
+def is_usual_title(name: str) -> bool:
+    """Whether a column's title has only the usual words for notes, such as 正文 or 病程记录."""
+    return not _NOTES.sub("", plain(name))
+
+
 def roles(names: Sequence[str]) -> tuple[str | None, str | None, str | None]:
     """The columns that hold the visit's number, the patient's number and the date."""
     return _first(_VISIT, names), _first(_PATIENT, names), _first(_DATE, names)

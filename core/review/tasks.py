@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from bingli.annotation.definitions import AttributeType
+from bingli.annotation.formats.layout import is_usual_title
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Source
@@ -158,7 +159,10 @@ class _Task:
         if self._plan.metadata:
             return replace(record, meta=gated.record.meta, source=gated.record.source)
         column = stored.record.source.column
-        return replace(record, source=Source(column=column and self._gate.text(column)))
+        # With no sentence around it, a word such as 正文 looks like a name to the masker.
+        if column and not is_usual_title(column):
+            column = self._gate.text(column)
+        return replace(record, source=Source(column=column))
 
     def _add_suggestions(self, task: Project, arrived: Imported, found: Sequence[Record]) -> None:
         """Only the labels are sent. The model and even its name stay with the lead."""
