@@ -126,6 +126,7 @@ def agreement_sheet(compared: Sequence[tuple[str, str, Sequence[Pair]]], schema:
     columns = ["A", "B", _("Labels compared"), _("Records"), _("F1"), _("Kappa"), _("Differences")]
     notes = [
         _("On the records that both have finished."),
+        _("A relation or an attribute is right only if its spans are right too."),
         _(
             "Kappa is over characters for entity types, and over the spans that both have for "
             "an attribute."
