@@ -1,6 +1,6 @@
 """Where the adjudicator is: one record, and one of its disputes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from bingli.core.review.adjudication import Dispute, Versions, Waiting, finished
 from bingli.core.review.draft import Draft
 from bingli.core.review.questions import SpanQuestion
 from bingli.core.store.project import Project
-from bingli.core.store.values import Entry
+from bingli.core.store.values import Entry, Status
 
 
 class Adjudicator:
@@ -90,6 +90,20 @@ class Adjudicator:
     def finish(self) -> bool:
         """A record with an open dispute cannot become gold."""
         return not self.open_count and self._write("adjudicate", partial(finished, self._versions))
+
+    def next_waiting(self, ids: Sequence[int]) -> int | None:
+        """The first of these records after the open one that is not gold, round to the start."""
+        done = set(self._project.members(self._project.gold, [Status.DONE]))
+        after = ids.index(self.gold.id) + 1 if self.gold else 0
+        return next((id_ for id_ in (*ids[after:], *ids[:after]) if id_ not in done), None)
+
+    def advice(self) -> str:
+        """What to do when no dispute is shown."""
+        if not self.gold:
+            return _("Records appear here once everyone who has them has finished.")
+        if self.gold.status == Status.DONE:
+            return _("This record is gold.")
+        return _("No dispute is left. Ctrl+Enter makes this record gold.")
 
     def _write(self, action: str, change: Callable[[Entry], Entry]) -> bool:
         if not self.gold:

@@ -130,11 +130,7 @@ class Adjudication(QWidget):
         )
         if not dispute:
             self.versions.show_versions([], None, self.view.schema)
-            self.subject.setText(
-                _("No dispute is left. Ctrl+Enter makes this record gold.")
-                if state.gold
-                else _("Records appear here once everyone who has them has finished.")
-            )
+            self.subject.setText(state.advice())
             self._show_hint()
             return
         question, schema = dispute.question, self.view.schema
@@ -205,7 +201,8 @@ class Adjudication(QWidget):
                 self.undo_bar.done(_("{title} is gold now.", title=numbered_title(gold)))
             self.view.reload()
             self._show()
-            self.records.move_by(1)
+            if following := self.state.next_waiting(self.records.ids):
+                self.records.go_to(following)
         self.versions.setFocus()
 
     def _undone(self, changes: Changes) -> None:

@@ -154,3 +154,13 @@ def test_an_unticked_box_can_be_seen_in_the_dark_theme(qapp, qtbot, monkeypatch)
     theme.apply(qapp)
     middle = [picture.pixelColor(x, picture.height() // 2).lightness() for x in range(16)]
     assert max(middle) - min(middle) > 100
+
+
+def test_finishing_the_last_record_goes_round_to_one_that_waits(person, project):
+    project.import_records([marked("[咳|Sym]"), marked("[热|Sym]")], "a", "甲")
+    _review, judge = open_tab(person, project, "adjudication")
+    judge.records.go_to(2)
+    person.click(judge.finish)
+    assert judge.records.current_id == 1
+    person.click(judge.finish)
+    assert judge.subject.text() == "This record is gold."
