@@ -93,7 +93,7 @@ class Workspace(QWidget):
     @property
     def busy(self) -> bool:
         """With work that would be lost. What only prepares a view does not count."""
-        return any(page.jobs.busy for page in self.pages)
+        return any(page.has_work_to_lose for page in self.pages)
 
     def go_to(self, page: Page) -> None:
         self._tabs[self.pages.index(page)].setChecked(True)

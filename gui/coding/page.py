@@ -50,6 +50,7 @@ class CodingPage(Page):
 
     def __init__(self, project: Project) -> None:
         super().__init__(project, _("Coding"), "barcode")
+        self._is_only_reading = False
         self.queue: Queue | None = None
         self.kinds, self.runs = QComboBox(), LayerChoice()
         self.kinds.addItems([kind.title_text for kind in ListKind])
@@ -133,6 +134,10 @@ class CodingPage(Page):
 
     # Loading
 
+    @property
+    def has_work_to_lose(self) -> bool:
+        return self.jobs.busy and not self._is_only_reading
+
     def refresh(self) -> None:
         if not self.jobs.busy:
             self._work(None)
@@ -178,6 +183,7 @@ class CodingPage(Page):
         self._learning.stop()
         self.queue = None
         self._list()
+        self._is_only_reading = first is None
         self.jobs.start(load, show)
 
     def take(self, paths: list[Path]) -> None:

@@ -49,6 +49,11 @@ class Page(QWidget):
         top = row(label(self.title, "title"), *tools)
         self.setLayout(column(top, self.jobs, self.notice, (body, 1), margin=12, spacing=10))
 
+    @property
+    def has_work_to_lose(self) -> bool:
+        """Whether the user must be asked before its job is stopped."""
+        return self.jobs.busy
+
     def refresh(self) -> None:
         """Called when the page comes to the front: another page may have changed things."""
 

@@ -58,6 +58,7 @@ def test_no_connection_is_opened_and_no_note_is_left(base, tmp_path):
         cwd=tmp_path,
         env=environment,
         capture_output=True,
+        timeout=900,
     )
     assert done.returncode == 0, done
     folders = (temporary, home() / "temporary", tmp_path / "quick", tmp_path / "bert")
