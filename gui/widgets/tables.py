@@ -30,7 +30,8 @@ class StyledCell:
 
 @cache
 def _dot(colour: str) -> QIcon:
-    return theme.icon("circle", colour, scale=0.8)
+    """It is drawn once, since a font's icon would be drawn again for each cell."""
+    return QIcon(theme.icon("circle", colour, scale=0.8).pixmap(64, 64))
 
 
 class LazyRows(Sequence[Sequence[str | StyledCell]]):
