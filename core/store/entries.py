@@ -4,6 +4,7 @@ import json
 import secrets
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, delete, select, update
@@ -53,30 +54,38 @@ def _read_spans(
         (layer_id, json.dumps(list(record_ids))),
     )
     found: defaultdict[int, list[Span]] = defaultdict(list)
-    for id_, start, end, kind, assertion, confidence, extra, origin, number, *rest in rows.all():
-        cue, name, code, stored = rest
-        details = json.loads(stored) if stored else {}
-        evidence = details.get("evidence")
-        found[id_].append(
-            Span(
-                start,
-                end,
-                types[kind][0],
-                assertion,
-                confidence,
-                json.loads(extra) if extra else {},
-                _ORIGINS[origin],
-                number,
-                details.get("attributes", {}),
-                {key: (a, b) for key, (a, b) in evidence.items()} if evidence else {},
-                cue,
-                details.get("doubt", ""),
-                name,
-                code,
-                types[kind][1],
-            )
-        )
+    make = _remembered_span if len(record_ids) == 1 else _span
+    for row in rows.all():
+        found[row[0]].append(make(row[1:], types[row[3]]))
     return found
+
+
+def _span(row: _SpanRow, kind: tuple[str, Role]) -> Span:
+    start, end, _type, assertion, confidence, extra, origin, number, cue, name, code, stored = row
+    details = json.loads(stored) if stored else {}
+    evidence = details.get("evidence")
+    return Span(
+        start,
+        end,
+        kind[0],
+        assertion,
+        confidence,
+        json.loads(extra) if extra else {},
+        _ORIGINS[origin],
+        number,
+        details.get("attributes", {}),
+        {key: (a, b) for key, (a, b) in evidence.items()} if evidence else {},
+        cue,
+        details.get("doubt", ""),
+        name,
+        code,
+        kind[1],
+    )
+
+
+# The open record is read at every edit. A row that has not changed gives the same object again,
+# which also makes comparing the spans fast.
+_remembered_span = lru_cache(maxsize=4096)(_span)
 
 
 def _entry(row: Row[Any], found: list[Span], model: str | None) -> Entry:
