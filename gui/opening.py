@@ -17,7 +17,8 @@ from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import button, column, label, row
 from bingli.gui.widgets.password import ask_password
 
-CHECKED_AT_ONCE = 100 * 2**20
+CHECKED_AT_ONCE = 10 * 2**20
+"""The window waits for this check, so a larger file is left to the check of its backup."""
 
 
 def open_asking(parent: QWidget, path: Path, password: str = "") -> Project | None:
