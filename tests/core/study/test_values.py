@@ -187,3 +187,10 @@ def test_a_patients_view_has_their_doses_and_no_repeated_column():
     made = table([note(text, date="2024-03-01", 性别="男") for text in texts], "性别")
     assert "二甲双胍 0.5g tid" in dict(timeline(made, 0))["2024-03-01"]
     assert len(cell_evidence(made, 0, "性别")) == 1
+
+
+@pytest.mark.parametrize("reason", ["肾功能不全已", "效果不佳", "胃部不适", "不能耐受而"])
+def test_a_reason_with_a_negative_word_does_not_undo_a_stop(reason):
+    notes = (f"因{reason}停用[二甲双胍|Med]。", "不宜停用[二甲双胍|Med]。")
+    stopped = variable("x", "二甲双胍", type_group="treatment", only=["stopped=yes"])
+    assert cells_of(stopped, *notes) == ["1", "9"]
