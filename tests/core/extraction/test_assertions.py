@@ -13,6 +13,7 @@ def assertions(record):
 
 
 CASES = {
+    "不宜停用[二甲双胍|Med]，无需停[华法林|Med]，不宜使用[激素|Med]": "present present absent",
     "否认[高血压|Dis]、[糖尿病|Dis]史，有[哮喘|Dis]": "absent absent present",
     "无[发热|Sym]，[咳嗽|Sym]，[咳痰|Sym]。": "absent absent absent",
     "无[发热|Sym]，[咳嗽|Sym]3天": "absent present",
