@@ -77,9 +77,10 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", fold(name))
 
 
-def is_usual_title(name: str) -> bool:
-    """Whether a column's title has only the usual words for notes, such as 正文 or 病程记录."""
-    return not _NOTES.sub("", plain(name))
+def usual_words(name: str) -> str:
+    """A column's title with only the usual words for notes, so that 王建国病程 gives 病程."""
+    kinds = "现(?=病史)|首次|日常|入院|出院|门诊|急诊|查房|手术|病理|影像|超声|检查|诊疗|诊断|护理"
+    return "".join(found[0] for found in re.finditer(f"{_NOTES.pattern}|{kinds}", plain(name)))
 
 
 def roles(names: Sequence[str]) -> tuple[str | None, str | None, str | None]:

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from bingli.annotation.definitions import AttributeType
-from bingli.annotation.formats.layout import is_usual_title
+from bingli.annotation.formats.layout import usual_words
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record, Source
@@ -159,9 +159,9 @@ class _Task:
         if self._plan.metadata:
             return replace(record, meta=gated.record.meta, source=gated.record.source)
         column = stored.record.source.column
-        # With no sentence around it, a word such as 正文 looks like a name to the masker.
-        if column and not is_usual_title(column):
-            column = self._gate.text(column)
+        # With no sentence around them, the masker cannot tell a title's words from a name.
+        if column and self._gate.privacy.mask:
+            column = usual_words(column) or None
         return replace(record, source=Source(column=column))
 
     def _add_suggestions(self, task: Project, arrived: Imported, found: Sequence[Record]) -> None:

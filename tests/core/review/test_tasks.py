@@ -186,12 +186,11 @@ def test_a_patient_keeps_their_part_as_the_corpus_grows(project):
     assert {record.patient for record in corpus.dev} == after["dev"]
 
 
-def test_a_columns_usual_title_is_not_masked_as_a_name(project):
-    titles = {"发热": "正文", "咳嗽": "病程，电话13812345678"}
+def test_a_task_has_only_the_usual_words_of_a_columns_title(project):
+    titles = {"发热": "现病史", "咳嗽": "王建国病程，电话13812345678"}
     records = [Record(text, source=Source(column=title)) for text, title in titles.items()]
     project.import_records(records, "a")
     [path] = hand_out(project, "甲", count=2, masks=True)
     with Project(path) as task:
         sent = {e.record.text: e.record.source.column for e in task.entries(task.gold, [1, 2])}
-    assert sent["发热"] == "正文"
-    assert "13812345678" not in sent["咳嗽"]
+    assert sent == {"发热": "现病史", "咳嗽": "病程"}
