@@ -113,12 +113,12 @@ def test_running_out_of_memory_shrinks_the_batch(base):
     network, scorer, pieces = runtime(base)
     expected, refused = scorer.run(pieces), []
 
-    def small_card(_module, arguments):
-        if len(arguments[0]) > 1:
-            refused.append(len(arguments[0]))
+    def small_card(_module, _arguments, inputs):
+        if len(inputs["input_ids"]) > 1:
+            refused.append(len(inputs["input_ids"]))
             raise torch.OutOfMemoryError
 
-    network.register_forward_pre_hook(small_card)
+    network.encoder.register_forward_pre_hook(small_card, with_kwargs=True)
     for found, wanted in zip(scorer.run(pieces), expected, strict=True):
         np.testing.assert_allclose(found, wanted, atol=1e-5)
     assert refused[:2] == [4, 2]

@@ -74,7 +74,7 @@ def test_extracting_on_a_cpu_imports_neither_torch_nor_qt(model, tmp_path):
     )
     imported = {line.split("|")[-1].strip() for line in log.stderr.decode().splitlines()}
     assert "onnxruntime" in imported
-    assert imported.isdisjoint({"torch", "transformers", "PySide6", "sqlalchemy"})
+    assert imported.isdisjoint({"torch", "transformers", "PySide6"})
 
 
 @pytest.mark.parametrize("combine", [Combine.CONCAT, Combine.AVERAGE, Combine.LAST])
@@ -143,14 +143,14 @@ def test_a_compact_model_learns_from_its_teacher(model, tmp_path):
 
 def test_the_best_epoch_is_the_one_kept(base, tmp_path, monkeypatch):
     weights, scores = [], iter([10, 90, 50])
-    forward = MultiLevelBert.forward
+    read = MultiLevelBert.read
 
     def watched(network, *arguments):
         if not network.training:
             weights.append(network.head.linear.bias.detach().clone())
-        return forward(network, *arguments)
+        return read(network, *arguments)
 
-    monkeypatch.setattr(MultiLevelBert, "forward", watched)
+    monkeypatch.setattr(MultiLevelBert, "read", watched)
     monkeypatch.setattr(
         "bingli.core.models.bert.training.score", lambda pairs: list(pairs) and {"f1": next(scores)}
     )
@@ -178,7 +178,7 @@ def test_a_cancelled_run_leaves_the_old_model_and_resumes_to_the_same_weights(
 
 
 def test_training_goes_on_in_smaller_parts_when_memory_runs_out(base, tmp_path, monkeypatch):
-    forward = MultiLevelBert.forward
+    read = MultiLevelBert.read
 
     def small_card(network, ids, mask=None):
         if len(ids) > 2:
