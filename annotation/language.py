@@ -53,11 +53,8 @@ def use_language(chosen: Language) -> None:
 def _chinese() -> dict[str, str]:
     from babel.messages.pofile import read_po
 
-    messages: dict[str, str] = {}
-    for path in sorted((ASSETS / "locale").glob("zh*.po")):
-        with path.open("rb") as file:
-            messages |= {str(message.id): str(message.string) for message in read_po(file)}
-    return messages
+    with (ASSETS / "locale" / "zh.po").open("rb") as file:
+        return {str(message.id): str(message.string) for message in read_po(file)}
 
 
 def translate(message: str, into: Language) -> str:

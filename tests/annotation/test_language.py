@@ -1,6 +1,8 @@
 import ast
 from string import Formatter
 
+from babel.messages.pofile import read_po
+
 from bingli.annotation.language import Language, _, translate, use_language
 from bingli.assets import ASSETS
 
@@ -23,6 +25,12 @@ def test_every_message_is_translated_with_the_same_placeholders():
     assert len(chinese) > 300
     assert [message for message in chinese if chinese[message] == message] == ["F1"]
     assert [m for m in chinese if placeholders(m) != placeholders(chinese[m])] == []
+
+
+def test_the_catalogue_has_no_unused_message():
+    with (ASSETS / "locale" / "zh.po").open("rb") as file:
+        listed = {message.id for message in read_po(file) if message.id}
+    assert listed - set(messages()) == set()
 
 
 def test_braces_in_a_value_stay_as_typed():
