@@ -178,7 +178,7 @@ def test_a_cancelled_run_leaves_the_old_model_and_resumes_to_the_same_weights(
 
 
 def test_training_goes_on_in_smaller_parts_when_memory_runs_out(base, tmp_path, monkeypatch):
-    read = MultiLevelBert.read
+    forward = MultiLevelBert.forward
 
     def small_card(network, ids, mask=None):
         if len(ids) > 2:
