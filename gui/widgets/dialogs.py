@@ -49,7 +49,7 @@ def _start() -> Path:
 def _chosen(names: Sequence[str]) -> list[Path]:
     paths = [Path(name) for name in names if name]
     if paths:
-        preferences.remember("folder", str(paths[0].parent))
+        preferences.remember("folder", str(paths[0] if paths[0].is_dir() else paths[0].parent))
     return paths
 
 
