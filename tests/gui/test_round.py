@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 
 from bingli.annotation.markup import marked
 from bingli.core.models.folders import library
+from bingli.core.runtime.scratch import home
 from bingli.core.store import backups
 from bingli.core.store.values import Status
 from bingli.gui.models.train_dialog import QUICK
@@ -30,6 +31,8 @@ def tab(person, page, view):
 
 
 def test_from_an_export_to_a_split_gold_corpus(person, project, tmp_path):
+    # Pseudonyms decide the dev set, and one random key in twelve would leave it empty.
+    (home() / "pseudonyms.key").write_text("5" * 64)
     page = person.open(project)
     person.choose(write_csv(tmp_path / "王建国等.csv", ROWS))
     page.hidden_import.act()
