@@ -35,7 +35,10 @@ class Origin(StrEnum):
 
 @dataclass_transform(frozen_default=True, order_default=True, field_specifiers=(field,))
 def _unchanging(cls: type[T]) -> type[T]:
-    """A dataclass that mypy keeps frozen. One that is frozen at run time is four times as slow."""
+    """Make a dataclass whose fields mypy forbids changing.
+
+    It does not use `frozen=True`, which checks at run time and is four times as slow.
+    """
     return dataclass(order=True, slots=True, unsafe_hash=True)(cls)
 
 

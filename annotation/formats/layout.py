@@ -102,7 +102,7 @@ def is_diagnosis(name: str) -> bool:
 
 
 def lists_findings(name: str) -> bool:
-    """Whether the column names diagnoses or operations, and so is both searched and kept."""
+    """Whether the column's title says that it lists diagnoses or operations, as 出院诊断 does."""
     return is_diagnosis(name) or bool(_OPERATION.fullmatch(plain(name)))
 
 

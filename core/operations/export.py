@@ -205,7 +205,10 @@ def export_layer(
 
 
 def _refuse_overwriting_sources(project: Project, layer: Layer, path: Path) -> None:
-    """A de-identified project knows the files that a run has read only by their pseudonyms."""
+    """Refuse to write over a file that this layer was read from.
+
+    A de-identified project stores pseudonyms of those paths, so `path` is compared as one too.
+    """
     sources = [report.path for report in layer.reports if report.read]
     if is_deidentified(project):
         names = (str(path.absolute()), str(path.resolve()))

@@ -62,7 +62,11 @@ class Wordings:
                 self._holding[character].append(number)
 
     def likely(self, spellings: Iterable[str]) -> set[int]:
-        """The mentions that hold the longest part of a spelling, found by its rarest character."""
+        """The numbers of the mentions that may match any of these spellings.
+
+        A mention must hold the spelling's longest part between stars. To save time, only those
+        that have the spelling's rarest character are tried.
+        """
         found: set[int] = set()
         for spelling in spellings:
             lists = [self._holding.get(each, []) for each in spelling if each not in "=*"]
