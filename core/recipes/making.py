@@ -50,7 +50,7 @@ def substituted(note: Record, other: Callable[[str, str], str]) -> Record:
     for span in note.spans or ():
         text += note.text[position : span.start]
         mention = other(note.mention(span), span.type)
-        spans.append(Span(len(text), len(text) + len(mention), span.type))
+        spans.append(Span(len(text), len(text) + len(mention), span.type, span.assertion))
         text, position = text + mention, span.end
     return Record(text + note.text[position:], tuple(spans))
 

@@ -8,8 +8,13 @@ from random import Random
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span, outermost
 from bingli.core.models.bert.settings import Settings
+from bingli.core.models.bert.term_tags import tag_offsets, with_tags
 from bingli.core.models.bert.vocabulary import Vocabulary
 from bingli.core.models.common.pieces import Piece, cut
+from bingli.core.terminology.dictionary import ScannedText
+
+TERMS_SHOWN = 0.5
+"""Training hides the dictionary's other matches, so the model also learns unlisted names."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +61,14 @@ def example_of(
     record: Record, piece: Piece, vocabulary: Vocabulary, settings: Settings, random: Random
 ) -> Example:
     """One piece of a record, with some of its characters hidden."""
-    ids = vocabulary.encode(record.text[piece.start : piece.end])
+    text = record.text[piece.start : piece.end]
+    ids = vocabulary.encode(text)
     for position in range(1, len(ids) - 1):
         if random.random() < settings.mask_characters:
             ids[position] = vocabulary.mask
+    if settings.dictionary:
+        terms = [term for term in ScannedText(text).terms if random.random() < TERMS_SHOWN]
+        ids = with_tags(ids, tag_offsets(len(text), terms))
     spans = [
         Span(span.start - piece.start, span.end - piece.start, span.type)
         for span in record.spans or ()

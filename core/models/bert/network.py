@@ -11,6 +11,7 @@ from bingli.core.models.bert.details.heads import WIDTH, DetailHeads
 from bingli.core.models.bert.details.plan import DetailPlan
 from bingli.core.models.bert.heads import CrfHead, SpanHead, TagHead
 from bingli.core.models.bert.settings import Combine, Head, Settings
+from bingli.core.models.bert.term_tags import STEP, TAGS
 
 _HEADS: dict[Head, type[TagHead | CrfHead | SpanHead]] = {
     Head.TAGS: TagHead,
@@ -71,6 +72,11 @@ class MultiLevelBert(nn.Module):
         super().__init__()
         config = encoder.config
         self.encoder = encoder
+        self.term_vectors = None
+        if settings.dictionary:
+            size = cast(nn.Embedding, encoder.get_input_embeddings()).embedding_dim
+            # They start at zero, so the pretrained encoder first sees what it is used to.
+            self.term_vectors = nn.Embedding.from_pretrained(torch.zeros(TAGS, size), freeze=False)
         self.combine = settings.combine
         self.layers = min(settings.layers or config.num_hidden_layers, config.num_hidden_layers)
         if self.combine == Combine.ATTENTION:
@@ -91,7 +97,12 @@ class MultiLevelBert(nn.Module):
 
         With them come the vectors for the other heads. Without a plan those have no width.
         """
-        output = self.encoder(input_ids=ids, attention_mask=mask, output_hidden_states=True)
+        embedded = self.encoder.get_input_embeddings()(ids % STEP)
+        if self.term_vectors is not None:
+            embedded = embedded + self.term_vectors(ids // STEP)
+        output = self.encoder(
+            inputs_embeds=embedded, attention_mask=mask, output_hidden_states=True
+        )
         states = output.hidden_states[-self.layers :]
         match self.combine:
             case Combine.ATTENTION:

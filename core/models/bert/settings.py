@@ -43,6 +43,12 @@ class Settings:
     """How many of the last layers are combined; 0 is all."""
     depth: int = 0
     """How many of the base's layers are kept; 0 is all."""
+    heads: int = 0
+    """How many attention heads are kept in each layer; 0 is all."""
+    units: int = 0
+    """How many units of each layer's feed-forward network are kept; 0 is all."""
+    dictionary: bool = False
+    """Whether the built-in dictionary's matches are an input."""
     head: Head = Head.AUTO
     piece_length: int = 128
     epochs: int = 4

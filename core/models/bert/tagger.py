@@ -23,12 +23,13 @@ from bingli.core.models.bert.details.inputs import DetailInputs
 from bingli.core.models.bert.details.plan import DetailPlan
 from bingli.core.models.bert.details.reading import read_details
 from bingli.core.models.bert.settings import Head, Settings
+from bingli.core.models.bert.term_tags import tag_offsets, with_tags
 from bingli.core.models.bert.vocabulary import Vocabulary
 from bingli.core.models.common.pieces import Piece, cut
 from bingli.core.models.extractor import Extractor, Found
 from bingli.core.models.folders.card import Card
 from bingli.core.runtime.batches import batched
-from bingli.core.terminology.dictionary import ScannedText
+from bingli.core.terminology.dictionary import ScannedText, built_in_dictionary
 
 LEAST_CONFIDENCE = 0.3
 """Below this, a span is mostly a scrap that the search for valid tags has left."""
@@ -69,6 +70,8 @@ class Tagger(Extractor):
 
     def __post_init__(self) -> None:
         self.version = self.card.created if self.card else ""
+        if self.settings.dictionary:
+            self.version += f"+{built_in_dictionary().version}"
         self.attributes = tuple(self.plan.owners)
         self.notes_at_once = max(1, self.runtime.batch_size // 32)
 
@@ -76,17 +79,20 @@ class Tagger(Extractor):
         return self.card is not None and self.card.knows(text)
 
     def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
-        return (spans for _text, spans, _vectors in self._read(texts))
+        return (spans for _text, spans, _vectors in self._read(map(ScannedText, texts)))
+
+    def extract_scanned(self, texts: Sequence[ScannedText]) -> list[list[Span]]:
+        return [spans for _text, spans, _vectors in self._read(texts)]
 
     def find(self, texts: Sequence[ScannedText]) -> list[Found]:
         if not self.plan:
             return super().find(texts)
-        labellings = starmap(self._with_details, self._read(each.text for each in texts))
+        labellings = starmap(self._with_details, self._read(texts))
         return [Found(list(each.spans), each.relations) for each in labellings]
 
     def describe(self, records: Sequence[Record]) -> Iterator[Labelling]:
         """The records' own spans, with the attributes and relations that the model gives them."""
-        read = self._read(record.text for record in records)
+        read = self._read(ScannedText(record.text) for record in records)
         for record, (text, _found, vectors) in zip(records, read, strict=True):
             yield self._with_details(text, record.spans or (), vectors)
 
@@ -96,11 +102,21 @@ class Tagger(Extractor):
         whole = np.concatenate(vectors)
         return read_details(text, whole, spans, self.types, self.plan, self.runtime.run_heads)
 
-    def _read(self, texts: Iterable[str]) -> Iterator[_Reading]:
-        waiting: list[tuple[str, list[Piece]]] = []
+    def encoded(self, note: ScannedText) -> list[tuple[Piece, list[int]]]:
+        """The note's pieces, each with its input for the network."""
+        text = note.text
+        pieces = cut(text, self.settings.piece_length)
+        plain = [(each, self.vocabulary.encode(text[each.start : each.end])) for each in pieces]
+        if not self.settings.dictionary:
+            return plain
+        offsets = tag_offsets(len(text), note.terms)
+        return [(each, with_tags(ids, offsets[each.start : each.end])) for each, ids in plain]
+
+    def _read(self, texts: Iterable[ScannedText]) -> Iterator[_Reading]:
+        waiting: list[tuple[str, list[tuple[Piece, list[int]]]]] = []
         size = 0
-        for text in texts:
-            waiting.append((text, cut(text, self.settings.piece_length)))
+        for note in texts:
+            waiting.append((note.text, self.encoded(note)))
             size += len(waiting[-1][1]) or 1
             if size >= self.runtime.batch_size:
                 yield from self._finish(waiting)
@@ -109,25 +125,25 @@ class Tagger(Extractor):
 
     def covering(self, text: str, floor: float) -> list[Span]:
         """For a CRF head: each run of characters that are this likely to be in some entity."""
-        pieces = cut(text, self.settings.piece_length)
-        scores = self.runtime.run([self.vocabulary.encode(text[p.start : p.end]) for p in pieces])
+        pieces, ids = zip(*self.encoded(ScannedText(text)), strict=True)
+        scores = self.runtime.run(ids)
         return decode_runs(pieces, forward_backward(scores)[0], self.types, floor)
 
-    def _finish(self, notes: list[tuple[str, list[Piece]]]) -> Iterator[_Reading]:
-        encoded = (
-            self.vocabulary.encode(text[piece.start : piece.end])
-            for text, pieces in notes
-            for piece in pieces
-        )
-        outputs = self.runtime.read(list(encoded))
+    def _finish(self, notes: list[tuple[str, list[tuple[Piece, list[int]]]]]) -> Iterator[_Reading]:
+        outputs = self.runtime.read([ids for _text, encoded in notes for _piece, ids in encoded])
         scores: Iterator[Scores] = (each for each, _vectors in outputs)
         vectors = (each for _scores, each in outputs)
         if self.settings.head == Head.CRF:
             scores = chain.from_iterable(forward_backward(some)[0] for some in batched(scores, 256))
         decode = _DECODERS[self.settings.head]
-        for text, pieces in notes:
+        for text, encoded in notes:
+            pieces = [piece for piece, _ids in encoded]
             found = decode(pieces, list(islice(scores, len(pieces))), self.types) if pieces else ()
             likely = (span for span in found if (span.confidence or 0) >= LEAST_CONFIDENCE)
-            trimmed = ((span, *trim(text, span.start, span.end)) for span in likely)
-            spans = sorted({replace(span, start=a, end=b) for span, a, b in trimmed if a < b})
+            spans = sorted({each for span in likely if (each := _trimmed(text, span)).length > 0})
             yield text, spans, [next(vectors)[piece.owned] for piece in pieces]
+
+
+def _trimmed(text: str, span: Span) -> Span:
+    start, end = trim(text, span.start, span.end)
+    return span if end - start == span.length else replace(span, start=start, end=end)

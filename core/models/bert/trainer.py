@@ -87,6 +87,8 @@ def _parameter_groups(network: MultiLevelBert, settings: Settings) -> list[dict[
     for below_top, layer in enumerate(reversed(layers)):
         peaks |= dict.fromkeys(layer.parameters(), rate * decay**below_top)
     peaks |= dict.fromkeys(network.head.parameters(), settings.head_learning_rate)
+    if network.term_vectors is not None:
+        peaks[network.term_vectors.weight] = settings.head_learning_rate
     if network.plan:
         added = (*network.projection.parameters(), *network.details.parameters())
         peaks |= dict.fromkeys(added, max(settings.head_learning_rate, DETAIL_RATE))

@@ -4,7 +4,9 @@ A base model's own tokenizer merges 40mg, drops spaces and knows no capitals or 
 """
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 from bingli.annotation.text import fold_character
@@ -32,8 +34,12 @@ class Vocabulary:
         ids = self.ids
         return ids.get(_spelling(character), ids.get(fold_character(character), self.unknown))
 
+    @cached_property
+    def _remembered_id(self) -> Callable[[str], int]:
+        return cache(self.id_of)
+
     def encode(self, text: str) -> list[int]:
-        return [self.first, *map(self.id_of, text), self.last]
+        return [self.first, *map(self._remembered_id, text), self.last]
 
     def write(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), ensure_ascii=False), encoding="utf-8")
