@@ -1,6 +1,8 @@
 """Turning the network into int8 ONNX."""
 
 import warnings
+from collections.abc import Sequence
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -15,19 +17,22 @@ from bingli.core.models.bert.network import MultiLevelBert
 from bingli.core.models.bert.onnx_runtime import OnnxRuntime
 from bingli.core.models.bert.quantization import quantize
 from bingli.core.models.bert.torch_runtime import TorchRuntime, place
-from bingli.core.models.bert.vocabulary import Vocabulary
+
+MEASURED_PIECES = 32
+"""The activations are measured on this many pieces."""
 
 
-def export_int8(network: MultiLevelBert, vocabulary: Vocabulary, path: Path) -> bool:
+def export_int8(network: MultiLevelBert, sample: Sequence[list[int]], path: Path) -> bool:
     """Whether it worked. An encoder that cannot be exported must not cost hours of training."""
     network = place(network, torch.device("cpu")).eval()
     # Tracing may fix a length into the graph, so it is checked on a piece of another length.
-    traced, tried = vocabulary.encode("发热3天"), vocabulary.encode("有高血压，咳嗽。")
+    first, *characters, last = max(sample, key=len)
+    traced, tried = ([first, *islice(cycle(characters), length), last] for length in (4, 8))
     heads = path.with_name(HEADS)
     try:
         _trace(network, traced, path)
         model = onnx.load(path)
-        quantize(model)
+        quantize(model, sample[:MEASURED_PIECES])
         onnx.save(model, path)
         if network.plan:
             _trace_heads(network, heads)
@@ -38,7 +43,7 @@ def export_int8(network: MultiLevelBert, vocabulary: Vocabulary, path: Path) -> 
         compared = [(scores, expected)]
         if network.plan:
             inputs = _example_inputs(network, len(vectors), 3)
-            under_torch = TorchRuntime(network, vocabulary.pad, torch.float32).run_heads(
+            under_torch = TorchRuntime(network, pad=0, precision=torch.float32).run_heads(
                 vectors, inputs
             )
             compared += zip(runtime.run_heads(vectors, inputs), under_torch, strict=True)

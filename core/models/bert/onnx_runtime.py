@@ -15,12 +15,12 @@ from bingli.core.models.bert.details.inputs import DetailInputs
 MOST_THREADS = 16
 
 
-def _session(path: Path) -> Any:
+def session(model: Path | bytes) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
 class OnnxRuntime:
@@ -32,8 +32,8 @@ class OnnxRuntime:
 
     def __init__(self, path: Path, heads: Path | None = None) -> None:
         """`heads` is the network for attributes and relations, if the model has one."""
-        self._session = _session(path)
-        self._heads = _session(heads) if heads else None
+        self._session = session(path)
+        self._heads = session(heads) if heads else None
         self._cores = min(os.cpu_count() or 1, MOST_THREADS)
         self.batch_size = 16 * self._cores
 

@@ -1,95 +1,130 @@
 """Rewriting an ONNX graph's large matrices as int8.
 
-ONNX Runtime's usual dynamic quantization gives a whole input one scale, which BERT's few huge
-activations spoil. `MatMulNBits` scales in blocks and loses next to nothing, at about half the
-speed. The upper half of the network gets it, where errors were found to matter more.
+ONNX Runtime's fast kernel gives a whole input one scale, which BERT's few huge activations spoil.
+So each input channel is first divided by a factor, and its weights are multiplied by the same
+(SmoothQuant: Xiao et al., 2023). The product is unchanged, and both sides fit int8.
 """
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
-BLOCKS = (128, 64, 32, 16)
+from bingli.core.models.bert.onnx_runtime import session
+
+Floats: TypeAlias = NDArray[np.float32]
+
+SHARE_MOVED = 0.5
+"""How much of the activations' unevenness goes into the weights."""
+WEIGHT_LEVELS = 63
+"""Weights have seven bits, since eight saturate on CPUs without VNNI."""
 
 
-def quantize(model: ModelProto) -> None:
+def quantize(model: ModelProto, sample: Sequence[list[int]]) -> None:
+    """Rewrite the graph in place. The activations are measured on the `sample` of pieces."""
     graph = model.graph
-    matrices = {each.name: each for each in graph.initializer if len(each.dims) == 2}
-    added: dict[str, NDArray[np.generic]] = {}
-    products = [node.name for node in graph.node if node.op_type == "MatMul"]
-    upper = set(products[len(products) // 2 :])
-    nodes = [
-        deepcopy(new)
-        for node in graph.node
-        for new in _rewritten(node, matrices, added, in_blocks=node.name in upper)
-    ]
+    rewriter = _Rewriter(model, sample)
+    nodes = [deepcopy(new) for node in graph.node for new in rewriter.rewritten(node)]
     used = {name for node in nodes for name in node.input}
     kept = [deepcopy(each) for each in graph.initializer if each.name in used]
     del graph.node[:], graph.initializer[:]
     graph.node.extend(nodes)
-    graph.initializer.extend(kept)
-    graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in added.items())
+    graph.initializer.extend([*kept, *rewriter.added])
     model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
 
 
-def _rewritten(
-    node: NodeProto,
-    matrices: dict[str, TensorProto],
-    added: dict[str, NDArray[np.generic]],
-    *,
-    in_blocks: bool,
-) -> Iterator[NodeProto]:
-    # The heads are small and decide the answer, so they keep their precision.
-    multiplies = node.op_type == "MatMul" and not re.search("/(head|projection)/", node.name)
-    looks_up = node.op_type == "Gather"
-    name = node.input[1] if multiplies else node.input[0] if looks_up else ""
-    if name not in matrices or matrices[name].data_type != TensorProto.FLOAT:
-        yield node
-        return
-    matrix, output = numpy_helper.to_array(matrices[name]), node.output[0]
-    # A matrix that layers share is stored once for each way it is quantized.
-    way = "rows" if looks_up else "blocks" if in_blocks else "columns"
-    values, scales = f"{name}/{way}/int8", f"{name}/{way}/scales"
-    rows, columns = matrix.shape
-    if looks_up:
-        levels, added[scales] = _levels(matrix)
-        added[values] = levels.astype(np.int8)
-        yield helper.make_node("Gather", [values, node.input[1]], [f"{output}/int8"])
-        yield helper.make_node("Gather", [scales, node.input[1]], [f"{output}/scales"])
+class _Rewriter:
+    def __init__(self, model: ModelProto, sample: Sequence[list[int]]) -> None:
+        self.added: list[TensorProto] = []
+        self._matrices = {
+            each.name: each
+            for each in model.graph.initializer
+            if len(each.dims) == 2 and each.data_type == TensorProto.FLOAT
+        }
+        self._products: defaultdict[str, list[NodeProto]] = defaultdict(list)
+        for node in filter(self._is_large_product, model.graph.node):
+            self._products[node.input[0]].append(node)
+        self._peaks = _channel_peaks(model, list(self._products), sample)
+
+    def _is_large_product(self, node: NodeProto) -> bool:
+        # The heads are small and decide the answer, so they keep their precision.
+        is_head = re.search("/(head|projection)/", node.name)
+        return node.op_type == "MatMul" and node.input[1] in self._matrices and not is_head
+
+    def rewritten(self, node: NodeProto) -> Iterator[NodeProto]:
+        if node.op_type == "Gather" and node.input[0] in self._matrices:
+            yield from self._lookup(node)
+        elif not self._is_large_product(node):
+            yield node
+        elif (products := self._products[node.input[0]])[0].name == node.name:
+            yield from self._product(node.input[0], products)
+
+    def _constant(self, name: str, array: NDArray[np.generic]) -> str:
+        self.added.append(numpy_helper.from_array(array, name))
+        return name
+
+    def _lookup(self, node: NodeProto) -> Iterator[NodeProto]:
+        levels, steps = _levels(numpy_helper.to_array(self._matrices[node.input[0]]), 127)
+        output = node.output[0]
+        for name, table in (("int8", levels), ("steps", steps)):
+            inputs = [self._constant(f"{output}/all {name}", table), node.input[1]]
+            yield helper.make_node("Gather", inputs, [f"{output}/{name}"])
         yield helper.make_node("Cast", [f"{output}/int8"], [f"{output}/raw"], to=TensorProto.FLOAT)
-        yield helper.make_node("Mul", [f"{output}/raw", f"{output}/scales"], [output])
-    elif not in_blocks:
-        # Seven bits, since eight saturate on CPUs without VNNI.
-        levels, steps = _levels(matrix.T, 63)
-        added[values], added[scales] = levels.T.astype(np.int8), steps[:, 0]
-        inputs = [node.input[0], values, scales]
-        yield helper.make_node("DynamicQuantizeMatMul", inputs, [output], domain="com.microsoft")
-    elif block := next((size for size in BLOCKS if rows % size == 0), None):
-        levels, steps = _levels(matrix.T.reshape(columns, -1, block))
-        added[values], added[scales] = (levels + 128).astype(np.uint8), steps[..., 0]
-        yield helper.make_node(
-            "MatMulNBits",
-            [node.input[0], values, scales],
-            [output],
-            domain="com.microsoft",
-            K=rows,
-            N=columns,
-            bits=8,
-            block_size=block,
-            # Multiply in int8 too, rather than unpack the weights to floats.
-            accuracy_level=4,
-        )
-    else:
-        yield node
+        yield helper.make_node("Mul", [f"{output}/raw", f"{output}/steps"], [output])
+
+    def _product(self, source: str, products: list[NodeProto]) -> Iterator[NodeProto]:
+        """Products of one input, such as queries, keys and values, become a single product."""
+        parts = [numpy_helper.to_array(self._matrices[node.input[1]]) for node in products]
+        matrix = np.concatenate(parts, axis=1)
+        factors = _factors(self._peaks[source], np.abs(matrix).max(axis=1))
+        levels, steps = _levels(matrix.T * factors, WEIGHT_LEVELS)
+        inverse = self._constant(f"{source}/inverse", 1 / factors)
+        yield helper.make_node("Mul", [source, inverse], [f"{source}/even"])
+        inputs = [
+            f"{source}/even",
+            self._constant(f"{source}/int8 weights", levels.T),
+            self._constant(f"{source}/weight steps", steps[:, 0]),
+        ]
+        outputs = [node.output[0] for node in products]
+        joined = f"{source}/products" if len(products) > 1 else outputs[0]
+        yield helper.make_node("DynamicQuantizeMatMul", inputs, [joined], domain="com.microsoft")
+        if len(products) > 1:
+            widths = np.array([part.shape[1] for part in parts], dtype=np.int64)
+            inputs = [joined, self._constant(f"{source}/widths", widths)]
+            yield helper.make_node("Split", inputs, outputs, axis=-1)
 
 
-def _levels(
-    array: NDArray[np.float32], most: int = 127
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Whole numbers up to ±`most`, and the step between them for each run of the last axis."""
+def _channel_peaks(
+    model: ModelProto, names: list[str], sample: Sequence[list[int]]
+) -> dict[str, Floats]:
+    """The largest size that each channel of these tensors reaches on the sample."""
+    outputs = len(model.graph.output)
+    model.graph.output.extend(helper.make_empty_tensor_value_info(name) for name in names)
+    measuring = session(model.SerializeToString())
+    del model.graph.output[outputs:]
+    peaks: dict[str, Floats] = {}
+    for ids in sample:
+        tensors = measuring.run(names, {"ids": np.array([ids], dtype=np.int64)})
+        for name, tensor in zip(names, tensors, strict=True):
+            sizes = np.abs(tensor).reshape(-1, tensor.shape[-1]).max(axis=0)
+            peaks[name] = np.maximum(sizes, peaks.get(name, 0))
+    return peaks
+
+
+def _factors(activations: Floats, weights: Floats) -> Floats:
+    # A channel that is quiet on the sample may not be so on other text, so none counts as tiny.
+    activations = np.maximum(activations, np.median(activations) + 1e-6)
+    weights = np.maximum(weights, np.median(weights) + 1e-6)
+    factors: Floats = activations**SHARE_MOVED / weights ** (1 - SHARE_MOVED)
+    return factors
+
+
+def _levels(array: Floats, most: int) -> tuple[NDArray[np.int8], Floats]:
+    """Whole numbers up to ±`most`, and the step between them for each row."""
     steps = np.maximum(np.abs(array).max(axis=-1, keepdims=True) / most, np.float32(1e-12))
-    return np.rint(array / steps), steps
+    return np.rint(array / steps).astype(np.int8), steps
