@@ -2,7 +2,7 @@
 
     BINGLI_REFERENCE_DATA=... python -m tests.benchmarks.layers
 
-Each is a compact model that learns from the first records of yidu/train, and is scored on its
+Each has four layers, learns from the first records of yidu/train, and is scored on its
 last 100.
 """
 
@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bingli.core.models.bert.settings import PRESETS, Combine, Head, Preset
+from bingli.core.models.bert.settings import Combine, Head, Settings
 from bingli.core.models.bert.training import train
 from bingli.core.models.training.corpus import divide
 from tests.support import read
@@ -28,7 +28,13 @@ def main():
     options = parser.parse_args()
     records = read(Path(os.environ["BINGLI_REFERENCE_DATA"], "corpora/yidu/train.jsonl"))
     corpus = divide(records[: options.records], records[-100:])
-    size = replace(PRESETS[Preset.COMPACT], depth=options.depth, epochs=options.epochs, min_steps=0)
+    size = Settings(
+        depth=options.depth,
+        epochs=options.epochs,
+        learning_rate=2e-4,
+        layer_decay=0.9,
+        swap_mentions=0.3,
+    )
     rivals = [(Combine.ATTENTION, Head.TAGS), *((combine, Head.CRF) for combine in Combine)]
     for seed in options.seeds:
         for combine, head in rivals:

@@ -21,9 +21,11 @@ TERMS_SHOWN = 0.5
 class Example:
     """One piece of a note as token ids, with its spans."""
 
+    text: str
     ids: list[int]
     spans: list[Span]
     """Counted from the piece's start. One that the piece cuts through reaches outside it."""
+    is_labelled: bool
 
     @property
     def length(self) -> int:
@@ -54,7 +56,11 @@ def epoch_batches(
 
 def augmented(records: Sequence[Record], settings: Settings, random: Random) -> Iterator[Record]:
     mentions = _mentions(records)
-    return (swap_mentions(each, mentions, settings.swap_mentions, random) for each in records)
+    for record in records:
+        if record.spans and settings.swap_mentions and random.random() < settings.swap_records:
+            yield swap_mentions(record, mentions, settings.swap_mentions, random)
+        else:
+            yield record
 
 
 def example_of(
@@ -74,7 +80,7 @@ def example_of(
         for span in record.spans or ()
         if span.start < piece.end and span.end > piece.start
     ]
-    return Example(ids, spans)
+    return Example(text, ids, spans, record.spans is not None)
 
 
 def _groups(record: Record) -> list[tuple[Span, list[Span]]]:

@@ -65,8 +65,12 @@ class Settings:
     encoder_dropout: bool = False
     swap_mentions: float = 0.15
     """The chance that a mention is replaced by another of its type, anew in each epoch."""
+    swap_records: float = 1
+    """The share of records in which that happens. A teacher has read only the unchanged ones."""
     mask_characters: float = 0.04
     """The chance that a character is masked. This replaces dropout, which is slow on CPUs."""
+    taught_records: int = 0
+    """How many of the first training records a teacher reads; 0 is all."""
     seed: int = 1
 
     def epochs_for(self, characters: int) -> int:
@@ -77,7 +81,17 @@ class Settings:
 PRESETS = {
     Preset.DEFAULT: Settings(min_steps=300),
     Preset.COMPACT: Settings(
-        depth=4, epochs=5, min_steps=600, learning_rate=2e-4, layer_decay=0.9, swap_mentions=0.3
+        combine=Combine.LAST,
+        depth=4,
+        heads=4,
+        units=512,
+        dictionary=True,
+        epochs=7,
+        min_steps=900,
+        learning_rate=3e-4,
+        layer_decay=0.9,
+        swap_mentions=0.3,
+        swap_records=0.4,
     ),
     Preset.PAPER: Settings(
         head=Head.TAGS,

@@ -1,5 +1,6 @@
 """How the multi-level BERT learns from a batch."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from bingli.core.models.bert.base import layer_list
 from bingli.core.models.bert.examples import Example, epoch_batches
 from bingli.core.models.bert.network import MultiLevelBert
 from bingli.core.models.bert.settings import Settings
+from bingli.core.models.bert.teacher import TeacherScores
 from bingli.core.models.bert.torch_runtime import out_of_memory, padded
 from bingli.core.models.bert.vocabulary import Vocabulary
 from bingli.core.models.common.devices import computing_in
@@ -38,7 +40,7 @@ class BertFitting(Fitting[Item]):
         settings: Settings,
         checkpoint: Path,
         progress: Progress,
-        teacher: MultiLevelBert | None = None,
+        teacher: TeacherScores | None = None,
     ) -> None:
         groups = _parameter_groups(network, settings)
         super().__init__(network, groups, settings.epochs, settings.seed, checkpoint, progress)
@@ -56,15 +58,30 @@ class BertFitting(Fitting[Item]):
         self._network.train()
         self._network.encoder.train(self._settings.encoder_dropout)
         ids, mask = padded([example.ids for example in part], self._vocabulary.pad, self._device)
-        lengths, head = [example.length for example in part], self._network.head
         with computing_in(self._precision, self._device):
             scores, vectors = self._network.read(ids, mask)
+        rows: defaultdict[float, list[int]] = defaultdict(list)
+        for row, example in enumerate(part):
+            rows[self._teacher_share(example)].append(row)
+        losses = [
+            self._head_loss(scores[some], [part[row] for row in some], share)
+            for share, some in rows.items()
+        ]
+        return torch.stack(losses).sum(), vectors
+
+    def _teacher_share(self, example: Example) -> float:
+        """How much of the piece's loss comes from the teacher. The rest comes from its labels."""
+        if not self._teacher or example.text not in self._teacher:
+            return 0
+        return TEACHER_SHARE if example.is_labelled else 1
+
+    def _head_loss(self, scores: Tensor, part: list[Example], teacher_share: float) -> Tensor:
+        lengths, head = [example.length for example in part], self._network.head
         loss = head.loss(scores, lengths, [example.spans for example in part])
-        if self._teacher:
-            with torch.no_grad(), computing_in(self._precision, self._device):
-                taught, _vectors = self._teacher.read(ids, mask)
-            loss = loss.lerp(head.distance(scores, lengths, taught), TEACHER_SHARE)
-        return loss, vectors
+        if not (self._teacher and teacher_share):
+            return loss
+        taught = self._teacher.padded([example.text for example in part], scores.shape)
+        return loss.lerp(head.distance(scores, lengths, scores.new_tensor(taught)), teacher_share)
 
 
 class Trainer(BertFitting[Example]):

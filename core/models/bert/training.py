@@ -1,10 +1,10 @@
 """From a corpus to a model folder."""
 
-import secrets
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from random import Random
 from statistics import fmean
 from typing import Any
 
@@ -15,25 +15,30 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.scoring import score
-from bingli.core.models.bert.base import keep_first_layers, load_base
+from bingli.core.models.bert.base import keep_first_layers
 from bingli.core.models.bert.details.plan import ASSERTION, DetailPlan, plan_for
 from bingli.core.models.bert.details.trainer import DetailTrainer
-from bingli.core.models.bert.folder import INT8, VOCABULARY, settings_of
+from bingli.core.models.bert.folder import INT8, VOCABULARY, open_tagger
 from bingli.core.models.bert.network import MultiLevelBert
 from bingli.core.models.bert.onnx_export import export_int8
+from bingli.core.models.bert.pruning import prune
 from bingli.core.models.bert.settings import DEFAULT_BASE, Head, Settings
+from bingli.core.models.bert.start import from_base, from_teacher, student_corpus, student_settings
 from bingli.core.models.bert.tagger import Tagger
+from bingli.core.models.bert.teacher import TeacherScores
 from bingli.core.models.bert.torch_runtime import TorchRuntime, place
 from bingli.core.models.bert.trainer import Trainer
 from bingli.core.models.bert.vocabulary import Vocabulary
-from bingli.core.models.bert.weights import load_network, save_network
+from bingli.core.models.bert.weights import save_network
 from bingli.core.models.common.devices import choose_device, fast_precision, keep_freed_memory
 from bingli.core.models.extractor import Device
-from bingli.core.models.folders.bases import download_base, find_base
 from bingli.core.models.folders.card import Card, read_card, text_hashes
 from bingli.core.models.folders.writer import ModelFolderWriter
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.runtime.progress import SILENT, Progress
+from bingli.core.terminology.dictionary import ScannedText
+
+SAMPLE_PIECES = 80
 
 
 def train(
@@ -50,7 +55,8 @@ def train(
 ) -> Card:
     """Train a model into `output`. The same call again resumes an interrupted run.
 
-    With a `teacher`, the model starts from that model's encoder and learns from its scores too.
+    With a `teacher`, the model starts from that model's encoder and learns from its scores too,
+    also on the corpus's unlabelled notes.
     The model gives assertions only if its F1 for them reaches `rules_f1`.
     """
     where = choose_device(device)
@@ -58,27 +64,33 @@ def train(
         progress.step(_("Loading the base model"))
         torch.manual_seed(settings.seed)
         settings = _suited(settings, corpus)
-        types, salt, learned = corpus.types, secrets.token_hex(16), set[str]()
-        teacher_network = None
+        taught = None
         if teacher:
             taught = read_card(teacher)
-            corpus = _for_student(corpus, taught)
-            settings = replace(settings, head=settings_of(taught).head)
-            base, types, salt, learned = taught.base, taught.types, taught.salt, {*taught.learned}
-            teacher_network = place(load_network(teacher, taught), where).to(fast_precision(where))
-            encoder = load_network(teacher, taught).encoder
-            vocabulary = Vocabulary.read(taught.checked(teacher, VOCABULARY))
+            corpus, settings = student_corpus(corpus, taught), student_settings(settings, taught)
+            start = from_teacher(teacher, taught)
         else:
-            found = find_base(base) or download_base(base, mirror)
-            encoder, vocabulary = load_base(base, found)
-        _check_fit(corpus, settings, vocabulary, base, encoder.config.max_position_embeddings)
+            start = from_base(base, mirror, corpus)
+        base, types, vocabulary = start.base, start.types, start.vocabulary
+        positions = start.encoder.config.max_position_embeddings
+        _check_fit(corpus, settings, vocabulary, base, positions)
         _report(corpus, settings, progress)
-        keep_first_layers(encoder, settings.depth)
+        keep_first_layers(start.encoder, settings.depth)
         plan = plan_for(corpus.train)
         _report_plan(corpus, plan, progress)
-        network = place(MultiLevelBert(encoder, types, settings, plan), where)
+        network = place(MultiLevelBert(start.encoder, types, settings, plan), where)
+        if network.term_vectors and start.term_vectors:
+            network.term_vectors.load_state_dict(start.term_vectors.state_dict())
         runtime = TorchRuntime(network, vocabulary.pad, fast_precision(where))
         tagger = Tagger(output.name, types, settings, vocabulary, runtime, plan=plan)
+        sample = _sample(tagger, corpus)
+        prune(network, sample, settings)
+        records, lessons = corpus.train, None
+        if teacher and taught:
+            records = [*records, *(Record(record.text) for record in corpus.unlabelled)]
+            read = corpus.train[: settings.taught_records or None] + corpus.unlabelled
+            texts = [record.text for record in read]
+            lessons = TeacherScores(open_tagger(teacher, taught, device), texts, settings, progress)
 
         def dev_scores() -> dict[str, Any]:
             found = tagger.extract(record.text for record in corpus.dev)
@@ -89,13 +101,11 @@ def train(
             each_f1 = [scores["f1"], *(part["f1"] for part in details.values() if part["gold"])]
             return scores | details | {"merit": fmean(each_f1)}
 
-        run = corpus.digest(settings, base, teacher and taught.files)
+        run = corpus.digest(settings, base, taught and taught.files)
         kind = DetailTrainer if plan else Trainer
-        trainer = kind(
-            network, vocabulary, settings, writer.checkpoint(run), progress, teacher_network
-        )
+        trainer = kind(network, vocabulary, settings, writer.checkpoint(run), progress, lessons)
         keep_freed_memory()
-        trainer.fit(corpus.train, dev_scores if corpus.dev else None)
+        trainer.fit(records, dev_scores if corpus.dev else None)
 
         if ASSERTION in plan.owners:
             judged = corpus.dev or corpus.train
@@ -121,9 +131,9 @@ def train(
         with writer.building() as folder:
             vocabulary.write(folder / VOCABULARY)
             save_network(network, folder)
-            if not export_int8(network, vocabulary, folder / INT8):
+            if not export_int8(network, sample, folder / INT8):
                 progress.note(_("This encoder cannot run as int8, so it will be slower on a CPU."))
-        learned.update(text_hashes(salt, (record.text for record in corpus.train)))
+        learned = start.learned.union(text_hashes(start.salt, (r.text for r in corpus.train)))
         at = trainer.position
         return writer.publish(
             Card(
@@ -141,14 +151,21 @@ def train(
                     "seconds": round(at.seconds),
                     "dev_f1": at.dev_f1,
                     "best_epoch": at.best_epoch,
-                    "teacher": taught.name if teacher else None,
+                    "teacher": taught.name if taught else None,
                 },
                 scores=at.best_scores,
-                salt=salt,
+                salt=start.salt,
                 learned=sorted(learned),
                 details=asdict(plan) if plan else {},
             )
         )
+
+
+def _sample(tagger: Tagger, corpus: Corpus) -> list[list[int]]:
+    """Pieces from all over the corpus, by which the network is pruned and quantized."""
+    records = corpus.train[:: max(1, len(corpus.train) // SAMPLE_PIECES)]
+    pieces = [ids for each in records for _piece, ids in tagger.encoded(ScannedText(each.text))]
+    return Random(1).sample(pieces, min(len(pieces), SAMPLE_PIECES))
 
 
 def _detail_scores(tagger: Tagger, records: Sequence[Record]) -> dict[str, Any]:
@@ -176,19 +193,6 @@ def _suited(settings: Settings, corpus: Corpus) -> Settings:
     if settings.head == Head.AUTO:
         settings = replace(settings, head=Head.SPANS if corpus.nests else Head.CRF)
     return replace(settings, epochs=settings.epochs_for(corpus.characters))
-
-
-def _for_student(corpus: Corpus, teacher: Card) -> Corpus:
-    """Without the dev records that the teacher learned from, and would give away."""
-    if unknown := sorted(set(corpus.types) - set(teacher.types)):
-        raise Problem(
-            _(
-                "The teacher {name} does not know these types: {types}",
-                name=teacher.name,
-                types=", ".join(unknown),
-            )
-        )
-    return replace(corpus, dev=[record for record in corpus.dev if not teacher.knows(record.text)])
 
 
 def _check_fit(

@@ -11,6 +11,7 @@ from transformers import AutoConfig, AutoModel
 from bingli.core.models.bert.details.plan import DetailPlan
 from bingli.core.models.bert.folder import ENCODER, WEIGHTS, settings_of
 from bingli.core.models.bert.network import MultiLevelBert
+from bingli.core.models.bert.pruning import give_pruned_shape
 from bingli.core.models.folders.card import Card
 
 
@@ -26,6 +27,7 @@ def save_network(network: MultiLevelBert, folder: Path) -> None:
 def load_network(folder: Path, card: Card) -> MultiLevelBert:
     config = AutoConfig.for_model(**json.loads(card.checked(folder, ENCODER).read_bytes()))
     encoder = AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
+    give_pruned_shape(encoder, settings_of(card))
     network = MultiLevelBert(encoder, card.types, settings_of(card), DetailPlan(**card.details))
     load_model(network, card.checked(folder, WEIGHTS))
     return network.eval()

@@ -1,7 +1,7 @@
 """Labelled records, divided into a training set and a dev set."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 
 from bingli.annotation.language import _
@@ -21,6 +21,8 @@ class Corpus:
 
     train: list[Record]
     dev: list[Record]
+    unlabelled: list[Record] = field(default_factory=list)
+    """Further notes, whose text a teacher reads for its student. Their labels are not used."""
 
     @property
     def types(self) -> list[str]:
@@ -59,7 +61,7 @@ class Corpus:
                 )
                 for record in side
             ]
-            for side in (self.train, self.dev)
+            for side in (self.train, self.dev, self.unlabelled)
         ]
         return sha256(repr((sides, choices)).encode()).hexdigest()[:16]
 

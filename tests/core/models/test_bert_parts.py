@@ -114,8 +114,8 @@ def test_running_out_of_memory_shrinks_the_batch(base):
     expected, refused = scorer.run(pieces), []
 
     def small_card(_module, _arguments, inputs):
-        if len(inputs["input_ids"]) > 1:
-            refused.append(len(inputs["input_ids"]))
+        if len(inputs["inputs_embeds"]) > 1:
+            refused.append(len(inputs["inputs_embeds"]))
             raise torch.OutOfMemoryError
 
     network.encoder.register_forward_pre_hook(small_card, with_kwargs=True)

@@ -13,14 +13,21 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
 from bingli.core.models.bert.network import MultiLevelBert
+from bingli.core.models.bert.onnx_export import export_int8
+from bingli.core.models.bert.onnx_runtime import OnnxRuntime
+from bingli.core.models.bert.pruning import give_pruned_shape, prune
 from bingli.core.models.bert.settings import Combine, Head
+from bingli.core.models.bert.term_tags import STEP
 from bingli.core.models.bert.training import train
+from bingli.core.models.bert.vocabulary import Vocabulary
+from bingli.core.models.bert.weights import load_network
 from bingli.core.models.extractor import Device
 from bingli.core.models.folders import packing
 from bingli.core.models.folders.card import read_card
 from bingli.core.models.loading import load_extractor
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.runtime.progress import Cancelled
+from bingli.core.terminology.dictionary import ScannedText, built_in_dictionary
 from tests.support import Listener, write
 from tests.tiny import NOTES, TINY, tiny_base
 
@@ -129,7 +136,8 @@ def test_nested_entities_get_a_span_head(base, tmp_path):
     card = train(Corpus(nested, []), tmp_path / "m", TINY, base=str(base))
     assert card.settings["head"] == "spans"
     assert "model.onnx" in card.files
-    assert found(tmp_path / "m", nested) == [list(nested[0].spans)]
+    train(Corpus(nested, []), tmp_path / "s", replace(TINY, depth=1), teacher=tmp_path / "m")
+    assert found(tmp_path / "m", nested) == found(tmp_path / "s", nested) == [list(nested[0].spans)]
 
 
 def test_a_compact_model_learns_from_its_teacher(model, tmp_path):
@@ -139,6 +147,61 @@ def test_a_compact_model_learns_from_its_teacher(model, tmp_path):
     assert card.scores["records"] == 1
     assert card.knows(NOTES[3].text)
     assert card.scores["f1"] == max(card.training["dev_f1"]) > 0
+
+
+COMPACT = replace(TINY, combine=Combine.LAST, depth=1, heads=1, units=16, dictionary=True)
+
+
+def test_a_pruned_model_is_smaller_and_opens_under_both_runtimes(model, tmp_path):
+    train(Corpus(NOTES, []), tmp_path / "whole", replace(COMPACT, heads=0, units=0), teacher=model)
+    train(Corpus(NOTES, []), tmp_path / "m", COMPACT, teacher=model)
+    sizes = [(tmp_path / name / "model.safetensors").stat().st_size for name in ("m", "whole")]
+    assert sizes[0] < sizes[1]
+    assert found(tmp_path / "m") == found(tmp_path / "m", int8=False) == LABELS
+
+
+def test_pruning_refits_what_it_keeps_to_give_the_whole_layers_result(model):
+    card = read_card(model)
+    vocabulary = Vocabulary.read(model / "vocabulary.json")
+    pieces = [vocabulary.encode(note.text) for note in NOTES]
+    whole, refitted, cut_off = (load_network(model, card) for _copy in range(3))
+    prune(refitted, pieces, COMPACT)
+    give_pruned_shape(cut_off.encoder, COMPACT)
+    with torch.no_grad():
+        wanted, *results = (each(torch.tensor(pieces[:1])) for each in (whole, refitted, cut_off))
+    assert (results[0] - wanted).norm() < (results[1] - wanted).norm() / 2
+
+
+def test_a_student_learns_unlabelled_notes_from_its_teacher(base, tmp_path):
+    """Only the teacher knows the type Med. The unlabelled notes' own spans are never used."""
+    train(Corpus(NOTES, []), tmp_path / "m", TINY, base=str(base))
+    labelled = [note for note in NOTES if all(span.type != "Med" for span in note.spans)]
+    others = [replace(note, spans=()) for note in NOTES if note not in labelled]
+    train(Corpus(labelled, [], others), tmp_path / "s", COMPACT, teacher=tmp_path / "m")
+    assert others
+    assert found(tmp_path / "s") == LABELS
+
+
+def test_a_model_that_reads_the_dictionary_changes_its_version_with_it(base, tmp_path):
+    train(Corpus(NOTES, []), tmp_path / "m", replace(TINY, dictionary=True), base=str(base))
+    tagger = load_extractor(tmp_path / "m", Device.CPU)
+    [(_piece, ids)] = tagger.encoded(ScannedText("有高血压。"))
+    assert [id_ // STEP for id_ in ids] == [0, 0, 5, 6, 7, 0, 0]
+    assert built_in_dictionary().version in tagger.version
+    assert found(tmp_path / "m") == LABELS
+
+
+def test_int8_stays_accurate_when_one_channel_is_huge(model, tmp_path):
+    """BERT has such channels, and one scale for the whole input would round the others to zero."""
+    network = load_network(model, read_card(model))
+    with torch.no_grad():
+        for layer in network.encoder.encoder.layer:
+            layer.intermediate.dense.bias[0], layer.output.dense.weight[:, 0] = 500, 0
+    pieces = [Vocabulary.read(model / "vocabulary.json").encode(note.text) for note in NOTES]
+    assert export_int8(network, pieces, tmp_path / "m.onnx")
+    [scores] = OnnxRuntime(tmp_path / "m.onnx").run(pieces[:1])
+    wanted = network(torch.tensor(pieces[:1]))[0].detach()
+    assert (torch.tensor(scores) - wanted).norm() < 0.05 * wanted.norm()
 
 
 def test_the_best_epoch_is_the_one_kept(base, tmp_path, monkeypatch):
