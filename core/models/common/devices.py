@@ -1,6 +1,7 @@
 """Where torch computes, and in what precision."""
 
 import ctypes
+import os
 import platform
 from contextlib import AbstractContextManager
 
@@ -9,6 +10,13 @@ import torch
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.core.models.extractor import Device
+
+# oneDNN, which computes for torch on a CPU, keeps a compiled routine for each of the last 1,024
+# shapes of input. Nearly every batch has a new shape, and those routines fragment the heap until it
+# is gigabytes larger than its contents. These caches hold what one update uses. They are sized when
+# first used, so this cannot wait until training starts.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "16")
 
 
 def choose_device(wanted: Device) -> torch.device:
@@ -44,3 +52,9 @@ def keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(trim_threshold, 2**31 - 1)
         libc.mallopt(mmap_max, 0)
+
+
+def return_freed_memory() -> None:
+    """Give the system what `keep_freed_memory` has kept."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

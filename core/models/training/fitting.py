@@ -13,9 +13,9 @@ import torch
 from torch import Tensor, nn
 
 from bingli.annotation.language import _
-from bingli.annotation.problems import Problem
+from bingli.annotation.problems import Problem, writing
 from bingli.annotation.records import Record
-from bingli.core.models.common.devices import fast_precision
+from bingli.core.models.common.devices import fast_precision, return_freed_memory
 from bingli.core.runtime.files import replacing
 from bingli.core.runtime.progress import Cancelled, Progress
 
@@ -76,8 +76,8 @@ class Fitting(ABC, Generic[Example]):
         self._precision = fast_precision(self._device)
         self._optimizer = torch.optim.AdamW(groups, fused=True)
         self._scaler = torch.GradScaler(self._device.type, enabled=self._precision == torch.float16)
-        self._best: dict[str, Tensor] = {}
         self._micro_batch_size = 10_000
+        self._saved_best_epoch = 0
         self._saved_at = time.monotonic()
 
     @abstractmethod
@@ -108,8 +108,12 @@ class Fitting(ABC, Generic[Example]):
             # Only progress reports raise this, and they come between updates, so saving is safe.
             self._save()
             raise
-        if self._best:
-            self._trained.load_state_dict(self._best, strict=False)
+        # The gradients and AdamW's moments are three times the size of the weights.
+        self._optimizer.zero_grad()
+        self._optimizer.state.clear()
+        return_freed_memory()
+        if self.position.best_epoch < self.position.epoch:
+            self._trained.load_state_dict(self._read(self._best_file), strict=False)
 
     def _epoch(self, records: Sequence[Record]) -> None:
         at, epochs = self.position, self._epochs
@@ -163,40 +167,61 @@ class Fitting(ABC, Generic[Example]):
         f1 = scores["f1"]
         if _merit(scores) >= _merit(at.best_scores):
             at.best_epoch, at.best_scores = at.epoch, scores
-            weights = trainable(self._trained).items()
-            self._best = {name: value.to("cpu", copy=True) for name, value in weights}
+            with replacing(self._best_file) as file:
+                torch.save(trainable(self._trained), file)
+            self._drop_old_best_files()
         at.dev_f1.append(f1)
         self._progress.point("f1", at.epoch, f1)
         self._progress.note(_("Epoch {epoch}: dev F1 {f1:.2f}", epoch=at.epoch, f1=f1))
+
+    @property
+    def _best_file(self) -> Path:
+        """The best epoch's weights wait on the disk, since memory is what a PC lacks."""
+        return self._epoch_file(self.position.best_epoch)
+
+    def _epoch_file(self, epoch: int) -> Path:
+        return self._checkpoint.with_stem(f"{self._checkpoint.stem}-epoch-{epoch}")
+
+    def _drop_old_best_files(self) -> None:
+        """Keep the best epoch so far, and the one that the checkpoint names as the best."""
+        for epoch in set(range(self._epochs)) - {self.position.best_epoch, self._saved_best_epoch}:
+            with writing(self._checkpoint):
+                self._epoch_file(epoch).unlink(missing_ok=True)
 
     def _save(self) -> None:
         state = {
             "position": asdict(self.position),
             "network": trainable(self._trained),
             "optimizer": self._optimizer.state_dict(),
-            "best": self._best,
         }
         with replacing(self._checkpoint) as file:
             torch.save(state, file)
+        self._saved_best_epoch = self.position.best_epoch
         self._saved_at = time.monotonic()
 
     def _resume(self) -> None:
         if not self._checkpoint.exists():
             return
-        try:
-            state = torch.load(self._checkpoint, map_location="cpu", weights_only=True)
-        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
-            raise Problem(
-                _(
-                    "The checkpoint {path} is damaged. Delete it to start again.",
-                    path=self._checkpoint,
-                )
-            ) from error
+        state = self._read(self._checkpoint)
         self._trained.load_state_dict(state["network"], strict=False)
         self._optimizer.load_state_dict(state["optimizer"])
-        self._best, self.position = state["best"], Position(**state["position"])
+        self.position = Position(**state["position"])
+        self._saved_best_epoch = self.position.best_epoch
+        if self.position.best_scores and not self._best_file.exists():
+            raise self._damaged()
         for epoch, f1 in enumerate(self.position.dev_f1, 1):
             self._progress.point("f1", epoch, f1)
         self._progress.note(
             _("Resuming an interrupted run in epoch {epoch}.", epoch=self.position.epoch + 1)
+        )
+
+    def _read(self, path: Path) -> Any:
+        try:
+            return torch.load(path, map_location="cpu", weights_only=True)
+        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
+            raise self._damaged() from error
+
+    def _damaged(self) -> Problem:
+        return Problem(
+            _("The checkpoint {path} is damaged. Delete it to start again.", path=self._checkpoint)
         )

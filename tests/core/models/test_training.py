@@ -240,15 +240,32 @@ def test_a_cancelled_run_leaves_the_old_model_and_resumes_to_the_same_weights(
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m", "whole"]
 
 
+def test_the_best_epoch_survives_an_interruption(base, tmp_path, monkeypatch):
+    def run(name, scores, **options):
+        scores = iter(scores)
+        monkeypatch.setattr(
+            "bingli.core.models.bert.training.score", lambda _pairs: {"f1": next(scores)}
+        )
+        return train(CORPUS, tmp_path / name, SHORT, base=str(base), device=Device.CPU, **options)
+
+    whole = run("whole", [90, 10, 10])
+    with pytest.raises(Cancelled):
+        run("m", [90, 10], progress=Listener(cancel_at=7))
+    assert len(list((tmp_path / "m.partial").glob("*-epoch-*"))) == 1
+    resumed = run("m", [10, 10])
+    assert resumed.training["best_epoch"] == 1
+    assert resumed.files["model.safetensors"] == whole.files["model.safetensors"]
+
+
 def test_training_goes_on_in_smaller_parts_when_memory_runs_out(base, tmp_path, monkeypatch):
-    forward = MultiLevelBert.forward
+    read = MultiLevelBert.read
 
     def small_card(network, ids, mask=None):
         if len(ids) > 2:
             raise torch.OutOfMemoryError
-        return forward(network, ids, mask)
+        return read(network, ids, mask)
 
-    monkeypatch.setattr(MultiLevelBert, "forward", small_card)
+    monkeypatch.setattr(MultiLevelBert, "read", small_card)
     train(Corpus(NOTES, []), tmp_path / "m", TINY, base=str(base))
     assert found(tmp_path / "m") == LABELS
 
