@@ -6,7 +6,9 @@ from bisect import bisect_right
 from functools import cache
 
 # A full stop ends a sentence only before a space, so that 3.5 and 2011.5.12 stay whole.
-_SENTENCE_END = re.compile(r"(?:[。！？；!?;\r\n\u2028\u2029]|\.(?=\s))+[”’」）)]*")
+_STOPS = r"。！？；!?;\r\n\u2028\u2029"
+# A pattern that starts with a class of characters is searched for several times as fast.
+_SENTENCE_END = re.compile(rf"[{_STOPS}.](?:(?<!\.)|(?=\s))(?:[{_STOPS}]|\.(?=\s))*[”’」）)]*")
 
 
 @cache
@@ -61,7 +63,7 @@ def trim(text: str, start: int, end: int) -> tuple[int, int]:
 
 def sentence_edges(text: str) -> list[int]:
     """Every offset between sentences, with 0 and the text's length."""
-    return sorted({0, len(text), *(end.end() for end in _SENTENCE_END.finditer(text))})
+    return sorted({0, len(text), *map(re.Match.end, _SENTENCE_END.finditer(text))})
 
 
 class Sentences:
@@ -85,6 +87,8 @@ class Sentences:
     def around(self, start: int, end: int) -> str:
         """The sentence, with … where it is cut short."""
         first, last = self._whole(start, end)
+        if last - first <= self.REACH:
+            return self._text[first:last].strip()
         left, right = max(first, start - self.REACH), min(last, end + self.REACH)
         sentence = self._text[left:right].strip()
         if left > first:

@@ -25,18 +25,19 @@ class Coloured:
 
     def runs(self) -> list[tuple[str, Style | None]]:
         """Excel offers to repair an empty run, and loses one that is only whitespace."""
-        runs: list[tuple[str, Style | None]] = []
-
-        def add(text: str, style: Style | None) -> None:
-            if runs and not (text.strip() and runs[-1][0].strip()):
-                runs[-1] = runs[-1][0] + text, runs[-1][1] if runs[-1][0].strip() else style
-            else:
-                runs.append((text, style))
-
+        pieces: list[tuple[str, Style | None]] = []
         position = 0
         for start, end, colour, struck in self.marks:
-            add(self.text[position:start], None)
-            add(self.text[start:end], (colour, struck))
+            pieces += (self.text[position:start], None), (self.text[start:end], (colour, struck))
             position = end
-        add(self.text[position:], None)
+        pieces.append((self.text[position:], None))
+        runs = pieces[:1]
+        for piece in pieces[1:]:
+            text, style = runs[-1]
+            if not text.strip():
+                runs[-1] = text + piece[0], piece[1]
+            elif not piece[0].strip():
+                runs[-1] = text + piece[0], style
+            else:
+                runs.append(piece)
         return runs

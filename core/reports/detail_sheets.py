@@ -12,7 +12,7 @@ from bingli.annotation.roles import Role
 from bingli.annotation.schema import Schema
 from bingli.annotation.spans import ASSERTION_NAMES, Span
 from bingli.annotation.text import Sentences
-from bingli.core.reports.record_sheets import RecordSheet, sentence_column
+from bingli.core.reports.record_sheets import DetailColumns, RecordSheet, sentence_column
 from bingli.core.reports.sheets import Book, Column
 from bingli.core.reports.xlsx import Row
 from bingli.core.runtime.spool import Spool
@@ -59,7 +59,8 @@ class MedicationsSheet(RecordSheet):
     def __init__(self) -> None:
         self.title = _("Medications")
         titles = [_("Drug or regimen"), _("As written"), _("Assertion")]
-        self.columns = [*map(Column, [*titles, *map(detail_title, _OF_A_DRUG)]), sentence_column()]
+        self._details = DetailColumns(_OF_A_DRUG)
+        self.columns = [*map(Column, titles), *self._details.columns, sentence_column()]
 
     def rows(self, record: Record, sentences: Sentences) -> Iterator[Row]:
         previous = None
@@ -72,7 +73,7 @@ class MedicationsSheet(RecordSheet):
                     each.name,
                     record.text[each.start : each.end],
                     _assertion(each.assertion),
-                    *(detail_value(key, each.details) for key in _OF_A_DRUG),
+                    *self._details.cells(each.details),
                     sentences.around(each.start, each.end),
                 ]
 
@@ -141,10 +142,10 @@ def _events(number: int, record: Record, labels: Mapping[str, str]) -> Iterator[
     for item, kind, value in dated:
         if item.assertion in _DID_NOT_HAPPEN:
             continue
-        details = [value, *(detail_value(key, item.details) for key in _OF_AN_EVENT)]
+        details = [detail_value(key, item.details) for key in _OF_AN_EVENT if key in item.details]
         if "cycles" in item.details:
             details.append(_("Cycles: {count}", count=item.details["cycles"]))
-        summary = " ".join(each for each in details if each not in item.name)
+        summary = " ".join([each for each in (value, *details) if each not in item.name])
         cells = (
             item.details.get("until", ""),
             kind,

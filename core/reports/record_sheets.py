@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from bingli.annotation.details import detail_title, detail_value, in_order
 from bingli.annotation.doubts import doubt_reason
@@ -33,6 +33,21 @@ class RecordSheet(ABC):
 
 def sentence_column() -> Column:
     return Column(_("Sentence"), 90, wrap=True)
+
+
+class DetailColumns:
+    """A column for each of some attributes. An entity has few of them, so most cells are empty."""
+
+    def __init__(self, keys: Sequence[str]) -> None:
+        self.columns = [Column(detail_title(key)) for key in keys]
+        self._places = {key: place for place, key in enumerate(keys)}
+
+    def cells(self, attributes: Mapping[str, str]) -> list[str]:
+        cells = [""] * len(self._places)
+        for key in attributes:
+            if key in self._places:
+                cells[self._places[key]] = detail_value(key, attributes)
+        return cells
 
 
 class MeasurementsSheet(RecordSheet):
@@ -96,8 +111,8 @@ class EntitiesSheet(RecordSheet):
             self.columns.append(Column(_("Whole item")))
         if "assertion" in self._present:
             self.columns += [Column(_("Assertion")), Column(_("Cue"))]
-        self._details = in_order(counts.attributes)
-        self.columns += [Column(detail_title(key)) for key in self._details]
+        self._details = DetailColumns(in_order(counts.attributes))
+        self.columns += self._details.columns
         self.columns += [Column(_("Start")), Column(_("End")), sentence_column()]
         if "confidence" in self._present:
             self.columns.append(Column(_("Confidence")))
@@ -116,7 +131,7 @@ class EntitiesSheet(RecordSheet):
                 cells.append(1 if WHOLE_ITEM in span.attributes else None)
             if "assertion" in self._present:
                 cells += [self._assertions.get(span.assertion or ""), span.cue]
-            cells += [detail_value(key, span.attributes) for key in self._details]
+            cells += self._details.cells(span.attributes)
             cells += [span.start, span.end, sentences.around(span.start, span.end)]
             if "confidence" in self._present:
                 cells.append(None if span.confidence is None else Styled(span.confidence, "0.00"))

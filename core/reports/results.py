@@ -16,11 +16,10 @@ from bingli.core.reports.record_sheets import (
     RecordSheet,
     RecordsSheet,
 )
-from bingli.core.reports.sheets import Book, SheetPlan, workbook
+from bingli.core.reports.sheets import Book, RowGroup, SheetPlan, workbook
 from bingli.core.reports.source_columns import SourceColumns
 from bingli.core.reports.study import STUDY_SHEETS, write_study
 from bingli.core.reports.summary import RecordCounts, write_summary
-from bingli.core.reports.xlsx import Row
 from bingli.core.runtime.progress import Progress
 from bingli.core.runtime.spool import Spool
 from bingli.core.study.index import ResultIndex
@@ -126,13 +125,12 @@ def _write_record_sheets(
     source: SourceColumns,
     progress: Progress,
 ) -> None:
-    def rows() -> Iterator[tuple[int, Row]]:
+    def rows() -> Iterator[RowGroup]:
         for number, record in enumerate(
             progress.each(_("Writing the workbook"), records, len(records)), 1
         ):
             (before, after), sentences = source.around(number, record), Sentences(record.text)
             for index, sheet in enumerate(sheets):
-                for row in sheet.rows(record, sentences):
-                    yield index, [*before, *row, *after]
+                yield RowGroup(index, sheet.rows(record, sentences), before, after)
 
     book.tables([SheetPlan(sheet.title, source.columns(sheet.columns)) for sheet in sheets], rows)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import repeat
 from operator import getitem
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from openpyxl.utils import get_column_letter
 
@@ -20,7 +20,10 @@ MOST_COLUMNS = 16_384
 MOST_UNITS = 32_767
 MOST_POINTS = 409
 LINE_POINTS = 16
-REMEMBERED_CELLS = 500
+ROW_POINTS = 18
+"""The height of a row of one line."""
+REMEMBERED_BYTES = 150_000
+"""How much of its cells' XML each column keeps, for values that come again."""
 SHORT = MOST_UNITS // 7
 """A text of this length fits a cell even if every character needs an escape."""
 
@@ -41,6 +44,16 @@ class SheetPlan:
     title: str
     columns: Sequence[Column]
     below: Sequence[Row] = ()
+
+
+class RowGroup(NamedTuple):
+    """Rows that share their first and last cells, such as the rows of one record."""
+
+    table: int
+    """The index of their table's plan."""
+    rows: Iterable[Row]
+    before: Row = ()
+    after: Row = ()
 
 
 def tint(colour: str, strength: float = 0.22) -> str:
@@ -69,7 +82,11 @@ def _width(value: Value) -> int:
     if isinstance(value, Styled):
         is_date = isinstance(value.value, datetime)
         return len(value.number_format) if is_date else _width(str(value.value))
-    text = str(value) if isinstance(value, int | float) else _text(value)
+    return _text_width(str(value) if isinstance(value, int | float) else _text(value))
+
+
+def _text_width(text: str) -> int:
+    """A Chinese character is as wide as two Latin ones."""
     return 2 * len(text) - len(text.encode("ascii", "ignore"))
 
 
@@ -82,30 +99,40 @@ class _RenderedColumn(dict[Value, bytes]):
         self.width = _width(column.title) + 2
         self.parts = 1
         """How many cells its longest text needs."""
-        self.lines: dict[Value, int] = {}
+        self.heights: dict[Value, int] = {}
+        """For a column that wraps, the height of the row that each value needs."""
+        self._size = 0
 
     def __missing__(self, value: Value) -> bytes:
-        if len(self) > REMEMBERED_CELLS:
+        if self._size > REMEMBERED_BYTES:
             self.clear()
-            self.lines.clear()
+            self.heights.clear()
+            self._size = 0
         column, text = self.column, _text(value)
         if self.width < column.widest:
             self.width = max(self.width, _width(value))
         if len(text) > SHORT:
             self.parts = max(self.parts, len(_parts(value)))
         if column.wrap:
-            self.lines[value] = sum(
-                1 + _width(line) // (column.widest + 1) for line in text.splitlines()
-            )
-        self[value] = self._package.cell(value, self._place, wrap=column.wrap)
-        return self[value]
+            self.heights[value] = _height(text, column.widest)
+        cell = self[value] = self._package.cell(value, self._place, wrap=column.wrap)
+        self._size += len(cell)
+        return cell
+
+
+def _height(text: str, width: int) -> int:
+    """LibreOffice does not fit rows to their wrapped text as it opens a file."""
+    height = ROW_POINTS - LINE_POINTS
+    for line in text.splitlines():
+        height += LINE_POINTS * (1 + _text_width(line) // (width + 1))
+    return min(height, MOST_POINTS)
 
 
 class _TableWriter:
     """One table, on as many sheets as it needs. `spreads` are the cells that each column takes."""
 
     def __init__(self, package: Package, plan: SheetPlan, spreads: Sequence[int] = ()) -> None:
-        self._package, self.plan, self._spreads = package, plan, spreads
+        self._package, self.plan = package, plan
         columns = [
             replace(
                 column, title=_("{title} (continued {number})", title=column.title, number=part)
@@ -119,7 +146,7 @@ class _TableWriter:
             raise Problem(_("There are more columns than Excel can hold. Export to JSONL instead."))
         self.columns = [_RenderedColumn(package, *each) for each in enumerate(columns)]
         self._wrapped = [
-            (place, each.lines) for place, each in enumerate(self.columns) if each.column.wrap
+            (place, each.heights) for place, each in enumerate(self.columns) if each.column.wrap
         ]
         self._bodies: list[SheetBody] = []
         self._start_sheet()
@@ -133,17 +160,24 @@ class _TableWriter:
         cells = (
             self._package.cell(value, place, bold=place < bold) for place, value in enumerate(row)
         )
-        body.append(b"".join(cells), LINE_POINTS + 2)
+        body.append(b"".join(cells), ROW_POINTS)
 
-    def append(self, row: Row) -> None:
-        if self._spreads:
-            row = _spread(row, self._spreads)
-        if self._bodies[-1].rows >= MOST_ROWS:
-            self._start_sheet()
-        cells = b"".join(map(getitem, self.columns, row))
-        # LibreOffice does not fit rows to their wrapped text as it opens a file.
-        lines = max([1, *[counts[row[place]] for place, counts in self._wrapped]])
-        self._bodies[-1].append(cells, min(LINE_POINTS * lines + 2, MOST_POINTS))
+    def extend(self, group: RowGroup) -> None:
+        """The shared cells are rendered once, and must not be in columns that wrap."""
+        first, after = len(group.before), len(self.columns) - len(group.after)
+        columns, shared = self.columns[first:after], None
+        for row in group.rows:
+            start, end = shared = shared or (
+                b"".join(map(getitem, self.columns, group.before)),
+                b"".join(map(getitem, self.columns[after:], group.after)),
+            )
+            cells, height = b"".join([start, *map(getitem, columns, row), end]), ROW_POINTS
+            for place, heights in self._wrapped:
+                if (needed := heights[row[place - first]]) > height:
+                    height = needed
+            if self._bodies[-1].rows >= MOST_ROWS:
+                self._start_sheet()
+            self._bodies[-1].append(cells, height)
 
     def finish(self) -> None:
         title, below = self.plan.title, self.plan.below
@@ -178,25 +212,24 @@ class Book:
         rows: Callable[[], Iterable[Row]],
         below: Sequence[Row] = (),
     ) -> None:
-        self.tables([SheetPlan(title, columns, below)], lambda: ((0, row) for row in rows()))
+        self.tables([SheetPlan(title, columns, below)], lambda: [RowGroup(0, rows())])
 
-    def tables(
-        self, plans: Sequence[SheetPlan], rows: Callable[[], Iterable[tuple[int, Row]]]
-    ) -> None:
-        """Write several tables in one pass. Each row comes with the index of its table's plan.
+    def tables(self, plans: Sequence[SheetPlan], groups: Callable[[], Iterable[RowGroup]]) -> None:
+        """Write several tables in one pass.
 
-        `rows` is called a second time only if some text turns out to be too long for one cell.
+        `groups` is called a second time only if some text turns out to be too long for one cell.
         """
         writers = [_TableWriter(self._package, plan) for plan in plans]
-        for index, row in rows():
-            writers[index].append(row)
+        for group in groups():
+            writers[group.table].extend(group)
         spreads = [[column.parts for column in writer.columns] for writer in writers]
         if any(max(each) > 1 for each in spreads):
             writers = [
                 _TableWriter(self._package, *each) for each in zip(plans, spreads, strict=True)
             ]
-            for index, row in rows():
-                writers[index].append(row)
+            for table, rows, before, after in groups():
+                whole = (_spread([*before, *row, *after], spreads[table]) for row in rows)
+                writers[table].extend(RowGroup(table, whole))
         for writer in writers:
             writer.finish()
 

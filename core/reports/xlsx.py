@@ -79,7 +79,7 @@ def _content(value: str | float | datetime | Coloured) -> str:
     if isinstance(value, Coloured):
         if not (value.marks and value.text.strip()):
             return _content(value.text)
-        runs = "".join(f"<r>{_font(style)}{_text(text)}</r>" for text, style in value.runs())
+        runs = "".join([f"<r>{_font(style)}{_text(text)}</r>" for text, style in value.runs()])
         return f' t="inlineStr"><is>{runs}</is></c>'
     number = (value - _EPOCH) / timedelta(days=1) if isinstance(value, datetime) else value + 0
     return f"><v>{number}</v></c>"
@@ -87,6 +87,11 @@ def _content(value: str | float | datetime | Coloured) -> str:
 
 ROW_NUMBER = b"\0"
 """Stands for the row's number in the XML of a cell, so that one rendering serves every row."""
+
+
+@cache
+def _row_start(height: int) -> bytes:
+    return b'<row r="%b" ht="%d" customHeight="1">' % (ROW_NUMBER, height)
 
 
 class SheetBody:
@@ -97,7 +102,7 @@ class SheetBody:
 
     def append(self, cells: bytes, height: int) -> None:
         self.rows += 1
-        row = b'<row r="\0" ht="%d" customHeight="1">%b</row>' % (height, cells)
+        row = _row_start(height) + cells + b"</row>"
         self.file.write(row.replace(ROW_NUMBER, b"%d" % self.rows))
 
 
@@ -111,7 +116,7 @@ class Package:
         # openpyxl makes a style only for a cell of some sheet. This one is removed before saving.
         self._scratch = self._book.worksheets[0]
         self._bodies: list[tuple[Any, SheetBody]] = []
-        self._style = cache(self._new_style)
+        self._style, self._cell_start = cache(self._new_style), cache(self._new_cell_start)
         self._shared: dict[str, int] = {}
 
     def _new_style(self, wrap: bool, bold: bool, number_format: str, fill: str) -> int:
@@ -124,17 +129,19 @@ class Package:
             cell.fill = PatternFill("solid", fgColor=fill)
         return cell.style_id
 
+    def _new_cell_start(self, place: int, *style: bool | str) -> str:
+        return f'<c r="{get_column_letter(place + 1)}\0" s="{self._style(*style)}"'
+
     def cell(self, value: Value, place: int, *, wrap: bool = False, bold: bool = False) -> bytes:
         """The XML of a cell in the column at `place`, counted from 0."""
-        if value is None:
+        if value is None or value == "":
             return b""
         plain, number_format, fill = value if isinstance(value, Styled) else (value, "General", "")
-        style = self._style(wrap, bold, number_format, fill)
         if not wrap and isinstance(plain, str) and _GARBLED_INLINE.search(plain):
             content = f' t="s"><v>{self._shared.setdefault(plain, len(self._shared))}</v></c>'
         else:
             content = _content(plain)
-        return f'<c r="{get_column_letter(place + 1)}\0" s="{style}"{content}'.encode()
+        return (self._cell_start(place, wrap, bold, number_format, fill) + content).encode()
 
     def new_body(self) -> SheetBody:
         return SheetBody(self._temporary.enter_context(TemporaryFile(buffering=_BUFFER)))
