@@ -1,11 +1,13 @@
 """A value that the pipeline read from a note, and that is no entity."""
 
 from collections.abc import Mapping
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, field, fields
 from typing import Any
 
+from bingli.annotation.values import unchanging
 
-@dataclass(frozen=True, slots=True)
+
+@unchanging
 class Observation:
     """A laboratory value, a tumour's stage or a habit, with the range of text that states it.
 

@@ -10,6 +10,7 @@ from bingli.annotation.labelling import Labelling, Relation
 from bingli.annotation.observations import Observation
 from bingli.annotation.patients import parse_number
 from bingli.annotation.spans import Span
+from bingli.annotation.values import unchanging
 
 DateOrder = Literal["ymd", "dmy", "mdy"]
 
@@ -43,7 +44,7 @@ class Source(ColumnRoles):
     column: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@unchanging
 class Record:
     """A note's text, with one author's spans.
 

@@ -1,15 +1,14 @@
 """A span: a range of a note's text that is labelled as an entity."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import field
 from enum import StrEnum
 from operator import attrgetter
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any
 
 from bingli.annotation.language import N_
 from bingli.annotation.roles import Role, usual_role
-
-T = TypeVar("T")
+from bingli.annotation.values import unchanging
 
 ASSERTIONS = ("family", "absent", "planned", "possible", "past", "present")
 """An entity gets the first of these that applies."""
@@ -33,16 +32,7 @@ class Origin(StrEnum):
     PREDICTED = "predicted"
 
 
-@dataclass_transform(frozen_default=True, order_default=True, field_specifiers=(field,))
-def _unchanging(cls: type[T]) -> type[T]:
-    """Make a dataclass whose fields mypy forbids changing.
-
-    It does not use `frozen=True`, which checks at run time and is four times as slow.
-    """
-    return dataclass(order=True, slots=True, unsafe_hash=True)(cls)
-
-
-@_unchanging
+@unchanging
 class Span:
     """A typed range of Python characters that excludes its end.
 
@@ -72,10 +62,6 @@ class Span:
     type_role: Role | None = field(default=None, compare=False, repr=False)
     """The role of its type, where a project, a model or a file states it."""
 
-    def __reduce__(self) -> tuple[object, ...]:
-        """This pickles several times as fast as a dataclass does by default."""
-        return Span, _all_fields(self)
-
     @property
     def role(self) -> Role:
         return self.type_role or usual_role(self.type)
@@ -95,7 +81,6 @@ class Span:
         return max(0, min(self.end, other.end) - max(self.start, other.start))
 
 
-_all_fields = attrgetter(*(each.name for each in fields(Span)))
 span_order = attrgetter("start", "end", "type")
 """A sort key that gives the order of `<`, and is several times as fast."""
 
