@@ -4,13 +4,15 @@ import gc
 import io
 import multiprocessing
 import sys
+from collections.abc import Container
 from pathlib import Path
-
-from bingli.core.cli.app import COMMANDS, app
 
 
 def main() -> None:
     multiprocessing.freeze_support()
+    # Every child process imports this module too, and needs none of the commands.
+    from bingli.core.cli.app import COMMANDS, app
+
     # An archive makes millions of small objects and few cycles, so Python may collect less often.
     gc.set_threshold(50_000)
     for name in ("stdout", "stderr"):
@@ -22,7 +24,7 @@ def main() -> None:
             # On Chinese Windows a redirected stream uses GBK, which lacks some characters.
             stream.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:]
-    if arguments and not _names_project(arguments):
+    if arguments and not _names_project(arguments, COMMANDS):
         app(prog_name="bingli")
     else:
         # Qt is imported only here, so the commands run on a server that lacks its libraries.
@@ -31,8 +33,8 @@ def main() -> None:
         sys.exit(run(Path(arguments[0]) if arguments else None))
 
 
-def _names_project(arguments: list[str]) -> bool:
+def _names_project(arguments: list[str], commands: Container[str]) -> bool:
     """Whether the only argument is a project. A mistyped command must not open a window."""
     first = Path(arguments[0])
-    alone = len(arguments) == 1 and arguments[0] not in COMMANDS
+    alone = len(arguments) == 1 and arguments[0] not in commands
     return alone and (first.suffix.startswith(".bingli") or first.is_file())

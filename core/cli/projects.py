@@ -23,7 +23,6 @@ from bingli.core.cli.options import (
     SheetsOption,
     ShortNamesOption,
 )
-from bingli.core.operations.importing import import_lines
 from bingli.core.store.values import GOLD
 from bingli.core.study.study import Sheet, WorkbookChoices
 
@@ -78,7 +77,7 @@ def import_(
     deidentify: Annotated[bool, Option("--deidentify", help="As that command does.")] = False,
 ) -> None:
     """Add records to a project, which is created if need be."""
-    from bingli.core.operations.importing import import_inputs
+    from bingli.core.operations.importing import import_inputs, import_lines
     from bingli.core.privacy.choices import project_choices, remember
     from bingli.core.store.project import Project
 

@@ -35,7 +35,7 @@ from bingli.core.models.extractor import Device
 from bingli.core.models.loading import load_extractor, model_named
 from bingli.core.operations import export as exporting
 from bingli.core.operations.deidentify import deidentify_files
-from bingli.core.operations.importing import read_inputs
+from bingli.core.operations.reading import read_inputs
 from bingli.core.privacy.deidentifier import Choices, Deidentifier, pseudonym_key
 from bingli.core.privacy.gate import unchanged
 from bingli.core.runtime.files import claiming

@@ -10,7 +10,7 @@ from bingli.annotation.problems import Problem
 from bingli.core.cli.options import DeviceOption, InputPaths, Output, Session
 from bingli.core.models.extractor import Device
 from bingli.core.operations import export as exporting
-from bingli.core.operations.importing import read_inputs
+from bingli.core.operations.reading import read_inputs
 from bingli.core.privacy.gate import unchanged
 
 

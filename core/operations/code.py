@@ -12,7 +12,7 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.core.operations import export as exporting
-from bingli.core.operations.importing import read_inputs
+from bingli.core.operations.reading import read_inputs
 from bingli.core.privacy.gate import unchanged
 from bingli.core.runtime.files import claiming, replacing
 from bingli.core.runtime.progress import Progress

@@ -13,7 +13,7 @@ from bingli.core.operations.export import (
     refuse_missing_folder,
     refuse_overwriting,
 )
-from bingli.core.operations.importing import read_inputs
+from bingli.core.operations.reading import read_inputs
 from bingli.core.privacy.deidentifier import Choices, Deidentifier, pseudonym_key
 from bingli.core.privacy.gate import MASKED, records_gate
 from bingli.core.privacy.review import Found

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bingli.annotation.formats import brat_writer
 from bingli.annotation.formats.outputs import FORMATS
@@ -14,7 +15,6 @@ from bingli.annotation.schema import Schema, model_schema
 from bingli.core.analysis.cases import Sheet
 from bingli.core.analysis.errors import Analysis
 from bingli.core.extraction.stages.codes import without_whole_items
-from bingli.core.operations.extract import completed_entries
 from bingli.core.privacy.choices import is_deidentified, project_deidentifier
 from bingli.core.privacy.gate import (
     CORPUS,
@@ -29,10 +29,13 @@ from bingli.core.privacy.gate import (
 from bingli.core.runtime.files import new_folder, replacing
 from bingli.core.runtime.progress import SILENT, Progress
 from bingli.core.runtime.spool import Spool
-from bingli.core.store.project import Project
 from bingli.core.store.values import Layer, LayerKind, Status
 from bingli.core.study.study import Study, WorkbookChoices
 from bingli.core.study.table import StudyTable
+
+if TYPE_CHECKING:
+    # The commands that open no project do not load the database.
+    from bingli.core.store.project import Project
 
 
 def format_of(path: Path, chosen: str | None = None) -> str:
@@ -148,7 +151,7 @@ def export_agreement(sheet: Sheet, gate: Gate, path: Path) -> None:
         write_agreement(file, sheet, gate)
 
 
-def layer_schema(project: Project, layer: Layer) -> Schema:
+def layer_schema(project: "Project", layer: Layer) -> Schema:
     """The types that the layer can have, as the project names and colours them."""
     if layer.kind != LayerKind.RUN:
         return project.schema()
@@ -169,7 +172,7 @@ def layer_privacy(
 
 
 def export_layer(
-    project: Project,
+    project: "Project",
     layer: Layer,
     path: Path,
     to: str | None,
@@ -181,6 +184,8 @@ def export_layer(
     table: StudyTable | None = None,
 ) -> int:
     """Write the finished records, and with `everything` the rest as unlabelled. Give the count."""
+    from bingli.core.operations.extract import completed_entries
+
     is_run, is_workbook = layer.kind == LayerKind.RUN, format_of(path, to) == "xlsx"
     refuse_missing_folder(path)
     _refuse_overwriting_sources(project, layer, path)
@@ -204,7 +209,7 @@ def export_layer(
     return len(ids)
 
 
-def _refuse_overwriting_sources(project: Project, layer: Layer, path: Path) -> None:
+def _refuse_overwriting_sources(project: "Project", layer: Layer, path: Path) -> None:
     """Refuse to write over a file that this layer was read from.
 
     A de-identified project stores pseudonyms of those paths, so `path` is compared as one too.
@@ -218,7 +223,7 @@ def _refuse_overwriting_sources(project: Project, layer: Layer, path: Path) -> N
 
 
 def _chosen_records(
-    project: Project, layer: Layer, progress: Progress, *, everything: bool
+    project: "Project", layer: Layer, progress: Progress, *, everything: bool
 ) -> list[int]:
     if layer.kind == LayerKind.RUN:
         if not everything and project.count(layer, Status.NEW):

@@ -1,7 +1,6 @@
 """Importing files into a project."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from bingli.annotation.formats.inputs import Inputs
@@ -44,14 +43,6 @@ def import_lines(result: Imported) -> Iterator[str]:
         )
     for name in result.runs:
         yield _("The predictions became the run “{name}”.", name=name)
-
-
-@contextmanager
-def read_inputs(inputs: Inputs, progress: Progress) -> Iterator[Spool[Record]]:
-    """Parse everything first, so that a fault in the last row stops the work before it starts."""
-    with Spool[Record]() as records:
-        records.extend(progress.each(_("Checking the files"), inputs))
-        yield records
 
 
 def import_inputs(

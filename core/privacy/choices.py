@@ -7,7 +7,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bingli.annotation.formats.read_report import ReadReport
 from bingli.annotation.language import _
@@ -16,46 +16,49 @@ from bingli.core.privacy.deidentifier import Choices, Deidentifier, pseudonym_ke
 from bingli.core.privacy.erased import ErasedStrings, hashed
 from bingli.core.runtime.files import replacing
 from bingli.core.runtime.scratch import home
-from bingli.core.store.project import Project
-from bingli.core.store.rewriting import rewritten
+from bingli.core.store.strings import rewritten
+
+if TYPE_CHECKING:
+    # The commands that open no project do not load the database.
+    from bingli.core.store.project import Project
 
 
-def _file(project: Project) -> Path:
+def _file(project: "Project") -> Path:
     return home() / f"masks-{project.team.identity()[0]}.json"
 
 
-def _read(project: Project) -> dict[str, Any]:
+def _read(project: "Project") -> dict[str, Any]:
     path = _file(project)
     saved = json.loads(path.read_bytes()) if path.exists() else {}
     return {"keep": [], "also": [], "columns": {}, "erased": []} | saved
 
 
-def _save(project: Project, **changed: object) -> None:
+def _save(project: "Project", **changed: object) -> None:
     saved = _read(project) | changed
     with replacing(_file(project), private=True) as file:
         file.write(json.dumps(saved).encode())
 
 
-def is_deidentified(project: Project) -> bool:
+def is_deidentified(project: "Project") -> bool:
     return bool(project.setting("deidentified"))
 
 
-def project_choices(project: Project) -> Choices:
+def project_choices(project: "Project") -> Choices:
     saved = _read(project)
     return Choices(saved["keep"], saved["also"], saved["columns"])
 
 
-def project_deidentifier(project: Project) -> Deidentifier:
+def project_deidentifier(project: "Project") -> Deidentifier:
     return Deidentifier(pseudonym_key(), project_choices(project))
 
 
-def erased_strings(project: Project) -> ErasedStrings | None:
+def erased_strings(project: "Project") -> ErasedStrings | None:
     """What the user has masked everywhere in this project, if anything."""
     remembered = _read(project)["erased"]
     return ErasedStrings(pseudonym_key(), remembered) if remembered else None
 
 
-def refuse_raw_records(project: Project) -> None:
+def refuse_raw_records(project: "Project") -> None:
     """A project that is called de-identified must hold no raw text, not even in a backup."""
     if not is_deidentified(project) and project.has_had_records():
         raise Problem(
@@ -68,7 +71,7 @@ def refuse_raw_records(project: Project) -> None:
         )
 
 
-def remember(project: Project, choices: Choices) -> None:
+def remember(project: "Project", choices: Choices) -> None:
     """Make the project a de-identified one, which masks every later import by these choices."""
     refuse_raw_records(project)
     _save(
@@ -77,7 +80,7 @@ def remember(project: Project, choices: Choices) -> None:
     project.set_setting("deidentified", True)
 
 
-def remember_erased(project: Project, text: str) -> None:
+def remember_erased(project: "Project", text: str) -> None:
     """Add a string's hash, and drop any earlier choice that spells the string out."""
     key, saved = pseudonym_key(), _read(project)
     erased = ErasedStrings(key, [hashed(key, text)])
@@ -92,7 +95,7 @@ def remember_erased(project: Project, text: str) -> None:
 
 
 def stored_names(
-    project: Project, name: str, reports: Sequence[ReadReport]
+    project: "Project", name: str, reports: Sequence[ReadReport]
 ) -> tuple[str, Sequence[ReadReport]]:
     """What the project may store of the names of some files, which may name patients."""
     if is_deidentified(project) and reports:

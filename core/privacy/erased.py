@@ -16,7 +16,7 @@ from bingli.core.privacy.finding import (
     stands_alone,
     words_at,
 )
-from bingli.core.store.rewriting import rewritten
+from bingli.core.store.strings import rewritten
 
 
 def hashed(key: bytes, text: str) -> str:

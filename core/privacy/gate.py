@@ -5,6 +5,7 @@ Every writer takes `Outgoing` records or a `Gate`, and neither can be had withou
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from bingli.annotation.formats.read_report import ReadReport
 from bingli.annotation.language import _
@@ -13,8 +14,11 @@ from bingli.core.privacy.choices import project_deidentifier
 from bingli.core.privacy.columns import column_kind
 from bingli.core.privacy.deidentifier import Deidentifier, pseudonym_key
 from bingli.core.runtime.progress import Progress
-from bingli.core.store.project import Project
 from bingli.core.store.values import Entry, Status
+
+if TYPE_CHECKING:
+    # The commands that open no project do not load the database.
+    from bingli.core.store.project import Project
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,7 +152,7 @@ def records_gate(
 
 
 def project_gate(
-    project: Project, record_ids: Iterable[int], privacy: ExportPrivacy, progress: Progress
+    project: "Project", record_ids: Iterable[int], privacy: ExportPrivacy, progress: Progress
 ) -> Gate:
     """The gate for one export. Give it all the records, also if they go into several files.
 

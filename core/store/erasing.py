@@ -14,7 +14,8 @@ from bingli.core.store import backups, history, settings, sweeping, tables, word
 from bingli.core.store.database import Database
 from bingli.core.store.erasing_codings import coded_in_notes, forget_codings
 from bingli.core.store.erasing_studies import StudyNotes
-from bingli.core.store.rewriting import Rewrite, rewrite_all
+from bingli.core.store.rewriting import rewrite_all
+from bingli.core.store.strings import Rewrite
 from bingli.core.store.studies import forget_run
 from bingli.core.store.tables import annotations, imports, layers, records
 

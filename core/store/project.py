@@ -36,7 +36,7 @@ from bingli.core.store.database import REVISION, Database, is_encrypted
 from bingli.core.store.guidelines import Guidelines
 from bingli.core.store.importing import Import
 from bingli.core.store.parts import Parts
-from bingli.core.store.rewriting import Rewrite
+from bingli.core.store.strings import Rewrite
 from bingli.core.store.studies import Studies
 from bingli.core.store.team import Team
 from bingli.core.store.values import GOLD, Entry, Imported, Layer, LayerKind, Query, Status

@@ -5,31 +5,17 @@ here, and so is a backup in an earlier format.
 """
 
 import json
-import re
-from collections.abc import Callable, Collection, Iterator
-from typing import Any
+from collections.abc import Collection, Iterator
 
 from sqlalchemy import Connection
 
 from bingli.annotation.text import fold_character
 from bingli.core.store.database import has_checksums, text_columns
+from bingli.core.store.strings import CELLS, OWN_NAMES, Rewrite, rewritten
 
-Rewrite = Callable[[str, bool], str]
-"""Gives a string's new value. The flag says that it is a cell of the source's columns, or an id."""
-
-# These tables, and the columns and JSON keys with these names, hold only Bingli's own words,
-# hashes and times. Changing one would break the project.
 OWN_TABLES = {"alembic_version", "entity_types"}
-OWN_NAMES = {
-    *("uuid", "fingerprint", "lineage", "versions", "version", "created", "at"),
-    *("action", "assertion", "doubt", "kind", "origin", "part", "stack", "status", "type", "types"),
-    *("id_column", "patient_column", "date_column", "date_order", "column", "schema", "model"),
-    *("layers.name", "settings.name", "verdicts.notes", "guidelines.names", "purpose"),
-}
-CELLS = {"meta", "extra"}
-"""Under these names lie the user's own columns, which may have any names."""
+"""These hold only Bingli's own words."""
 HINT_LENGTH = 4
-_HASH = re.compile("(?=.*[a-f])[0-9a-f]{16,}")
 
 
 def rewrite_all(
@@ -69,21 +55,3 @@ def _glob(hint: str) -> str:
         variants |= {chr(ord(each) + 0xFEE0) for each in variants if each.isascii()}
         classes.append(f"[{''.join(variants)}]" if len(variants) > 1 else character)
     return "*".join(["", *classes, ""])
-
-
-def rewritten(value: Any, rewrite: Rewrite, *, is_cell: bool = False) -> Any:
-    """The JSON value with its strings rewritten, and also any number that is a cell."""
-    if isinstance(value, str):
-        return value if not is_cell and _HASH.fullmatch(value) else rewrite(value, is_cell)
-    if isinstance(value, list):
-        return [rewritten(each, rewrite, is_cell=is_cell) for each in value]
-    if isinstance(value, dict):
-        return {
-            key: each
-            if key in OWN_NAMES and not is_cell
-            else rewritten(each, rewrite, is_cell=is_cell or key in CELLS)
-            for key, each in value.items()
-        }
-    if is_cell and isinstance(value, int) and (text := rewrite(str(value), True)) != str(value):
-        return text
-    return value

@@ -1,13 +1,15 @@
 """A coder for each kind of list, each made only when it is first needed."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from bingli.annotation.roles import usual_role
-from bingli.core.terminology.coding.code_list import CodeList
-from bingli.core.terminology.coding.coder import Coder
 from bingli.core.terminology.coding.span_codes import SpanCodes, list_for
 from bingli.core.terminology.coding.values import Confirmed, ListKind, wording_key
 from bingli.core.terminology.names import Term
+
+if TYPE_CHECKING:
+    from bingli.core.terminology.coding.coder import Coder
 
 
 def _kind_of(term: Term) -> ListKind | None:
@@ -41,10 +43,14 @@ class Coders:
     def confirmed(self, kind: ListKind) -> Sequence[Confirmed]:
         return ()
 
-    def _new_coder(self, kind: ListKind) -> Coder:
+    def _new_coder(self, kind: ListKind) -> "Coder":
+        # These load NumPy, which a pipeline with no code list does not need.
+        from bingli.core.terminology.coding.code_list import CodeList
+        from bingli.core.terminology.coding.coder import Coder
+
         return Coder(CodeList(self.terms(kind), kind))
 
-    def coder(self, kind: ListKind) -> Coder:
+    def coder(self, kind: ListKind) -> "Coder":
         if kind not in self._coders:
             self._coders[kind] = self._new_coder(kind)
         return self._coders[kind]

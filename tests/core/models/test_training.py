@@ -81,7 +81,7 @@ def test_extracting_on_a_cpu_imports_neither_torch_nor_qt(model, tmp_path):
     )
     imported = {line.split("|")[-1].strip() for line in log.stderr.decode().splitlines()}
     assert "onnxruntime" in imported
-    assert imported.isdisjoint({"torch", "transformers", "PySide6"})
+    assert imported.isdisjoint({"torch", "transformers", "PySide6", "sqlalchemy"})
 
 
 @pytest.mark.parametrize("combine", [Combine.CONCAT, Combine.AVERAGE, Combine.LAST])
