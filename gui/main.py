@@ -7,14 +7,15 @@ import sys
 from collections.abc import Container
 from pathlib import Path
 
+from bingli.core.runtime.workers import GC_THRESHOLD
+
 
 def main() -> None:
     multiprocessing.freeze_support()
     # Every child process imports this module too, and needs none of the commands.
     from bingli.core.cli.app import COMMANDS, app
 
-    # An archive makes millions of small objects and few cycles, so Python may collect less often.
-    gc.set_threshold(50_000)
+    gc.set_threshold(GC_THRESHOLD)
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream is None:

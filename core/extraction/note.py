@@ -1,6 +1,7 @@
 """A note while the pipeline reads it."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
 
 from bingli.annotation.labelling import Relation
@@ -78,13 +79,18 @@ class Note(ScannedText):
     def __init__(self, record: Record) -> None:
         super().__init__(record.text)
         self.record = record
-        self.entities: list[Entity] = []
-        """In the order of the text."""
+        self._spans: Sequence[Span] = ()
         self.relations: tuple[Relation, ...] = ()
         self.observations: list[Observation] = []
 
-    def set_entities(self, spans: list[Span]) -> None:
-        self.entities = [Entity(span, self.text) for span in sorted(spans, key=span_order)]
+    def set_entities(self, spans: Sequence[Span]) -> None:
+        self._spans = spans
+        vars(self).pop("entities", None)
+
+    @cached_property
+    def entities(self) -> list[Entity]:
+        """In the order of the text. They are made in the process whose stages read the note."""
+        return [Entity(span, self.text) for span in sorted(self._spans, key=span_order)]
 
     @cached_property
     def masked(self) -> str:

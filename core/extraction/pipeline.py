@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
+from typing import NamedTuple
 
+from bingli.annotation.observations import Observation
 from bingli.annotation.records import Record
 from bingli.annotation.roles import Role
 from bingli.annotation.spans import Span
-from bingli.core.extraction.note import Note
+from bingli.core.extraction.note import Entity, Note
 from bingli.core.extraction.stage import Stage
 from bingli.core.extraction.stages.assertions import Assertions
 from bingli.core.extraction.stages.codes import Codes, models_spans
@@ -68,6 +71,19 @@ def as_the_model_gave(span: Span, attributes: Collection[str]) -> Span:
     )
 
 
+class Details(NamedTuple):
+    """What the stages have found in one note."""
+
+    spans: tuple[Span, ...]
+    observations: list[Observation]
+
+
+def read_details(stages: Sequence[Stage], notes: Sequence[Note]) -> list[Details]:
+    for stage in stages:
+        stage.read_all(notes)
+    return [Details(tuple(map(Entity.as_span, note.entities)), note.observations) for note in notes]
+
+
 class Pipeline:
     """A model that finds the entities of a note, and the stages that then read about them.
 
@@ -83,6 +99,8 @@ class Pipeline:
         """`roles` are those that a project gives its types. They override the model's own."""
         self.extractor = extractor
         self.stages = rule_stages() if stages is None else stages
+        self.worker_stages = list(takewhile(lambda stage: stage.runs_in_workers, self.stages))
+        """The first stages, which may read notes in another process."""
         self._roles = {**(extractor.roles if extractor else {}), **(roles or {})}
         self.versions = {ENTITIES: extractor.version} if extractor else {}
         self.versions |= {stage.name: stage.version for stage in self.stages}
@@ -91,7 +109,7 @@ class Pipeline:
         """Read a few notes. `runner.run` reads many, with progress and resuming."""
         notes = [Note(record) for record in records]
         self.find_entities(notes)
-        return self.read_details(notes)
+        return self.finish(notes, read_details(self.worker_stages, notes))
 
     def find_entities(self, notes: Sequence[Note]) -> None:
         """The model sees only the text, and its spans take the place of any that a record had."""
@@ -110,19 +128,22 @@ class Pipeline:
         note.set_entities([span if span.type_role else self._with_role(span) for span in spans])
         note.relations = note.record.relations
 
-    def read_details(self, notes: Sequence[Note]) -> list[Record]:
-        for stage in self.stages:
-            stage.read_all(notes)
-        return [self._result(note) for note in notes]
+    def finish(self, notes: Sequence[Note], found: Sequence[Details]) -> list[Record]:
+        """The records, from what `worker_stages` found. Any later stages read the notes first."""
+        if later := self.stages[len(self.worker_stages) :]:
+            for note, (spans, observations) in zip(notes, found, strict=True):
+                note.set_entities(spans)
+                note.observations = observations
+            found = read_details(later, notes)
+        return [self._result(note, each) for note, each in zip(notes, found, strict=True)]
 
     def _with_role(self, span: Span) -> Span:
         role = self._roles.get(span.type, span.role)
         return span if role is span.role else replace(span, type_role=role)
 
-    def _result(self, note: Note) -> Record:
-        record = note.record
-        spans = tuple(entity.as_span() for entity in note.entities)
-        observations = tuple(sorted(note.observations, key=lambda each: each.start))
+    def _result(self, note: Note, found: Details) -> Record:
+        record, spans = note.record, found.spans
+        observations = tuple(sorted(found.observations, key=lambda each: each.start))
         if self.extractor:
             return replace(
                 record,

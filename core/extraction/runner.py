@@ -1,19 +1,31 @@
 """Applying a pipeline to many notes. The window and the commands both use this."""
 
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import cache, partial
 from typing import NamedTuple
 
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.core.extraction.note import Note
-from bingli.core.extraction.pipeline import ENTITIES, Pipeline, join_versions, parse_versions
+from bingli.core.extraction.pipeline import (
+    ENTITIES,
+    Pipeline,
+    join_versions,
+    parse_versions,
+    read_details,
+)
 from bingli.core.runtime.progress import Progress
+from bingli.core.runtime.workers import spare_cores, spread
 
 BATCH_SECONDS = 0.8
 """How long the model should take over one batch, and so about how long cancelling takes."""
-LARGEST_BATCH = 200
+LARGEST_BATCH = 100
+FEWEST_FOR_WORKERS = 1500
+"""With fewer notes than this, starting a worker takes about as long as it saves."""
 
 
 class Item(NamedTuple):
@@ -30,28 +42,38 @@ def run(
     """Give the items back in order and in batches, each read by the whole pipeline.
 
     The caller saves each batch. When it passes a saved item in again, the model does not read it a
-    second time, which is how an interrupted run resumes. The model works on the next batch while
-    the other stages read this one, so that no core waits.
+    second time, which is how an interrupted run resumes.
+
+    The model works on the next batch while the other stages read this one, in this process and in
+    workers. No stage looks beyond its note, so the results do not depend on who read it.
     """
     progress.step(_("Extracting"), done, total)
-    model = _ModelStep(pipeline)
-    remaining = iter(items)
-    with ThreadPoolExecutor(1) as thread:
+    model, given = _ModelStep(pipeline), deque[list[Item]]()
+
+    def with_entities(thread: ThreadPoolExecutor) -> Iterator[list[Note]]:
+        remaining = iter(items)
         batch = model.next_batch(remaining)
         reading = thread.submit(model.read, batch)
         while batch:
-            current, notes = batch, reading.result()
-            batch = model.next_batch(remaining)
+            given.append(batch)
+            notes, batch = reading.result(), model.next_batch(remaining)
             reading = thread.submit(model.read, batch)
-            yield [
-                Item(
-                    item.id,
-                    record,
-                    join_versions(parse_versions(item.versions) | pipeline.versions),
-                )
-                for item, record in zip(current, pipeline.read_details(notes), strict=True)
-            ]
-            done += len(current)
+            yield notes
+
+    @cache
+    def renewed(versions: str) -> str:
+        return join_versions(parse_versions(versions) | pipeline.versions)
+
+    workers = spare_cores() if total - done >= FEWEST_FOR_WORKERS else 0
+    stages = partial(read_details, pipeline.worker_stages)
+    with (
+        ThreadPoolExecutor(1) as thread,
+        closing(spread(stages, with_entities(thread), workers, progress)) as results,
+    ):
+        for notes, found in results:
+            read = zip(given.popleft(), pipeline.finish(notes, found), strict=True)
+            yield [Item(item.id, record, renewed(item.versions)) for item, record in read]
+            done += len(notes)
             progress.step(_("Extracting"), done, total)
     if pipeline.extractor:
         for remark in pipeline.extractor.remarks():

@@ -16,6 +16,8 @@ class Stage(ABC):
     """Raise it when a change to the code may change the results."""
     data_files: Sequence[str] = ()
     """The files in `assets/` that its results depend on."""
+    runs_in_workers = True
+    """Whether a copy of it may be pickled, and read notes in another process."""
 
     @property
     def version(self) -> str:

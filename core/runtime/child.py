@@ -1,4 +1,4 @@
-"""Runs work in a child process, so that running out of memory does not crash the window."""
+"""Runs work in a child process, where it has its own core and cannot crash the window."""
 
 import multiprocessing
 import os
@@ -33,35 +33,47 @@ class Child:
 
         The caller must close the child if this is cancelled.
         """
-        try:
-            self._pipe.send(work)
-            while True:
-                progress.check()
+        self.send(pickle.dumps(work))
+        result: T = self.receive(progress)
+        return result
+
+    def send(self, pickled_work: bytes) -> None:
+        """Give the child its next piece of work. If it has died, `receive` says so."""
+        with suppress(OSError):
+            self._pipe.send_bytes(pickled_work)
+
+    def receive(self, progress: Progress) -> Any:
+        """The result of the earliest piece of work that has not been received yet."""
+        while True:
+            progress.check()
+            try:
                 if not self._pipe.poll(0.1):
                     continue
                 name, *values = self._pipe.recv()
-                if name == "result":
-                    result: T = values[0]
-                    return result
-                if name == "problem":
-                    raise Problem(values[0])
-                getattr(progress, name)(*values)
-        except (EOFError, ConnectionError) as error:
-            self.close()
-            raise Problem(
-                _(
-                    "The background process stopped, most likely because there was not enough "
-                    "memory. Close other programs and try again."
-                )
-            ) from error
+            except (EOFError, OSError) as error:
+                self.kill()
+                raise Problem(
+                    _(
+                        "The background process stopped, most likely because there was not enough "
+                        "memory. Close other programs and try again."
+                    )
+                ) from error
+            if name == "result":
+                return values[0]
+            if name == "problem":
+                raise Problem(values[0])
+            getattr(progress, name)(*values)
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.join()
 
     def close(self, grace: float = 0) -> None:
         """Stop the child. It has `grace` seconds to end by itself, such as to save a checkpoint."""
         # Closing the pipe tells the child to stop. That also works if this process is killed.
         self._pipe.close()
         self._process.join(grace)
-        self._process.kill()
-        self._process.join()
+        self.kill()
 
 
 def in_child(work: Callable[[Progress], T], progress: Progress, *, grace: float = 0) -> T:
@@ -97,7 +109,8 @@ def _serve(pipe: Any, parent_language: Language) -> None:
     use_language(parent_language)
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     relay = _Relay(pipe)
-    with suppress(Cancelled, EOFError, ConnectionError):
+    # Ctrl+C in a terminal reaches the children too. Only the parent reports it.
+    with suppress(Cancelled, EOFError, OSError, KeyboardInterrupt):
         while True:
             request = pipe.recv_bytes()
             try:

@@ -55,7 +55,11 @@ class Names:
         # Of two terms with one spelling the first wins, and a name wins over a synonym.
         self._own = {word: term for term in reversed(own) for word in term.spellings}
         self._own |= {fold(term.name): term for term in reversed(own)}
-        self.standard = cache(self._standard)
+        self._terms, self.standard = own, cache(self._standard)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker process gets the terms, and makes its own cache."""
+        return Names, (self._terms,)
 
     def _standard(self, mention: str, role: Role) -> Term:
         """The user's term for it, by any known spelling; else the usual name, or itself."""

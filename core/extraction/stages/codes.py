@@ -42,11 +42,14 @@ class Codes(Stage):
     data_files = ("rules/coding.toml", "terms/coding.toml", "terms/sites.toml")
 
     def __init__(self, coders: Coders) -> None:
-        self._coders = coders
+        self._lists_version = coders.version
+        # Coders may read a project, and their indexes are large. Only empty ones go to workers.
+        self.runs_in_workers = not coders.kinds
+        self._coders = coders if coders.kinds else Coders()
 
     @property
     def version(self) -> str:
-        return f"{super().version}.{self._coders.version}"
+        return f"{super().version}.{self._lists_version}"
 
     def read(self, note: Note) -> None:
         for entity in note.entities:

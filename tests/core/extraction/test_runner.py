@@ -1,13 +1,21 @@
+import os
+from dataclasses import asdict, replace
+from itertools import cycle, starmap, takewhile
+
 import pytest
 
+from bingli.annotation.observations import Observation
 from bingli.annotation.records import Record
 from bingli.core.extraction import runner
 from bingli.core.extraction.journal import Journal
 from bingli.core.extraction.pipeline import Pipeline, rule_stages
 from bingli.core.extraction.stage import Stage
 from bingli.core.models.dictionary.extractor import DictionaryExtractor
+from bingli.core.recipes.making import written_notes
+from bingli.core.runtime import workers
 from bingli.core.runtime.progress import SILENT, Cancelled
 from bingli.core.terminology.dictionary import Dictionary
+from bingli.core.terminology.names import Term
 from tests.support import Listener
 
 RECORDS = [Record(text) for text in ("无发热", "可", "咳嗽", "血红蛋白96g/L", "头痛")]
@@ -66,3 +74,38 @@ def test_a_note_is_scanned_by_the_dictionary_once(monkeypatch):
     monkeypatch.setattr(Dictionary, "find", lambda *given: scanned.append(given[1]) or find(*given))
     Pipeline(DictionaryExtractor()).read(RECORDS[:1])
     assert scanned == ["无发热"]
+
+
+class Signing(Stage):
+    """Says which process read a note."""
+
+    name = "signing"
+
+    def read(self, note):
+        note.observations.append(Observation("process", "", 0, 0, os.getpid()))
+
+
+@pytest.mark.parametrize("terms", [(), (Term("胃癌", "C16.900", (), "Dis"),)])
+def test_workers_give_the_results_that_one_process_gives(monkeypatch, terms):
+    monkeypatch.setattr(runner, "spare_cores", lambda: 1)
+    monkeypatch.setattr(runner, "LARGEST_BATCH", 5)
+    model, stages = DictionaryExtractor(), rule_stages(terms)
+    notes = [Record(note.text) for note in written_notes()[::25]]
+    notes.append(Record("2019-3-6确诊胃癌，3天后口服替吉奥60mg bid。"))
+    expected, from_worker = Pipeline(model, stages).read(notes), set()
+    numbers = takewhile(lambda _n: len(from_worker) < len(notes), cycle(range(len(notes))))
+    items = (runner.Item(number, notes[number]) for number in numbers)
+    for batch in runner.run(Pipeline(model, [Signing(), *stages]), items, SILENT, 10**6):
+        for number, record, _versions in batch:
+            signature, *observations = record.observations
+            assert asdict(replace(record, observations=(*observations,))) == asdict(
+                expected[number]
+            )
+            if signature.value != os.getpid():
+                from_worker.add(number)
+
+
+def test_a_few_notes_start_no_worker(monkeypatch):
+    monkeypatch.setattr(runner, "spare_cores", lambda: 1)
+    monkeypatch.delattr(workers, "Child")
+    assert len(run(Pipeline(Counting()), starmap(runner.Item, enumerate(RECORDS)))) == 5
