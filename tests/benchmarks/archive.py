@@ -1,60 +1,79 @@
-"""A whole archive through the window: python -m tests.benchmarks.archive 8000
+"""A whole archive, from a csv to a study's workbook: python -m tests.benchmarks.archive 8000
 
-Each step prints its seconds, the longest that the window did not answer, and the peak memory so
-far (on Linux).
+The records are the model-written notes with other terms and numbers, so that all of them differ.
+It drives the window or, with --command, runs `bingli extract`. It needs Linux.
 """
 
 import os
 import re
 import sys
-from itertools import chain
+from argparse import ArgumentParser
+from collections import defaultdict
+from itertools import chain, cycle
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
-from PySide6.QtWidgets import QDialog, QFileDialog
-
-from bingli.annotation.schema import built_in
-from bingli.core.models.loading import Shipped
-from bingli.core.store.project import Project
-from tests.benchmarks.window import longest_stall, notes, open_window
+from bingli.core.recipes.making import detailed_notes, substituted, written_notes
+from tests.benchmarks.measure import measure
 from tests.support import write_csv
+
+# A child process imports the main module again. With -c there is none, so it loads no Qt.
+WINDOW = "from tests.benchmarks.archive_window import main; main()"
+COMMAND = "from bingli.gui.main import main; main()"
+# The last digit of a year, or of a number that is no month or day.
+LAST_DIGIT = re.compile(r"(?<=20[012])\d|(?<![-/.\d年月])\d(?![\d/月-])|(?<=\d)\d(?![-/.\d月日])")
+
+
+def different_notes(count):
+    """About half of a note's terms change. Tests stay, so that they still fit their values."""
+    random, notes = Random(0), [*written_notes(), *detailed_notes()]
+    random.shuffle(notes)
+    terms = defaultdict(list)
+    for note in notes:
+        for span in note.spans:
+            terms[span.type].append(note.mention(span))
+
+    def other_term(mention, kind):
+        return random.choice(terms[kind]) if kind != "Test" and random.random() < 0.5 else mention
+
+    seen = set()
+    for note in cycle(notes):
+        if len(seen) == count:
+            return
+        text = substituted(note, other_term).text
+        text = LAST_DIGIT.sub(lambda _digit: random.choice("123456789"), text)
+        if hash(text) not in seen:
+            seen.add(hash(text))
+            yield text
+
+
+def write_archive(path, count):
+    """Each patient has two notes."""
+    notes = list(different_notes(count))
+    rows = ([f"{n + 1:07}", f"P{n // 2}", "内科", text] for n, text in enumerate(notes))
+    write_csv(path, chain([["住院号", "病案号", "科室", "现病史"]], rows))
+    print(f"{count} records of {sum(map(len, notes)) // count} characters", flush=True)
 
 
 def main():
-    count = int(sys.argv[1])
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("count", type=int)
+    parser.add_argument("--model", default="dictionary", help="dictionary, starter or a folder")
+    parser.add_argument("--command", action="store_true", help="time the command, not the window")
+    parser.add_argument("--save", type=Path, help="only write the archive, to this csv file")
+    given = parser.parse_args()
+    if given.save:
+        write_archive(given.save, given.count)
+        return
     with TemporaryDirectory() as scratch:
-        os.environ["BINGLI_HOME"] = scratch
-        QDialog.exec = lambda _dialog: 1
-        QFileDialog.getSaveFileName = lambda *_arguments: (f"{scratch}/out.xlsx", "")
-        rows = ([f"{n:07}", f"P{n // 2}", "内科", note.text] for n, note in enumerate(notes(count)))
-        source = write_csv(
-            Path(scratch, "a.csv"), chain([["住院号", "病案号", "科室", "现病史"]], rows)
-        )
-        with Project.create(path := Path(scratch, "a.bingli"), built_in("cemr")) as project:
-            project.set_setting("suggestions", "off")
-        window = open_window()
-        window.open_project(path)
-
-        def step(name, act):
-            seconds, stall = longest_stall(window, act)
-            peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-            print(f"{name}: {seconds} s, stall {stall} s, {int(peak[1]) // 1024} MB", flush=True)
-
-        step("import", lambda: window.workspace.annotate.take([source]))
-        window.close_project()
-        step("open, with a backup", lambda: window.open_project(path))
-        browser, extract = window.workspace.annotate.browser, window.workspace.extract
-        step(
-            "search", lambda: (browser.search.setText("发热"), browser.search.returnPressed.emit())
-        )
-        assert 0 < len(browser.records.ids) < count
-        window.workspace.go_to(extract)
-        extract.model.choose(Shipped.DICTIONARY)
-        step("extract, with the first table", extract.whole_project.act)
-        assert len(extract.table.browser.rows) == count // 2
-        step("workbook", extract.export_button.click)
-        print(Path(scratch, "out.xlsx").stat().st_size // 2**20, "MB of xlsx")
-        window.close_project()
+        source, output = Path(scratch, "archive.csv"), Path(scratch, "out.xlsx")
+        write_archive(source, given.count)
+        arguments = [WINDOW, source, output, given.model]
+        if given.command:
+            arguments = [COMMAND, "extract", source, "-o", output, "--model", given.model]
+        measure([sys.executable, "-c", *arguments], env=os.environ | {"BINGLI_HOME": scratch})
+        print(output.stat().st_size // 2**20, "MB of xlsx")
 
 
 if __name__ == "__main__":
