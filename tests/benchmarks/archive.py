@@ -21,6 +21,8 @@ from tests.support import write_csv
 # A child process imports the main module again. With -c there is none, so it loads no Qt.
 WINDOW = "from tests.benchmarks.archive_window import main; main()"
 COMMAND = "from bingli.gui.main import main; main()"
+MEAN_LENGTH = 420
+"""That of real notes, in Yidu-S4K. The model-written ones are shorter, so some are joined."""
 # The last digit of a year, or of a number that is no month or day.
 LAST_DIGIT = re.compile(r"(?<=20[012])\d|(?<![-/.\d年月])\d(?![\d/月-])|(?<=\d)\d(?![-/.\d月日])")
 
@@ -37,14 +39,15 @@ def different_notes(count):
     def other_term(mention, kind):
         return random.choice(terms[kind]) if kind != "Test" and random.random() < 0.5 else mention
 
-    seen = set()
-    for note in cycle(notes):
-        if len(seen) == count:
-            return
-        text = substituted(note, other_term).text
-        text = LAST_DIGIT.sub(lambda _digit: random.choice("123456789"), text)
+    seen, unused, written = set(), cycle(notes), 0
+    while len(seen) < count:
+        parts = [substituted(next(unused), other_term).text]
+        while written + sum(map(len, parts)) < len(seen) * MEAN_LENGTH + MEAN_LENGTH // 2:
+            parts.append(substituted(next(unused), other_term).text)
+        text = LAST_DIGIT.sub(lambda _digit: random.choice("123456789"), "\n".join(parts))
         if hash(text) not in seen:
             seen.add(hash(text))
+            written += len(text)
             yield text
 
 
