@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -99,7 +100,7 @@ def _entry(row: Row[Any], found: list[Span], model: str | None) -> Entry:
         tuple(sorted(found, key=span_order)) if seen else None,
         id=row.key or row.uuid,
         meta=reading["meta"],
-        source=Source(**reading["source"]),
+        source=_source(reading["source"]),
         model=model if seen else None,
         learned=bool(row.learned),
         extra=row.extra,
@@ -117,6 +118,14 @@ def _entry(row: Row[Any], found: list[Span], model: str | None) -> Entry:
         row.lineage or "",
         row.versions or "",
     )
+
+
+def _source(stored: Mapping[str, Any]) -> Source:
+    """A study holds the source of every record, and they all name the same file and columns."""
+    shared: dict[str, Any] = {
+        key: sys.intern(value) for key, value in stored.items() if isinstance(value, str)
+    }
+    return Source(**{**stored, **shared})
 
 
 def relations_as_json(relations: Sequence[Relation]) -> list[list[Any]]:

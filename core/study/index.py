@@ -22,7 +22,7 @@ Notes = Sequence[int] | None
 """The numbers of the notes to search, or None for all of them."""
 
 _MENTION_DETAILS = ("site", "drugs", "proposed_code")
-_MOST_RECENT = 50_000
+_MOST_RECENT = 10_000
 _AS_ENTITIES = {"regimen": Role.TREATMENT, "drug": Role.DRUG}
 """The kinds of observation that stand for an entity that the model missed."""
 _OFFSET_BITS = 32
@@ -80,6 +80,11 @@ class IndexedNote(NamedTuple):
     """What notes are sorted by, from the earliest."""
 
 
+def _copy(text: str) -> str:
+    """A string that is pickled or scanned keeps its UTF-8 form, which doubles its size."""
+    return f"{text} "[:-1]
+
+
 class ResultIndex:
     """Finds the entities, values and words of many notes by what they are.
 
@@ -115,8 +120,9 @@ class ResultIndex:
         for each in record.observations:
             self._add_observation(each, text)
         self._first_entity.append(len(self.starts))
+        meta = {sys.intern(column): value for column, value in record.meta.items()}
         bare = Record(
-            text, None, record.id, record.meta, record.source, record.model, extra=record.extra
+            _copy(text), None, record.id, meta, record.source, record.model, extra=record.extra
         )
         identity = identity_of(record)
         self.notes.append(
@@ -239,7 +245,7 @@ class ResultIndex:
             return
         find, found = AhoCorasick(wanted).find_matches_as_indexes, [array("Q") for _word in wanted]
         for number, note in enumerate(self.notes):
-            for word, start, _end in find(note.folded, overlapping=True):
+            for word, start, _end in find(_copy(note.folded), overlapping=True):
                 found[word].append(number << _OFFSET_BITS | start)
         self._words.update(zip(wanted, found, strict=True))
 
