@@ -101,5 +101,5 @@ def _narrow(block: _Block, activations: Tensor) -> None:
     gram = centred.T @ centred
     gram.diagonal().add_(RIDGE * gram.diagonal().mean() + 1e-6)
     change = torch.linalg.solve(gram, centred.T @ missing)
-    out.weight += change.T
-    out.bias += (missing - kept @ change).mean(dim=0)
+    out.weight.add_(change.T)
+    out.bias.add_((missing - kept @ change).mean(dim=0))
