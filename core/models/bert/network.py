@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from bingli.core.models.bert.details.heads import WIDTH, DetailHeads
+from bingli.core.models.bert.details.heads import WIDTH, AttributeHead, DetailHeads
 from bingli.core.models.bert.details.plan import DetailPlan
 from bingli.core.models.bert.heads import CrfHead, SpanHead, TagHead
 from bingli.core.models.bert.settings import Combine, Head, Settings
@@ -87,7 +87,9 @@ class MultiLevelBert(nn.Module):
         self.types, self.plan = types, plan or DetailPlan()
         if self.plan:
             self.projection = nn.Sequential(nn.Linear(width, WIDTH), nn.LayerNorm(WIDTH))
-            self.details = DetailHeads(len(types), self.plan)
+            self.details = (
+                DetailHeads(len(types), self.plan) if self.plan.joins else AttributeHead(self.plan)
+            )
 
     def forward(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
         return self.read(ids, mask)[0]

@@ -50,4 +50,6 @@ class OnnxRuntime:
 
     def run_heads(self, vectors: Scores, inputs: DetailInputs) -> list[Scores]:
         assert self._heads, "Only a model with a plan is asked for attributes and relations."
-        return list(self._heads.run(None, {"vectors": vectors, **inputs._asdict()}))
+        given = {"vectors": vectors, **inputs._asdict()}
+        needed = {each.name: given[each.name] for each in self._heads.get_inputs()}
+        return list(self._heads.run(None, needed))

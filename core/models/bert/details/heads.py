@@ -32,7 +32,7 @@ class DetailHeads(nn.Module):
         self.between, self.features = nn.Linear(2 * WIDTH, HIDDEN), nn.Linear(FEATURES, HIDDEN)
         self.own = nn.Linear(HIDDEN, HIDDEN)
         self.other_heads, self.other_tails = nn.Linear(HIDDEN, HIDDEN), nn.Linear(HIDDEN, HIDDEN)
-        self.relations = nn.Linear(HIDDEN, max(len(plan.joins), 1))
+        self.relations = nn.Linear(HIDDEN, len(plan.joins))
 
     def forward(
         self, vectors: Tensor, tags: Tensor, edges: Tensor, features: Tensor, allowed: Tensor
@@ -55,3 +55,23 @@ class DetailHeads(nn.Module):
             + self.other_tails(rivals.amax(dim=1, keepdim=True))
         )
         return self.attributes(spans), self.relations(functional.relu(pairs))
+
+
+class AttributeHead(nn.Module):
+    """The head of a model with no relations. It scores a span from its first and last vector.
+
+    It needs no GRU, which would take longer to train than a compact encoder does.
+    """
+
+    def __init__(self, plan: DetailPlan) -> None:
+        super().__init__()
+        values = sum(map(len, plan.values.values()))
+        self.attributes = nn.Sequential(
+            nn.Linear(2 * WIDTH, HIDDEN), nn.GELU(), nn.Linear(HIDDEN, values)
+        )
+
+    def forward(
+        self, vectors: Tensor, _tags: Tensor, edges: Tensor, _features: Tensor, allowed: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """It takes and gives the same as `DetailHeads`. No relation is allowed, so none scores."""
+        return self.attributes(vectors[edges].flatten(1)), allowed - 1

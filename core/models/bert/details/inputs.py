@@ -39,17 +39,20 @@ def detail_inputs(
     """`spans` must be in order, and of the model's types."""
     kinds = np.array([types.index(span.type) for span in spans])
     starts, ends = np.array([(span.start, span.end) for span in spans], dtype=np.int64).T
-    tags = np.zeros(len(text), dtype=np.int64)
+    tags, edges = np.zeros(len(text), dtype=np.int64), np.stack([starts, ends - 1], axis=1)
+    if not plan.joins:
+        nothing = np.zeros((len(spans), len(spans), 1), dtype=np.float32)
+        return DetailInputs(tags, edges, nothing, nothing)
     for span, kind in zip(spans, kinds, strict=True):
         tags[span.start], tags[span.start + 1 : span.end] = 1 + 2 * kind, 2 + 2 * kind
-    joins = np.zeros((len(types), len(types), max(len(plan.joins), 1)), dtype=np.float32)
+    joins = np.zeros((len(types), len(types), len(plan.joins)), dtype=np.float32)
     for number, pairs in enumerate(plan.joins.values()):
         for head, tail in pairs:
             joins[types.index(head), types.index(tail), number] = 1
     near = (np.abs(starts[:, None] - starts) <= REACH) & ~np.eye(len(spans), dtype=bool)
     allowed = joins[kinds[:, None], kinds] * near[..., None]
     features = _features(fold(text), starts, ends, kinds, allowed.any(axis=2))
-    return DetailInputs(tags, np.stack([starts, ends - 1], axis=1), features, allowed)
+    return DetailInputs(tags, edges, features, allowed)
 
 
 def _features(
