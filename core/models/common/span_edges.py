@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from bingli.annotation.roles import Role
 from bingli.annotation.spans import Span
@@ -84,22 +85,30 @@ def _listed_terms(text: str, span: Span, term_at: dict[int, Span]) -> list[Span]
 
 
 def _parts(text: str, span: Span, terms_by_end: dict[int, Span]) -> Iterator[Span]:
-    """腹痛伴恶心 is two symptoms. 胃溃疡伴穿孔 is one diagnosis, and stays whole."""
-    start, last_term = span.start, terms_by_end.get(span.end)
-    for joint in _patterns.joined_by.finditer(text[span.start : span.end]):
-        end, resumed = span.start + joint.start(), span.start + joint.end()
-        first_term = terms_by_end.get(end)
-        starts_with_symptom = (
-            first_term is not None and first_term.role is Role.SYMPTOM and first_term.start <= start
-        )
-        if span.role is not Role.DISEASE or not joint["with"] or starts_with_symptom:
+    """Split a span that joins findings, such as 腹痛伴恶心 or 胆囊结石伴急性胆囊炎.
+
+    胃溃疡伴穿孔 stays whole, since 穿孔 alone is no disease.
+    """
+
+    def term_ending(first: int, end: int) -> Span | None:
+        term = terms_by_end.get(end)
+        return term if term and term.start >= first else None
+
+    joints = list(_patterns.joined_by.finditer(text[span.start : span.end]))
+    ends = [*(span.start + joint.start() for joint in joints), span.end]
+    start = span.start
+    for joint, (end, next_end) in zip(joints, pairwise(ends), strict=True):
+        resumed = span.start + joint.end()
+        before, after = terms_by_end.get(end), term_ending(resumed, next_end)
+        starts_with_symptom = before and before.role is Role.SYMPTOM and before.start <= start
+        joins_diseases = before and after and after.role is Role.DISEASE
+        is_one_diagnosis = span.role is Role.DISEASE and not (starts_with_symptom or joins_diseases)
+        if not (joint["with"] and is_one_diagnosis):
             if end > start:
                 yield replace(span, start=start, end=end)
             start = resumed
-    if start > span.start and last_term and last_term.start >= start:
-        yield replace(span, start=start, type=last_term.type)
-    else:
-        yield replace(span, start=start)
+    last_term = term_ending(start, span.end) if start > span.start else None
+    yield replace(span, start=start, type=last_term.type if last_term else span.type)
 
 
 def _bare(text: str, span: Span, terms_by_end: dict[int, Span]) -> Span:

@@ -11,7 +11,7 @@ from bingli.core.terminology.dictionary import word_list
 
 SURE = 0.5
 """A span that is less likely than this must touch a known term."""
-STRAY = "↑↓、，,；;：:。 □☐☑☒■"
+STRAY = "↑↓、，,；;：:。 □☐☑☒■-–—.·)）"
 """No entity starts with these."""
 
 
