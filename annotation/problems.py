@@ -1,6 +1,7 @@
 """Errors that the user can act on, as opposed to bugs in the program."""
 
 import errno
+import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -48,13 +49,24 @@ def writing(path: Path) -> Iterator[None]:
         raise Problem(_("Cannot write {path}: {cause}.", path=path, cause=cause(error))) from error
 
 
+def lacks_torch(error: BaseException) -> bool:
+    """Whether the error is only that a library for training is not installed."""
+    libraries = ("accelerate", "onnx", "sentencepiece", "torch", "transformers")
+    return isinstance(error, ModuleNotFoundError) and error.name in libraries
+
+
 def explain(error: BaseException) -> str:
     """Return what to tell the user. A bug's own message is left out, as it may quote a note."""
     if isinstance(error, Problem):
         return str(error)
     if isinstance(error, OSError) and error.filename:
         return _("{path}: {cause}.", path=error.filename, cause=cause(error))
-    if isinstance(error, ModuleNotFoundError) and error.name in ("torch", "transformers"):
+    if lacks_torch(error) and not getattr(sys, "frozen", False):
+        return _(
+            "This needs torch, which is not installed yet. On the Models page, choose “Train a "
+            "model…” and then “Install torch”, or run: bingli install-torch"
+        )
+    if lacks_torch(error):
         return _(
             "This needs the full version of Bingli, which includes torch. Your version can run "
             "the quick learner, and any BERT that was trained on another computer."

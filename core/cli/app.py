@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import typer
 
-from bingli.core.cli import code, models, projects, records, relations, scores
+from bingli.core.cli import code, install, models, projects, records, relations, scores
 from bingli.core.cli.options import command
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -21,6 +21,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "export": command(projects.export, reads=False),
     "pack": command(models.pack, reads=False),
     "unpack": command(models.unpack, reads=False),
+    "install-torch": command(install.install, reads=False),
 }
 
 app = typer.Typer(

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -19,6 +19,7 @@ from bingli.annotation.problems import explain
 from bingli.annotation.records import DateOrder
 from bingli.core.cli.console import ConsoleProgress
 from bingli.core.models.extractor import Device
+from bingli.core.operations.install_torch import fetching_torch
 from bingli.core.runtime.progress import Progress
 from bingli.core.runtime.scratch import private_temporary_files
 from bingli.core.study.study import Sheet
@@ -109,7 +110,7 @@ def command(function: Callable[..., None], *, reads: bool = True) -> Callable[..
         options = _input_options(**{option.name: given.pop(option.name) for option in shared})
         try:
             with private_temporary_files(), ConsoleProgress() as progress:
-                function(Session(options, progress), **given)
+                fetching_torch(partial(function, Session(options, progress), **given), progress)
         except Exception as error:
             typer.echo(explain(error), err=True)
             raise typer.Exit(1) from error
