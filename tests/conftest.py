@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 # Before Qt or the hub's client is imported.
-os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["QT_QPA_PLATFORM"] = os.environ.get("BINGLI_TEST_PLATFORM", "offscreen")
 os.environ["HF_HUB_OFFLINE"] = "1"
 
 import pytest

@@ -1,6 +1,7 @@
 """Nothing leaves the computer, and nothing of a note is left behind."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -42,7 +43,7 @@ window.close_project()
 def test_no_connection_is_opened_and_no_note_is_left(base, tmp_path):
     write_csv(tmp_path / "a.csv")
     export(NOTES, tmp_path / "gold.jsonl")
-    (tmp_path / "base").symlink_to(base)
+    shutil.copytree(base, tmp_path / "base")
     (temporary := tmp_path / "tmp").mkdir()
     commands = [
         "extract a.csv -o a.xlsx",

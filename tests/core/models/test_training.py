@@ -79,7 +79,7 @@ def test_extracting_on_a_cpu_imports_neither_torch_nor_qt(model, tmp_path):
     log = subprocess.run(
         [sys.executable, "-Ximporttime", "-c", script, *arguments], capture_output=True, check=True
     )
-    imported = {line.split("|")[-1].strip() for line in log.stderr.decode().splitlines()}
+    imported = {line.split("|")[-1].strip() for line in log.stderr.decode("latin-1").splitlines()}
     assert "onnxruntime" in imported
     assert imported.isdisjoint({"torch", "transformers", "PySide6", "sqlalchemy"})
 
