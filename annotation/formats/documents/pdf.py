@@ -55,6 +55,7 @@ class _Line:
     right: float
     bottom: float
     height: float
+    baseline: float
 
 
 @dataclass
@@ -167,10 +168,11 @@ def _lines(text_page: Any) -> list[_Line]:
             between += character
             continue
         left, bottom, right, top = text_page.get_charbox(index, loose=True)
+        baseline = _baseline(text_page, index)
         line = lines[-1] if lines else None
         if line is None or ("\n" in between and not _continues(line, left, bottom, top)):
-            lines.append(_Line(character, left, right, bottom, top - bottom))
-        elif top - bottom < 0.8 * line.height and bottom > line.bottom + 0.25 * line.height:
+            lines.append(_Line(character, left, right, bottom, top - bottom, baseline))
+        elif top - bottom < 0.8 * line.height and baseline > line.baseline + 0.15 * line.height:
             line.text += symbols.raised(character)
             line.right = right
         else:
@@ -179,12 +181,22 @@ def _lines(text_page: Any) -> list[_Line]:
                 line.text += " "
             line.text += character
             line.right, line.bottom, line.height = right, bottom, top - bottom
+            line.baseline = baseline
         between = ""
     for line in lines:
         # A rare character such as 𬌗 may come as two halves.
         whole = line.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         line.text = whole.strip()
     return [line for line in lines if line.text]
+
+
+def _baseline(text_page: Any, index: int) -> float:
+    """Unlike a character's box, this does not depend on the fonts that the computer has."""
+    import pypdfium2.raw as pdfium
+
+    x, y = ctypes.c_double(), ctypes.c_double()
+    pdfium.FPDFText_GetCharOrigin(text_page, index, x, y)
+    return y.value
 
 
 def _character(text_page: Any, index: int) -> str:

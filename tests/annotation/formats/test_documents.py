@@ -6,7 +6,7 @@ from email.message import EmailMessage
 
 import pytest
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QImage, QPainter, QPdfWriter, QTextDocument
+from PySide6.QtGui import QFont, QImage, QPainter, QPdfWriter, QTextDocument
 
 from bingli.annotation.dates import date_of
 from bingli.annotation.formats.read_report import report_lines
@@ -204,6 +204,8 @@ def pdf(path, *pages):
             painter.drawImage(QRectF(0, 0, writer.width(), writer.height()), picture)
         else:
             document = QTextDocument()
+            # With a Japanese font as the fallback, Qt writes characters that cannot be copied.
+            document.setDefaultFont(QFont(["Microsoft YaHei", "PingFang SC", "Noto Sans CJK SC"]))
             document.setHtml(page)
             document.setTextWidth(writer.width())
             document.drawContents(painter)
