@@ -1,6 +1,7 @@
 """Notes in Word, RTF, HTML, PDF and WS/T 500 files."""
 
 import io
+import os
 import zipfile
 from email.message import EmailMessage
 
@@ -204,8 +205,9 @@ def pdf(path, *pages):
             painter.drawImage(QRectF(0, 0, writer.width(), writer.height()), picture)
         else:
             document = QTextDocument()
-            # With a Japanese font as the fallback, Qt writes characters that cannot be copied.
-            document.setDefaultFont(QFont(["Microsoft YaHei", "PingFang SC", "Noto Sans CJK SC"]))
+            if os.name == "nt":
+                # Wine falls back on a Japanese font, whose Chinese forms cannot be copied.
+                document.setDefaultFont(QFont(["Microsoft YaHei", "Noto Sans CJK SC"]))
             document.setHtml(page)
             document.setTextWidth(writer.width())
             document.drawContents(painter)
