@@ -247,3 +247,27 @@ def test_a_study_asks_about_words_that_no_model_marked(markup, expected):
 )
 def test_contrasts_late_cues_and_relatives_who_are_only_told(markup):
     check(markup)
+
+
+@pytest.mark.parametrize(
+    ("markup", "wanted"),
+    [
+        (
+            "出院带药：[布洛芬|Med]，[头痛|Sym]加重可加量。3周后[化疗|Tre]。",
+            "present planned planned",
+        ),
+        ("出院医嘱：1月后做[胃镜|Test]，留意[黑便|Sym]。", "planned planned"),
+        ("长期医嘱：[吸氧|Tre]，[血常规|Test]。", "present planned"),
+        (
+            "处理：查[心电图|Test]，[阿莫西林|Med]。\n次日[胸片|Test]正常。",
+            "planned present present",
+        ),
+        ("[硝酸甘油|Med]1片，[胸痛|Sym]时舌下含服。", "present planned"),
+        ("[胸痛|Sym]时含服[硝酸甘油|Med]可缓解。", "present present"),
+        ("病情平稳，3天后复查[血常规|Test]、[电解质|Test]。", "planned planned"),
+        ("出院，3月后复查[胸部CT|Test]，提示好转。", "present"),
+    ],
+)
+def test_orders_are_plans_though_no_word_says_so(markup, wanted):
+    spans = through_rules(marked(markup), [Assertions()]).spans
+    assert [span.assertion for span in spans] == wanted.split()

@@ -34,7 +34,7 @@ class Context:
         section = self._note.sections.around(name.start).kind
         if section == "family" or PATTERNS.not_a_result.search(clause):
             return False
-        if section == "plan" and (value.sign or PATTERNS.fluctuates.search(clause)):
+        if section in ("plan", "advice") and (value.sign or PATTERNS.fluctuates.search(clause)):
             return False
         if value.sign and PATTERNS.condition_after.match(self._text, value.end):
             return False
