@@ -38,6 +38,7 @@ CellValue = Code | float | str | Date | None
 OLD_ANSWER = "old answer"
 NEW_NOTES = "new notes"
 SHARED_ANSWER = "shared answer"
+SAMPLE_DIFFERS = "sample differs"
 UNCOUNTED = "uncounted"
 CONFLICT = "disagreement"
 UNDATED = "undated"
@@ -52,6 +53,7 @@ HINTED = "hinted"
 NARROWER = "narrower"
 BY_SITE = "by site"
 STOPPED = "stopped"
+NO_DAILY_DOSE = "no daily dose"
 ODD_UNIT = "unit"
 IMPOSSIBLE = "impossible"
 
@@ -59,6 +61,8 @@ _REASONS = {
     OLD_ANSWER: N_("It was corrected under an earlier definition."),
     NEW_NOTES: N_("A note that was added after the correction says otherwise."),
     SHARED_ANSWER: N_("It was corrected together with other rows."),
+    SAMPLE_DIFFERS: N_("The answer in a sample differs from the earlier correction."),
+    NO_DAILY_DOSE: N_("The note gives a dose, but not how many times a day it was taken."),
     UNCOUNTED: N_("The text has a word for it that was not counted."),
     CONFLICT: N_("The notes give different values."),
     UNDATED: N_("A mention has no date, or there is no index date to compare it with."),
@@ -76,7 +80,17 @@ _REASONS = {
 }
 # From the likeliest error to the least likely. None stands for any other doubt of a stage.
 _URGENCY = (
-    *(OLD_ANSWER, NEW_NOTES, SHARED_ANSWER, IMPOSSIBLE, ODD_UNIT, UNREADABLE, UNCOUNTED, NARROWER),
+    *(
+        OLD_ANSWER,
+        NEW_NOTES,
+        SHARED_ANSWER,
+        SAMPLE_DIFFERS,
+        IMPOSSIBLE,
+        ODD_UNIT,
+        UNREADABLE,
+        UNCOUNTED,
+        NARROWER,
+    ),
     *(BY_SITE, HINTED, SUSPECTED, PROPOSED_CODE, CONFLICT, None, UNDATED, PARTIAL_DATE, DENIED_TOO),
     *(STOPPED, ACROSS_COMMA, LIMIT, UNCERTAIN_INPUT),
 )

@@ -8,9 +8,9 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.core.study.criteria import Criterion
 from bingli.core.study.formulas import compile_formula
+from bingli.core.study.matching import code_ranges
 from bingli.core.study.sources.finder import parse_condition
 from bingli.core.study.variables import FROM_MENTIONS, Pick, ValueSource, ValueType, Variable
-from bingli.core.terminology.coding.ranges import CodeRanges
 
 
 class BadVariable(Problem):
@@ -57,7 +57,7 @@ def _check(variable: Variable, others: Mapping[str, Variable]) -> None:
         return
     for condition in (*variable.only, *variable.prefer):
         parse_condition(condition)
-    has_codes = bool(CodeRanges.parse(variable.codes))
+    has_codes = variable.source in FROM_MENTIONS and bool(code_ranges(variable))
     can_omit_words = variable.source in FROM_MENTIONS and (
         has_codes or variable.only or variable.source is ValueSource.ATTRIBUTE
     )

@@ -125,14 +125,18 @@ class VariableColumn:
                 flags.append(cells.OLD_ANSWER)
             return flagged(automatic.value, flags)
         # Corrections that were made for separate visits all count for their patient.
-        newest, *older = answers.current
+        newest, *older = answers.deciding()
         read, value = set(newest.notes), self.parse(newest.value)
         for correction in older if newest.owner != self._rows.owners[row] else ():
             if read.isdisjoint(correction.notes):
                 read |= correction.notes
                 value = _prevailing(value, self.parse(correction.value))
-        is_outdated = not self._rows.note_keys(row) <= read and self._is_overruled(row, read, value)
-        return Cell(value, (cells.NEW_NOTES,) if is_outdated else (), corrected=True)
+        flags = []
+        if not self._rows.note_keys(row) <= read and self._is_overruled(row, read, value):
+            flags.append(cells.NEW_NOTES)
+        if answers.current[0].value != newest.value:
+            flags.append(cells.SAMPLE_DIFFERS)
+        return Cell(value, tuple(flags), corrected=True)
 
     def _is_overruled(self, row: int, read: set[str], value: CellValue) -> bool:
         """Whether the notes that the person has not read would give the cell another value."""

@@ -52,6 +52,21 @@ class Answers(NamedTuple):
     outdated: list[Correction]
     """Those made under another definition."""
 
+    def deciding(self) -> list[Correction]:
+        """The current ones, without any sampled answer for notes that had been corrected already.
+
+        A sample is read without sight of the evidence, so it never replaces a correction.
+        """
+        return [
+            each
+            for at, each in enumerate(self.current)
+            if each.sample is None
+            or not any(
+                earlier.sample is None and each.notes <= earlier.notes
+                for earlier in self.current[at + 1 :]
+            )
+        ]
+
 
 def answers_by_row(
     corrections: Iterable[Correction], variable: Variable, rows: Rows

@@ -13,7 +13,7 @@ from bingli.annotation.problems import Problem
 from bingli.core.study.checks import BadVariable, check_definitions
 from bingli.core.study.criteria import Criterion
 from bingli.core.study.quantities import in_unit, parse_quantity
-from bingli.core.study.ready_made import ready_made, with_needed
+from bingli.core.study.ready_made import dose_variable, ready_made, with_needed
 from bingli.core.study.summary import can_group_by
 from bingli.core.study.variables import (
     FROM_MENTIONS,
@@ -137,8 +137,9 @@ def with_group(variables: Sequence[Variable], name: str) -> tuple[Variable, ...]
 def _variable(place: str, row: Mapping[str, str]) -> Variable:
     given = {field: _field(place, field, cell) for field, cell in row.items() if cell}
     name = row["name"]
-    if name in ready_made() and given.keys() <= _ADJUSTMENTS:
-        return replace(ready_made()[name], **given)
+    ready = ready_made().get(name) or dose_variable(name)
+    if ready and given.keys() <= _ADJUSTMENTS:
+        return replace(ready, **given)
     if "formula" in given:
         given = {"source": ValueSource.FORMULA, "type": ValueType.NUMBER} | given
     elif "attribute" in given:

@@ -10,8 +10,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.text import fold
 from bingli.core.study.checks import check_definitions
 from bingli.core.study.criteria import Criterion
-from bingli.core.study.matching import study_pattern
-from bingli.core.study.ready_made import ready_made, variable_sets, with_needed
+from bingli.core.study.ready_made import dose_variable, ready_made, variable_sets, with_needed
 from bingli.core.study.sources.measurements import observation_name
 from bingli.core.study.study import Study
 from bingli.core.study.table import StudyTable
@@ -103,9 +102,8 @@ class VariableDraft:
                 return variable
             kind = ValueType.CATEGORY if isinstance(values[0].value, str) else ValueType.NUMBER
             return replace(variable, type=kind, pick=Pick.FIRST)
-        if dosed := study_pattern("dose_of").fullmatch(name):
-            drug = Variable(name, words(dosed[1]), type_group="treatment")
-            return with_source(drug, ValueSource.ATTRIBUTE)
+        if dose := dose_variable(name):
+            return dose
         return self._table.resolve_group(Variable(name, words(name), type_group=USUAL_GROUP))
 
     def load(self, variables: Sequence[Variable], criteria: Sequence[Criterion]) -> None:

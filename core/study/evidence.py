@@ -9,7 +9,15 @@ from bingli.annotation.language import _
 from bingli.annotation.roles import Role
 from bingli.annotation.spans import ASSERTION_NAMES
 from bingli.annotation.text import Sentences
-from bingli.core.study.cells import HINTED, UNCOUNTED, Candidate, CellValue, flag_reason, value_text
+from bingli.core.study.cells import (
+    HINTED,
+    SAMPLE_DIFFERS,
+    UNCOUNTED,
+    Candidate,
+    CellValue,
+    flag_reason,
+    value_text,
+)
 from bingli.core.study.picking import OUTSIDE
 from bingli.core.study.summary import value_label
 from bingli.core.study.table import StudyTable
@@ -83,6 +91,9 @@ def cell_remarks(table: StudyTable, row: int, name: str | None) -> Iterator[str]
         yield _(
             "Corrected. Bingli had given: {value}", value=value_label(column.automatic(row).value)
         )
+        if SAMPLE_DIFFERS in column.cell(row).flags:
+            answer = column.answers[row].current[0].value or _("Missing")
+            yield _("The answer in the sample was: {value}", value=answer)
     elif answers := column.answers.get(row):
         earlier = [*answers.shared, *answers.outdated][0]
         yield _("The earlier answer was: {value}", value=earlier.value or _("Missing"))

@@ -10,7 +10,7 @@ from bingli.annotation.roles import Role
 from bingli.annotation.text import fold
 from bingli.core.study.cells import TEXT_SEPARATOR
 from bingli.core.study.index import Mention
-from bingli.core.study.variables import Variable
+from bingli.core.study.variables import ValueType, Variable
 from bingli.core.terminology.coding.ranges import CodeRanges
 from bingli.core.terminology.dictionary import built_in_dictionary
 from bingli.core.terminology.names import Names
@@ -33,6 +33,12 @@ class Match(NamedTuple):
 @cache
 def study_pattern(name: str) -> re.Pattern[str]:
     return re.compile(rules("study")["patterns"][name])
+
+
+def code_ranges(variable: Variable) -> CodeRanges:
+    """Its codes, with any that were typed among its words. B12 may be either, so it is both."""
+    typed = [word for word in variable.contains if study_pattern("code").fullmatch(fold(word))]
+    return CodeRanges.parse(" ".join([variable.codes, *typed]))
 
 
 class Wordings:
@@ -85,7 +91,7 @@ class Matcher:
         self.spellings = self._spellings(variable.contains)
         """Each spelling, and whether the user typed it."""
         self.excluding_spellings = self._spellings(variable.excludes)
-        self._codes = CodeRanges.parse(variable.codes)
+        self._codes = code_ranges(variable)
 
     # Most ready-made variables meet no likely mention, and so never need their patterns.
 
@@ -133,6 +139,17 @@ class Matcher:
             ):
                 found[number] = match
         return found
+
+    def broader(self, wordings: Wordings) -> dict[int, Match]:
+        """The mentions of a disease that it is a kind of, as 2型糖尿病 is. They can only deny it."""
+        variable = self._variable
+        if variable.type is not ValueType.YES_NO or variable.sites or not variable.contains:
+            return {}
+        word, found = fold(variable.contains[0]).removeprefix("="), {}
+        for name, kinds in rules("study")["denies"].items():
+            if re.fullmatch(kinds, word):
+                found |= Matcher(Variable(name, (name,)), self._names).matches(wordings)
+        return {number: match for number, match in found.items() if match.can_deny}
 
     def _match(self, mention: Mention, own: str, wordings: str) -> Match | None:
         variable = self._variable

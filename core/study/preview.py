@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bingli.annotation.language import _
-from bingli.annotation.text import fold
 from bingli.core.runtime.progress import SILENT, Progress
 from bingli.core.study.cells import HINTED, UNCOUNTED, is_positive
 from bingli.core.study.evidence import Quote, quote
-from bingli.core.study.matching import study_pattern
+from bingli.core.study.matching import code_ranges
 from bingli.core.study.ready_made import with_needed
 from bingli.core.study.summary import describe
 from bingli.core.study.table import StudyTable
-from bingli.core.study.variables import Variable
+from bingli.core.study.variables import FROM_MENTIONS, Variable
 
 MOST_QUOTES = 200
 
@@ -63,8 +62,9 @@ def preview_variable(
         total=len(rows),
         flagged=len(column.flagged_rows),
     )
-    if not wordings and any(study_pattern("code").fullmatch(fold(w)) for w in variable.contains):
-        advice = _("To search by codes, type them in “Code ranges”, under “More options”.")
+    by_codes = variable.source in FROM_MENTIONS and code_ranges(variable)
+    if by_codes and not wordings and not any(each.code for each in table.index.mentions):
+        advice = _("No mention has a code yet. To search by codes, load a code list under Coding.")
         summary = _("{first} {second}", first=summary, second=advice)
     return VariablePreview(
         column.variable,

@@ -39,3 +39,13 @@ def in_unit(number: float, unit: str, wanted: str) -> float | None:
 def rounded(number: float) -> float:
     """Without the noise that arithmetic leaves in the last digits."""
     return float(number) if float(number).is_integer() else float(f"{number:.6g}")
+
+
+def daily_dose(dose: str, frequency: str) -> str:
+    """The amount in a day: 1.5g bid gives 3g, and 20mg/d gives 20mg. It is empty if unknown."""
+    if dose.endswith("/d"):
+        return dose.removesuffix("/d")
+    quantity, times = parse_quantity(dose), rules("study")["times_a_day"].get(frequency)
+    if not (quantity and times):
+        return ""
+    return f"{quantity[0] * times:.10g}{quantity[1]}"

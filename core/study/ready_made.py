@@ -1,12 +1,14 @@
 """The ready-made variables, and the sets that they come in."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from bingli.annotation.formats.lists import words
 from bingli.annotation.language import language
-from bingli.core.study.variables import ValueSource, Variable
+from bingli.core.study.variables import DAILY_DOSE, Pick, ValueSource, ValueType, Variable
 from bingli.core.terminology.rules import rules
 
 # What the one-line variables of each table have in common.
@@ -73,6 +75,22 @@ def variable_sets() -> tuple[VariableSet, ...]:
 @cache
 def ready_made() -> Mapping[str, Variable]:
     return {variable.name: variable for each in variable_sets() for variable in each.variables}
+
+
+def dose_variable(name: str) -> Variable | None:
+    """The variable for a name such as 二甲双胍剂量 or 二甲双胍日剂量, whatever the drug."""
+    found = re.fullmatch(rules("study")["patterns"]["dose_of"], name)
+    if not found:
+        return None
+    return Variable(
+        name,
+        words(found[1]),
+        type_group="treatment",
+        source=ValueSource.ATTRIBUTE,
+        type=ValueType.NUMBER,
+        pick=Pick.FIRST,
+        attribute=DAILY_DOSE if found["daily"] else "dose",
+    )
 
 
 def with_needed(variables: Iterable[Variable], also: Iterable[str] = ()) -> tuple[Variable, ...]:

@@ -77,6 +77,9 @@ TYPE_GROUP_NAMES = {
 USUAL_GROUP = "usual"
 """Stands for the group of types in which the variable's words are most often found."""
 
+DAILY_DOSE = "daily_dose"
+"""The detail that a study works out from a drug's dose and its frequency."""
+
 FROM_MENTIONS = (ValueSource.ENTITIES, ValueSource.WORDS, ValueSource.ATTRIBUTE)
 NAME_IN_FORMULA = re.compile(r"[\[【]([^\[\]【】]+)[\]】]")
 _LISTS = ("contains", "excludes", "sites", "only", "prefer", "hints")

@@ -55,7 +55,7 @@ class SampleChoice(QDialog):
 
 
 class SampleDialog(QDialog):
-    """Shows one random cell's notes at a time. Each answer is saved as a correction."""
+    """Shows one random cell's notes at a time. An answer corrects a cell that nobody has yet."""
 
     def __init__(self, parent: QWidget, study: OpenStudy, names: Sequence[str]) -> None:
         super().__init__(parent)

@@ -14,6 +14,7 @@ from bingli.core.study.definitions import TITLES, field_text
 from bingli.core.study.draft import used_fields, value_names, with_source
 from bingli.core.study.table import StudyTable
 from bingli.core.study.variables import (
+    DAILY_DOSE,
     PICK_NAMES,
     SOURCE_NAMES,
     TYPE_GROUP_NAMES,
@@ -27,6 +28,7 @@ from bingli.gui.widgets.basics import column, group, label, row
 
 _DETAILS = {
     "dose": N_("Dose"),
+    DAILY_DOSE: N_("Daily dose"),
     "frequency": N_("How often"),
     "route": N_("Route"),
     "cycles": N_("Cycles"),

@@ -14,10 +14,10 @@ from bingli.core.study import cells, tumour_picks
 from bingli.core.study.cells import Candidate, CellValue, Code
 from bingli.core.study.index import IndexedNote, Notes, Reading, ResultIndex
 from bingli.core.study.matching import Matcher, Wordings, study_pattern
-from bingli.core.study.quantities import in_unit, parse_quantity
+from bingli.core.study.quantities import daily_dose, in_unit, parse_quantity
 from bingli.core.study.sources.finder import Finder
 from bingli.core.study.sources.text_search import TextSearch, overlaps
-from bingli.core.study.variables import Pick, ValueSource, ValueType, Variable
+from bingli.core.study.variables import DAILY_DOSE, Pick, ValueSource, ValueType, Variable
 
 _ROLES = {"treatment": Role.DRUG, "test": Role.TEST}
 _OPERATIONS = "procedure=operation"
@@ -38,6 +38,7 @@ class MentionFinder(Finder):
         self._matcher = matcher = Matcher(variable, wordings.names)
         self._wordings = wordings
         self.matches = matcher.matches(wordings)
+        self._broader = matcher.broader(wordings)
         self._counts_words = variable.source is ValueSource.WORDS
         self._search = TextSearch(index, matcher.spellings, gaps=self._counts_words)
         self._attribute = variable.attribute if variable.source is ValueSource.ATTRIBUTE else ""
@@ -51,14 +52,19 @@ class MentionFinder(Finder):
     def _commonest_unit(self) -> str:
         index = self.index
         written = Counter(
-            index.readings[entity].attributes.get(self._attribute, "")
-            for entity in index.entities(self.matches, None)
+            self._detail(index.readings[entity]) for entity in index.entities(self.matches, None)
         )
         units: Counter[str] = Counter()
         for text, count in written.items():
             if quantity := parse_quantity(text):
                 units[quantity[1]] += count
         return max(units, key=units.__getitem__, default="")
+
+    def _detail(self, reading: Reading) -> str:
+        details = reading.attributes
+        if self._attribute == DAILY_DOSE:
+            return daily_dose(details.get("dose", ""), details.get("frequency", ""))
+        return details.get(self._attribute, "")
 
     def candidates(self, notes: Notes) -> Iterator[Candidate]:
         index = self.index
@@ -80,6 +86,7 @@ class MentionFinder(Finder):
                 if value is Code.YES and not doubt:
                     affirmed.add(note)
                 yield Candidate(note, start, end, value, date, doubt, assertion, rank)
+        yield from self._broader_denials(notes)
         # A further yes cannot change such a cell. It is looked for only when a person asks.
         is_settled = (
             notes is None and self.variable.pick is Pick.ANY and not self.variable.has_window
@@ -100,6 +107,14 @@ class MentionFinder(Finder):
             if not covered[note] and not self._is_denied(note, start):
                 covered[note] = 1
                 yield Candidate(note, start, end, None, "", cells.HINTED)
+
+    def _broader_denials(self, notes: Notes) -> Iterator[Candidate]:
+        index = self.index
+        for entity in index.entities(self._broader, notes) if self._broader else ():
+            reading = index.readings[entity]
+            if reading.assertion == "absent" and self.is_wanted(reading):
+                place = index.note_of[entity], index.starts[entity], index.ends[entity]
+                yield Candidate(*place, Code.DENIED, index.dates[entity], reading.doubt, "absent")
 
     def _is_denied(self, note: int, start: int) -> bool:
         """A quick guess, for words that can only flag a cell."""
@@ -140,9 +155,10 @@ class MentionFinder(Finder):
         match, mention = self.matches[number], self.index.mentions[number]
         written = mention.name or mention.text
         if self._attribute:
-            written = (
-                date if self._attribute == "date" else reading.attributes.get(self._attribute, "")
-            )
+            written = date if self._attribute == "date" else self._detail(reading)
+            if not written and self._attribute == DAILY_DOSE and "dose" in reading.attributes:
+                value, doubt = self.counted(reading, None, cells.NO_DAILY_DOSE)
+                return value, doubt, reading.assertion, self.rank(reading)
             if not written and self._attribute != "date":
                 return None
         value, doubt = self.counted(reading, *self._value(written))

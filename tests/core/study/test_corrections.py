@@ -147,6 +147,15 @@ def test_a_sample_weights_its_two_groups_and_stays_true_when_the_table_grows():
     assert len({cell[0] for cell in iter(again.draw, None)} - set(drawn)) == 30
 
 
+def test_an_answer_in_a_sample_never_replaces_a_correction():
+    made = corrected(table(patients("[发热|Sym]门诊"), FEVER), 0, "发热", Code.UNMENTIONED)
+    answer = Sampler(made, ["发热"], Random(1)).answer(0, "发热", Code.YES)
+    made = made.with_study(replace(made.study, corrections=(*made.study.corrections, answer)))
+    assert shown(made, "发热") == ["9?sample differs"]
+    assert "1 of the 1 cells coded yes" in next(sample_reports(made))
+    assert shown(corrected(made, 0, "发热", Code.UNMENTIONED), "发热") == ["9"]
+
+
 def test_a_sample_of_numbers_ignores_cells_that_were_chosen():
     made = corrected(table(patients("体重50kg", "体重60kg", "可"), "体重"), 0, "体重", 5.0)
     assert list(sample_reports(made)) == []

@@ -115,6 +115,20 @@ def test_a_variable_by_codes_counts_only_those_that_are_sure():
     ]
     made = table(notes, variable("IHD", codes="I20–I25"), stages=[])
     assert shown(made, "IHD") == ["1", "9", "9?proposed code"]
+    made = table(notes, variable("IHD", "i20-i25"), stages=[])
+    assert shown(made, "IHD") == ["1", "9", "9?proposed code"]
+
+
+def test_denying_a_disease_denies_its_kinds():
+    notes = (
+        "否认[糖尿病|Dis]史。",
+        "有[糖尿病|Dis]。",
+        "无[糖尿病足|Dis]。",
+        "父亲无[糖尿病|Dis]。",
+    )
+    assert cells_of("2型糖尿病", *notes) == ["0", "9", "9", "9"]
+    assert cells_of(variable("乙肝", "乙型肝炎"), "否认[肝炎|Dis]、[结核|Dis]史。") == ["0"]
+    assert cells_of("胃癌", "切缘未见[癌|Dis]。") == ["9"]
 
 
 def test_a_new_study_starts_with_the_sets_that_fit_and_the_commonest_findings():

@@ -5,12 +5,14 @@ import pytest
 from bingli.annotation.dates import Date
 from bingli.annotation.problems import Problem
 from bingli.core.study.cells import Code, value_text
+from bingli.core.study.definitions import read_definitions
 from bingli.core.study.draft import VariableDraft
 from bingli.core.study.evidence import cell_evidence, timeline, value_choices
 from bingli.core.study.formulas import compile_formula, evaluate
 from bingli.core.study.preview import preview_variable
 from bingli.core.study.variables import ValueType
 from tests.core.study.support import cells_of, note, patients, shown, table, variable
+from tests.support import write_csv
 
 COURSE = [
     note("CEA 9.0ng/ml。", date="2019-01-01"),
@@ -177,9 +179,20 @@ def test_a_new_variable_follows_its_name_and_its_words():
     assert choice.variable.type_group == ""
 
 
-def test_codes_typed_as_words_are_pointed_to_their_field():
+def test_a_medication_study_gets_each_drugs_daily_dose(tmp_path):
+    given = ("0.5g tid", "850mg 每日两次", "每日1.5g", "早0.5g晚1g", "0.5g q12h", "0.5g", "")
+    made = table(patients(*(f"口服[二甲双胍|Med]{dosing}。" for dosing in given)), "体重")
+    draft = VariableDraft(made)
+    typed = draft.add("二甲双胍日剂量").variable
+    cells = shown(made.with_study(draft.study()), "二甲双胍日剂量")
+    assert cells == ["1.5", "1.7", "1.5", "1.5", "1", "?no daily dose", ""]
+    path = write_csv(tmp_path / "a.csv", [["变量"], ["二甲双胍日剂量"]])
+    assert read_definitions(path, print) == ((typed,), ())
+
+
+def test_a_search_by_codes_says_when_nothing_has_a_code():
     made = table(patients("[冠心病|Dis]"), "体重")
-    assert "Code ranges" in preview_variable(made, variable("x", "I20-I25"), ()).summary
+    assert "load a code list" in preview_variable(made, variable("x", "I20-I25"), ()).summary
 
 
 def test_a_patients_view_has_their_doses_and_no_repeated_column():
