@@ -10,7 +10,7 @@ import json
 import os
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from bingli.annotation.records import Record
@@ -19,6 +19,7 @@ from bingli.core.extraction.note import Note
 from bingli.core.extraction.pipeline import Pipeline, rule_stages
 from bingli.core.models.loading import Shipped, load_extractor
 from bingli.core.study.tumour_picks import first_operation, pick, pick_texts
+from tests.benchmarks.study import entities, labelled_notes
 
 VALUES = (
     *("T分期", "N分期", "M分期", "分期类型", "分期", "阳性淋巴结数", "送检淋巴结数"),
@@ -98,13 +99,23 @@ def doses(labels, records, show):
             wanted = [
                 (fold(each["drug"]), plain(each[key])) for each in label["drugs"] if key in each
             ]
-            # A brand in brackets shares its evidence with the name before it, and counts once.
-            spans = {s.evidence[key]: s for s in reversed(record.spans) if key in s.evidence}
-            unmarked = [o for o in record.observations if o.kind == "drug" and key in o.attributes]
-            tally.update(gold=len(wanted), given=len(spans) + len(unmarked))
-            for span in (*spans.values(), *unmarked):
-                name, value = fold(record.text[span.start : span.end]), plain(span.attributes[key])
-                same = [(d, v) for d, v in wanted if v == value and (d in name or name in d)]
+            # What is written once counts once, though a brand or a combination shares it.
+            sharing = defaultdict(list)
+            for span in record.spans:
+                if key in span.evidence:
+                    sharing[span.evidence[key]].append(span)
+            unmarked = [
+                [o] for o in record.observations if o.kind == "drug" and key in o.attributes
+            ]
+            tally.update(gold=len(wanted), given=len(sharing) + len(unmarked))
+            for spans in (*sharing.values(), *unmarked):
+                span, value = spans[0], plain(spans[0].attributes[key])
+                names = [fold(record.text[each.start : each.end]) for each in spans]
+                same = [
+                    (drug, given)
+                    for drug, given in wanted
+                    if given == value and any(drug in name or name in drug for name in names)
+                ]
                 if same:
                     wanted.remove(same[0])
                     tally["right"] += 1
@@ -220,12 +231,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["train", "test"])
     parser.add_argument("--errors", action="store_true", help="list the errors, on train only")
+    parser.add_argument("--cache", type=Path, help="a file for the starter's entities of yidu")
     options = parser.parse_args()
     part = options.part
     show = print if options.errors and part == "train" else lambda *_: None
-    path = Path(__file__).with_name("labels") / f"study-{part}.json"
-    labels, notes = json.loads(path.read_text(encoding="utf-8"))["notes"], corpus("yidu", part)
-    records = with_starter(notes[int(number)]["originalText"] for number in labels)
+    notes = labelled_notes(part)
+    labels = {line: label for line, _text, label in notes}
+    found = entities([text for _line, text, _label in notes], "starter", options.cache)
+    records = Pipeline(None).read(found)
     values(labels, records, show)
     doses(labels, records, show)
     tumours(corpus("tumour", part), show)

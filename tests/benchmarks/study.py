@@ -35,8 +35,10 @@ NAMES = (
 def labelled_notes(part):
     path = Path(__file__).with_name("labels") / f"study-{part}.json"
     labels = json.loads(path.read_text(encoding="utf-8"))["notes"]
-    notes = read(Path(os.environ["BINGLI_REFERENCE_DATA"], "corpora", "yidu", f"{part}.jsonl"))
-    return [(int(line), notes[int(line)].text, each["variables"]) for line, each in labels.items()]
+    folder = Path(os.environ["BINGLI_REFERENCE_DATA"], "corpora", "yidu")
+    files = ["train", "dev"] if part == "train" else [part]
+    notes = [note for name in files for note in read(folder / f"{name}.jsonl")]
+    return [(int(line), notes[int(line)].text, each) for line, each in labels.items()]
 
 
 def entities(texts, model, cache):
@@ -68,7 +70,7 @@ def main():
     for name in NAMES:
         counts, empty = Counter(), value_text(table.columns[name].empty.value)
         for row, (line, _text, labels) in enumerate(notes):
-            cell, wanted = table.cell(row, name), value_text(labels.get(name)) or empty
+            cell, wanted = table.cell(row, name), value_text(labels["variables"].get(name)) or empty
             is_right = value_text(cell.value) == wanted
             counts.update(
                 cells=1,
