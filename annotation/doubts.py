@@ -3,6 +3,7 @@
 from bingli.annotation.language import N_, _
 
 ACROSS_COMMA = "comma"
+ORIGIN = "origin"
 
 REASONS = {
     ACROSS_COMMA: N_("The denial may not reach across the comma."),
@@ -11,6 +12,12 @@ REASONS = {
     "pairing": N_("The value may belong to another name."),
     "unit": N_("The unit is unusual, and the value could not be converted."),
     "impossible": N_("The value is outside the possible range."),
+    "total": N_("The stations of lymph nodes may not add up to the total."),
+    "no count": N_("The report gives no count, but says that the nodes are clear."),
+    "stage": N_("The number of positive nodes does not fit the N stage."),
+    "clinical": N_("It rests on a stage that is not known to be pathological."),
+    ORIGIN: N_("The cancer is named without its organ, which was taken from earlier words."),
+    "spelling": N_("The name was read as a misspelling of a known one."),
     "incomplete": N_("Part of it could not be read."),
     "unknown": N_("The note says that this is not known."),
     "conflict": N_("The note gives values that disagree."),

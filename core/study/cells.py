@@ -50,6 +50,14 @@ UNCERTAIN_INPUT = "input"
 DENIED_TOO = "denied too"
 SUSPECTED = "suspected"
 HINTED = "hinted"
+PLANNED = "planned"
+LATER_CYCLE = "later cycle"
+SEVERAL = "several"
+GUESSED_YEAR = "guessed year"
+ONLY_NAMED = "only named"
+MINOR_OPERATION = "minor operation"
+SUSPECTED_TOO = "suspected too"
+NO_PREFIX = "no prefix"
 NARROWER = "narrower"
 BY_SITE = "by site"
 STOPPED = "stopped"
@@ -71,7 +79,15 @@ _REASONS = {
     PROPOSED_CODE: N_("A mention has a proposed code that nobody has confirmed."),
     LIMIT: N_("The value is a limit or a range."),
     UNCERTAIN_INPUT: N_("It was worked out from a cell that is flagged."),
-    HINTED: N_("Nothing was counted, but the text has a word that suggests it."),
+    HINTED: N_("The text has a word that suggests it, which does not count."),
+    PLANNED: N_("The note has it only as a plan or an allergy, which does not count."),
+    LATER_CYCLE: N_("The note plans a later cycle, so the earlier ones were taken as given."),
+    SEVERAL: N_("Another report gives a different value."),
+    GUESSED_YEAR: N_("No year is written beside it, so the date may be another event's or year's."),
+    ONLY_NAMED: N_("The note names it, but does not say that it was given."),
+    MINOR_OPERATION: N_("It may be a minor procedure that does not count as an operation."),
+    SUSPECTED_TOO: N_("It is stated in one place, and only suspected in another."),
+    NO_PREFIX: N_("The stage seems to be pathological, but no prefix is written."),
     NARROWER: N_("The note denies something like it, which was not counted."),
     BY_SITE: N_("It rests on a body site that is named apart from the finding."),
     STOPPED: N_("The notes say only that it was stopped or not tolerated."),
@@ -80,19 +96,11 @@ _REASONS = {
 }
 # From the likeliest error to the least likely. None stands for any other doubt of a stage.
 _URGENCY = (
-    *(
-        OLD_ANSWER,
-        NEW_NOTES,
-        SHARED_ANSWER,
-        SAMPLE_DIFFERS,
-        IMPOSSIBLE,
-        ODD_UNIT,
-        UNREADABLE,
-        UNCOUNTED,
-        NARROWER,
-    ),
-    *(BY_SITE, HINTED, SUSPECTED, PROPOSED_CODE, CONFLICT, None, UNDATED, PARTIAL_DATE, DENIED_TOO),
-    *(STOPPED, ACROSS_COMMA, LIMIT, UNCERTAIN_INPUT),
+    *(OLD_ANSWER, NEW_NOTES, SHARED_ANSWER, SAMPLE_DIFFERS, IMPOSSIBLE, ODD_UNIT, UNREADABLE),
+    *(NARROWER, ONLY_NAMED, UNCOUNTED, BY_SITE, MINOR_OPERATION, SUSPECTED, PROPOSED_CODE),
+    *(CONFLICT, UNDATED, HINTED, SEVERAL, None, PARTIAL_DATE, GUESSED_YEAR, LATER_CYCLE),
+    *(SUSPECTED_TOO, NO_DAILY_DOSE, NO_PREFIX, PLANNED, STOPPED, ACROSS_COMMA, LIMIT, DENIED_TOO),
+    UNCERTAIN_INPUT,
 )
 
 

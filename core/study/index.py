@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ahocorasick_rs import AhoCorasick
 
 from bingli.annotation.dates import Date, date_of, time_order
+from bingli.annotation.doubts import ORIGIN
 from bingli.annotation.observations import Observation
 from bingli.annotation.records import Record
 from bingli.annotation.roles import Role
@@ -39,7 +40,7 @@ class Mention(NamedTuple):
     code: str = ""
     proposed_code: str = ""
     is_entity: bool = True
-    """False for a drug or a metastasis that a rule read, and that counts as an entity would."""
+    """False for a drug, a cancer or a metastasis that a rule read. It counts as an entity would."""
 
 
 class Reading(NamedTuple):
@@ -193,6 +194,11 @@ class ResultIndex:
             site = each.attributes.get("organ") or str(each.value)
             mention = Mention(Role.DISEASE, "转移", site=site, is_entity=False)
             self._add_entities([each], [self._entity(mention, each, each.date)])
+        elif each.name == "原发部位" and (each.doubt == ORIGIN or not self._is_marked(each)):
+            is_inferred = each.doubt == ORIGIN
+            name = f"{each.attributes['organ']}癌" if is_inferred else text[each.start : each.end]
+            mention = Mention(Role.DISEASE, name, is_entity=False)
+            self._add_entities([each], [self._entity(mention, each, each.date)])
         unit, date = sys.intern(each.unit), sys.intern(each.date)
         self._value_notes[each.name].append(len(self.notes))
         self.values[each.name].append(
@@ -208,6 +214,11 @@ class ResultIndex:
                 self._reading(each),
             )
         )
+
+    def _is_marked(self, each: Observation) -> bool:
+        """Whether an entity of the note that is being added holds all of these words."""
+        added = range(self._first_entity[-1], len(self.starts))
+        return any(self.starts[at] <= each.start and each.end <= self.ends[at] for at in added)
 
     # Searching
 

@@ -141,7 +141,7 @@ class Matcher:
         return found
 
     def broader(self, wordings: Wordings) -> dict[int, Match]:
-        """The mentions of a disease that it is a kind of, as 2型糖尿病 is. They can only deny it."""
+        """The mentions that can only deny it, as those of 糖尿病 can deny 2型糖尿病."""
         variable = self._variable
         if variable.type is not ValueType.YES_NO or variable.sites or not variable.contains:
             return {}

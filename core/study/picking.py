@@ -82,7 +82,10 @@ class Picker:
             said = frozenset([(each.value, each.doubt, each.assertion) for each in found])
             if said not in self._known:
                 self._known[said] = _prevailing(found)
-            return self._known[said]
+            cell = self._known[said]
+            if cell.value is Code.YES and self._is_mostly_suspected(found):
+                return flagged(Code.YES, (*cell.flags, cells.SUSPECTED_TOO))
+            return cell
         if self._is_plain(found):
             return Cell(found[0].value)
         found = self.in_window(found, index_date)
@@ -101,6 +104,18 @@ class Picker:
         chosen = picked[0] if picked else self._choose(valued, index_date)
         flags = self._flags(chosen, valued, found)
         return flagged(None if chosen.value == "" else chosen.value, flags)
+
+    def _is_mostly_suspected(self, found: Sequence[Candidate]) -> bool:
+        """A suspicion that is then confirmed again and again is no reason to check a yes."""
+        suspected = [each for each in found if each.value is Code.SUSPECTED]
+        if not suspected:
+            return False
+        latest = max(map(self._place_in_notes, suspected))
+        confirmations = [
+            each for each in found if each.value is Code.YES and self._place_in_notes(each) > latest
+        ]
+        # An entity and a rule often read the same words, which count once.
+        return all(_overlap(each, confirmations[0]) for each in confirmations)
 
     def _is_plain(self, found: Sequence[Candidate]) -> bool:
         """Whether all say the same without a doubt, as most do, so there is nothing to pick."""
@@ -158,12 +173,16 @@ class Picker:
             yield cells.PARTIAL_DATE
         # A value that could not be used matters if it might have been the one to pick.
         place, pick = found.index(chosen), self._variable.pick
-        rivals = {Pick.FIRST: found[:place], Pick.LAST: found[place:], Pick.STANDARD: ()}.get(
-            pick, found
-        )
+        if pick is Pick.STANDARD and self._variable.source is not ValueSource.MEASUREMENT:
+            pick = Pick.FIRST
+        rivals = {Pick.FIRST: found[:place], Pick.LAST: found[place:]}.get(pick, found)
         for other in rivals:
             if other.value is None and other.rank <= chosen.rank:
                 yield other.doubt
+            elif pick is Pick.STANDARD and other.value not in (None, "", chosen.value):
+                # A pathological stage plainly prevails over a clinical one.
+                is_settled = self._finder.reads_others and other.rank > chosen.rank
+                yield "" if is_settled else cells.SEVERAL
 
     def _conflicts(self, chosen: Candidate, other: Candidate) -> bool:
         """Whether the pick does not clearly settle between these two."""
@@ -184,6 +203,10 @@ class Picker:
         if chosen.note == other.note:
             return not (chosen.date and other.date) or chosen.date == other.date
         return None in dates or dates[0] == dates[1]
+
+
+def _overlap(one: Candidate, other: Candidate) -> bool:
+    return one.note == other.note and one.start < other.end and other.start < one.end
 
 
 def _size(candidate: Candidate) -> Any:

@@ -20,6 +20,7 @@ _SHARED: dict[str, dict[str, Any]] = {
     "tests": {"source": "measurement", "type": "number", "pick": "first"},
     "metastases": {"type_group": ""},
 }
+_LISTS = ("contains", "only", "prefer", "hints")
 STAGE_PREFIX = "分期类型"
 
 
@@ -41,7 +42,7 @@ def _variables(tables: Mapping[str, Any]) -> Iterator[Variable]:
     for kind, table in tables.items():
         if kind == "others":
             for name, given in table.items():
-                lists = {key: given.get(key, "").split() for key in ("contains", "only", "prefer")}
+                lists = {key: given.get(key, "").split() for key in _LISTS}
                 yield Variable.from_json({"name": name} | given | lists)
         elif kind in _SHARED:
             for name, line in table.items():

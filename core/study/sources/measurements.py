@@ -1,10 +1,11 @@
 """Variables that go by observations: laboratory values, stages, markers and habits."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import chain
+from typing import NamedTuple
 
 from bingli.annotation.dates import parse_date
 from bingli.annotation.observations import Observation
@@ -19,10 +20,20 @@ from bingli.core.study.sources.finder import Finder
 from bingli.core.study.sources.text_search import text_pattern
 from bingli.core.study.variables import ValueType, Variable
 from bingli.core.terminology import units
+from bingli.core.terminology.patterns import expanded
 from bingli.core.terminology.rules import rules
 
 SECOND = "second"
 _READ_TOGETHER = ((*tumour_picks.STAGE_PARTS, "分期"), tumour_picks.NODE_COUNTS)
+
+
+class _Hint(NamedTuple):
+    """A word that suggests that a note states a value, with the pattern to confirm it."""
+
+    word: str
+    pattern: re.Pattern[str]
+    is_faint: bool = False
+    """Whether it matters only in a note that gave nothing else."""
 
 
 def observation_name(word: str, index: ResultIndex) -> str:
@@ -42,11 +53,10 @@ class MeasurementFinder(Finder):
         self._asks_for_specimen = any("specimen" in each for each in variable.only)
         if variable.type is ValueType.NUMBER and self._names and not self.unit:
             self.unit = self._usual_unit(self._names[0])
-        self._hints: dict[str, re.Pattern[str]] = {}
+        self._hints: list[_Hint] = []
         if variable.attribute in ("", SECOND):
-            for name in self._names:
-                self._hints |= _hints(name)
-        self.words = list(self._hints)
+            self._hints = [hint for name in self._names for hint in _hints(name)]
+        self.words = [hint.word for hint in self._hints]
 
     def _usual_unit(self, name: str) -> str:
         if test := units.known_test(name):
@@ -55,11 +65,12 @@ class MeasurementFinder(Finder):
         return max(written, key=written.__getitem__, default="")
 
     def candidates(self, notes: Notes) -> Iterator[Candidate]:
-        has_value: set[int] = set()
+        # For each note, a bit for each character that a value was read from.
+        covered: defaultdict[int, int] = defaultdict(int)
         for name in self._names:
             is_blood_test = name in units.known_tests() and not self._asks_for_specimen
             for each in self.index.values_of(name, notes):
-                has_value.add(each.note)
+                covered[each.note] |= (1 << each.end) - (1 << each.start)
                 reading = each.reading
                 is_other_fluid = is_blood_test and "specimen" in reading.attributes
                 if is_other_fluid or not self.is_wanted(reading):
@@ -75,10 +86,16 @@ class MeasurementFinder(Finder):
                     reading.assertion,
                     self.rank(reading),
                 )
-        for word, pattern in self._hints.items():
+        for word, pattern, is_faint in self._hints:
             for note, at in self.index.occurrences(word, notes):
-                if note not in has_value and pattern.match(self.index.notes[note].folded, at):
-                    yield Candidate(note, at, at + len(word), None, "", cells.UNCOUNTED)
+                read = covered.get(note, 0)
+                if read and (is_faint or read >> at & 1):
+                    continue
+                found = pattern.match(self.index.notes[note].folded, at)
+                if found and not read & (1 << found.end()) - (1 << at):
+                    covered[note] |= 1 << at
+                    doubt = cells.HINTED if is_faint else cells.UNCOUNTED
+                    yield Candidate(note, at, at + len(word), None, "", doubt)
 
     def standard(
         self, notes: Sequence[int], found: Sequence[Candidate]
@@ -127,7 +144,10 @@ class MeasurementFinder(Finder):
             given = each.second if attribute == SECOND else each.reading.attributes.get(attribute)
         if kind is not ValueType.NUMBER:
             # A stage with no prefix still takes part, so that the prefix is the picked stage's.
-            return value_text(given), ""
+            lacks_prefix = (
+                attribute == "prefix" and not given and "basis" in each.reading.attributes
+            )
+            return value_text(given), cells.NO_PREFIX if lacks_prefix else ""
         unit = each.unit if attribute in ("", SECOND) else ""
         if isinstance(given, str):
             if not (quantity := parse_quantity(given)):
@@ -151,27 +171,31 @@ class MeasurementFinder(Finder):
 
 
 @lru_cache(maxsize=512)
-def _hints(name: str) -> dict[str, re.Pattern[str]]:
-    """The words that suggest that a note states this value, each with the pattern to confirm it."""
+def _hints(name: str) -> list[_Hint]:
     if given := rules("study")["hints"].get(name):
-        return {
-            word: re.compile(re.escape(word) + group.get("after", ""))
+        return [
+            _Hint(
+                word,
+                re.compile(re.escape(word) + expanded("study", group.get("after", "")), re.VERBOSE),
+                "faint" in group,
+            )
             for group in (given if isinstance(given, list) else [given])
             for word in group["words"]
-        }
+        ]
     test = units.known_test(name)
     spellings = [fold(word) for word in (name, *(test.also if test else ())) if len(word) > 1]
-    after = study_pattern("value_after").pattern
+    after, later = study_pattern("value_after").pattern, study_pattern("value_later").pattern
     # 白蛋白 is not meant in 前白蛋白.
     longer = [other for other in _all_spellings() if other not in spellings]
-    hints = {}
+    hints = []
     for word in spellings:
         before = "".join(
             f"(?<!{re.escape(other.removesuffix(word))})"
             for other in longer
             if other.endswith(word)
         )
-        hints[word] = re.compile(before + text_pattern(word) + after)
+        hints.append(_Hint(word, re.compile(before + text_pattern(word) + after)))
+        hints.append(_Hint(word, re.compile(before + text_pattern(word) + later), is_faint=True))
     return hints
 
 

@@ -1,7 +1,7 @@
 """Variables that go by entities, by their details, or by words in the text."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from bingli.annotation.dates import parse_date
 from bingli.annotation.roles import Role
@@ -15,13 +15,13 @@ from bingli.core.study.cells import Candidate, CellValue, Code
 from bingli.core.study.index import IndexedNote, Notes, Reading, ResultIndex
 from bingli.core.study.matching import Matcher, Wordings, study_pattern
 from bingli.core.study.quantities import daily_dose, in_unit, parse_quantity
+from bingli.core.study.sources import context
 from bingli.core.study.sources.finder import Finder
 from bingli.core.study.sources.text_search import TextSearch, overlaps
 from bingli.core.study.variables import DAILY_DOSE, Pick, ValueSource, ValueType, Variable
 
 _ROLES = {"treatment": Role.DRUG, "test": Role.TEST}
 _OPERATIONS = "procedure=operation"
-_DENIAL_REACH = 45
 _CONTEXT_REACH = 1000
 _SITE_REACH = 12
 """How many characters before an unmarked word may name its site."""
@@ -39,6 +39,10 @@ class MentionFinder(Finder):
         self._wordings = wordings
         self.matches = matcher.matches(wordings)
         self._broader = matcher.broader(wordings)
+        self._asks_if_given = (
+            variable.type is ValueType.YES_NO and variable.type_group == "treatment"
+        )
+        self._wants_operations = _OPERATIONS in variable.only
         self._counts_words = variable.source is ValueSource.WORDS
         self._search = TextSearch(index, matcher.spellings, gaps=self._counts_words)
         self._attribute = variable.attribute if variable.source is ValueSource.ATTRIBUTE else ""
@@ -67,12 +71,14 @@ class MentionFinder(Finder):
         return details.get(self._attribute, "")
 
     def candidates(self, notes: Notes) -> Iterator[Candidate]:
-        index = self.index
+        index, texts = self.index, self.index.notes
         # Most entities share their mention and their reading with many others.
         known: dict[tuple[int, int, str], tuple[CellValue, str, str, int] | None] = {}
         # For each note, a bit for each character that a candidate has taken.
         covered: defaultdict[int, int] = defaultdict(int)
         affirmed: set[int] = set()
+        # The notes that say so much that a hint would add nothing.
+        answered: set[int] = set()
         note_of, starts, ends, dates = index.note_of, index.starts, index.ends, index.dates
         mention_of, readings, by_date = index.mention_of, index.readings, self._attribute == "date"
         for entity in index.entities(self.matches, notes):
@@ -83,8 +89,16 @@ class MentionFinder(Finder):
                 known[key] = self._judge(key[0], readings[entity], date)
             if judged := known[key]:
                 value, doubt, assertion, rank = judged
+                if self._asks_if_given and assertion == "planned":
+                    value, doubt = context.planned_treatment(texts[note].folded, start)
+                elif self._asks_if_given and not date and note not in affirmed:
+                    doubt = doubt or self._doubt_if_given(note, start, end, readings[entity], value)
+                elif by_date and value and context.lacks_year(texts[note].folded, start, date):
+                    doubt = doubt or cells.GUESSED_YEAR
                 if value is Code.YES and not doubt:
                     affirmed.add(note)
+                if value is not None and value is not Code.DENIED and not by_date:
+                    answered.add(note)
                 yield Candidate(note, start, end, value, date, doubt, assertion, rank)
         yield from self._broader_denials(notes)
         # A further yes cannot change such a cell. It is looked for only when a person asks.
@@ -97,16 +111,37 @@ class MentionFinder(Finder):
                 is_settled
                 and note in affirmed
                 and self._counts_words
-                and not self._is_denied(note, start)
+                and not context.is_denied(texts[note].folded, start)
             ):
                 continue
             if self._is_meant(note, start, end):
                 covered[note] |= bits
                 yield self._from_words(note, start, end)
+        yield from self._hinted(notes, answered, covered)
+
+    def _hinted(
+        self, notes: Notes, answered: set[int], covered: Mapping[int, int]
+    ) -> Iterator[Candidate]:
+        """One hint is enough for a note, except for a date, where an earlier one may matter."""
         for note, start, end in self._hints.find(notes):
-            if not covered[note] and not self._is_denied(note, start):
-                covered[note] = 1
-                yield Candidate(note, start, end, None, "", cells.HINTED)
+            text = self.index.notes[note].folded
+            if (
+                note in answered
+                or covered.get(note, 0) & (1 << end) - (1 << start)
+                or context.is_denied(text, start)
+                or overlaps(self._matcher.excluding_spellings, text, start, end)
+            ):
+                continue
+            if self._attribute != "date":
+                answered.add(note)
+            yield Candidate(note, start, end, None, "", cells.HINTED)
+
+    def _doubt_if_given(
+        self, note: int, start: int, end: int, reading: Reading, value: CellValue
+    ) -> str:
+        text = self.index.notes[note].folded
+        is_in_doubt = value is Code.YES and context.is_only_named(text, start, end, reading)
+        return cells.ONLY_NAMED if is_in_doubt else ""
 
     def _broader_denials(self, notes: Notes) -> Iterator[Candidate]:
         index = self.index
@@ -116,17 +151,10 @@ class MentionFinder(Finder):
                 place = index.note_of[entity], index.starts[entity], index.ends[entity]
                 yield Candidate(*place, Code.DENIED, index.dates[entity], reading.doubt, "absent")
 
-    def _is_denied(self, note: int, start: int) -> bool:
-        """A quick guess, for words that can only flag a cell."""
-        text = self.index.notes[note].folded
-        return bool(
-            study_pattern("denial_before").search(text, max(0, start - _DENIAL_REACH), start)
-        )
-
     def standard(
         self, notes: Sequence[int], found: Sequence[Candidate]
     ) -> Sequence[Candidate] | None:
-        if _OPERATIONS not in self.variable.only:
+        if not self._wants_operations:
             return None
         index = self.index
         by_place = {(each.note, each.start, each.end): each for each in found}
@@ -167,6 +195,8 @@ class MentionFinder(Finder):
             value, doubt = None, cells.NARROWER if mention.role is Role.SYMPTOM else ""
         elif match.is_by_site and value is not None:
             doubt = doubt or cells.BY_SITE
+        elif self._wants_operations and study_pattern("minor_operation").search(fold(mention.text)):
+            doubt = doubt or (cells.MINOR_OPERATION if cells.is_positive(value) else "")
         if match.is_proposed:
             value, doubt = None, cells.PROPOSED_CODE if cells.is_positive(value) else ""
         return value, doubt, reading.assertion, self.rank(reading)
@@ -204,7 +234,7 @@ class MentionFinder(Finder):
     def _from_words(self, note: int, start: int, end: int) -> Candidate:
         variable, indexed = self.variable, self.index.notes[note]
         if not self._counts_words or variable.only:
-            assertion = "absent" if self._is_denied(note, start) else "present"
+            assertion = "absent" if context.is_denied(indexed.folded, start) else "present"
             return Candidate(note, start, end, None, "", cells.UNCOUNTED, assertion)
         role = _ROLES.get(variable.type_group, Role.DISEASE)
         assertion, doubt = _assertion(self.index, note, start, end, role)
@@ -212,6 +242,10 @@ class MentionFinder(Finder):
         value, doubt = self.counted(reading, *self._value("" if self._attribute else word))
         if value is Code.DENIED and not self._matcher.can_deny_in_text(fold(word)):
             value, doubt = None, ""
+        if self._asks_if_given and assertion == "planned":
+            value, doubt = context.planned_treatment(indexed.folded, start)
+        elif self._asks_if_given:
+            doubt = doubt or self._doubt_if_given(note, start, end, reading, value)
         return Candidate(note, start, end, value, "", doubt, assertion, self.rank(reading))
 
 
@@ -224,7 +258,7 @@ def _assertion(index: ResultIndex, note: int, start: int, end: int, role: Role) 
                 index.word_assertions[key] = index.readings[entity][:2]
                 break
         else:
-            first, last = _context(index.notes[note], start, end)
+            first, last = _passage(index.notes[note], start, end)
             record = index.excerpt(note, first, last)
             read = Note(record)
             read.set_entities(list(record.spans or ()))
@@ -233,7 +267,7 @@ def _assertion(index: ResultIndex, note: int, start: int, end: int, role: Role) 
     return index.word_assertions[key]
 
 
-def _context(note: IndexedNote, start: int, end: int) -> tuple[int, int]:
+def _passage(note: IndexedNote, start: int, end: int) -> tuple[int, int]:
     """The part of a note that can bear on a word: its sentence, back to any heading above it."""
     text = note.folded
     section = Sections(text, note.record).around(start)

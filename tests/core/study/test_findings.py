@@ -23,7 +23,7 @@ def test_denied_differs_from_not_mentioned_and_relatives_do_not_count():
 
 def test_a_planned_operation_was_not_done():
     operation = variable("手术", "根治术", type_group="treatment")
-    assert cells_of(operation, "拟行[胃癌根治术|Tre]", "行[胃癌根治术|Tre]") == ["9", "1"]
+    assert cells_of(operation, "拟行[胃癌根治术|Tre]", "行[胃癌根治术|Tre]") == ["9?planned", "1"]
 
 
 def test_history_counts_unless_the_definition_says_otherwise():
@@ -84,7 +84,7 @@ def test_an_uncertain_reading_is_flagged_with_its_reason():
         ("骨转移", "[胸椎转移瘤|Dis]", "1"),
         ("奥沙利铂", "予[SOX方案|Tre]化疗", "1"),
         ("奥沙利铂", "予乐沙定静滴", "1"),
-        ("奥沙利铂", "拟予奥沙利铂", "9"),
+        ("奥沙利铂", "拟予奥沙利铂", "9?planned"),
         ("化疗", "未用[顺铂|Med]", "9"),
     ],
 )

@@ -26,6 +26,7 @@ class Dates(Stage):
     """
 
     name = "dates"
+    revision = 2
     data_files = ("rules/dates.toml",)
 
     def read(self, note: Note) -> None:
@@ -122,7 +123,8 @@ def _happened_then(note: Note, entity: Entity, scope: _Scope) -> bool:
         return False
     if entity.assertion == "planned" and clause > when.end + 1:
         return False
-    if when.ago or PATTERNS.same_day.search(text, clause, entity.start):
+    is_rough = when.ago or (when.dates and not when.dates[0].day)
+    if is_rough or PATTERNS.same_day.search(text, clause, entity.start):
         return True
     other = PATTERNS.other_event.search(text, when.end, clause)
     # In 2019-3-6行化疗，同时予止吐药 the date is a treatment's already.

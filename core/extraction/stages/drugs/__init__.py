@@ -31,6 +31,7 @@ class Drugs(Stage):
     """
 
     name = "drugs"
+    revision = 2
     data_files = (*DATA_FILES, "rules/assertions.toml")
 
     def read(self, note: Note) -> None:

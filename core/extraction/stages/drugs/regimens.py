@@ -2,12 +2,17 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from rapidfuzz.distance import OSA
 
 from bingli.annotation.roles import Role
 from bingli.annotation.spans import Span
 from bingli.core.extraction.note import Entity, Note
 from bingli.core.extraction.stages.assertions import assertion_at
-from bingli.core.terminology.drugs import PATTERNS, Regimen, generic_name, regimens
+from bingli.core.terminology.drugs import PATTERNS, Regimen, generic_name, generic_names, regimens
+
+_SHORTEST_TO_MISSPELL = 5
 
 
 def find_regimens(note: Note, drugs: Sequence[Entity]) -> Iterator[tuple[Entity, bool]]:
@@ -23,6 +28,8 @@ def find_regimens(note: Note, drugs: Sequence[Entity]) -> Iterator[tuple[Entity,
         # As a drug's name, DOX or CAP has been taken for one drug.
         if not entity.code:
             entity.name = "" if regimen.name == entity.text else regimen.name
+        if note.folded[start:end] not in regimens():
+            entity.doubt = entity.doubt or "spelling"
         first = bisect_left(drug_starts, end)
         named, named_end = _named_drugs(note.folded, end, drugs[first : first + 12])
         if members := _members(regimen, named):
@@ -45,9 +52,27 @@ def _mentions(text: str) -> Iterator[tuple[Regimen, int, int]]:
             if name not in regimens() and PATTERNS.cycle_word.match(text, start + len(piece)):
                 # The name runs into the number of cycles, as in XELOX6周期 and FOLFOX412周期.
                 name = next((piece[:-n] for n in (1, 2) if piece[:-n] in regimens()), name)
+            if name not in regimens() and (numbered := PATTERNS.numbered_name.fullmatch(name)):
+                name = numbered[1]
             if name in regimens() and _is_regimen(text, name, start, start + len(name)):
                 yield regimens()[name], start, start + len(name)
+            elif PATTERNS.long_name.match(text, start) and (meant := _misspelt(name)):
+                yield meant, start, start + len(name)
             start += len(piece) + 1
+
+
+@lru_cache(maxsize=1024)
+def _misspelt(word: str) -> Regimen | None:
+    """The regimen that a slip such as FOLFIRY means, if all near names have the same drugs."""
+    if word in regimens() or word in generic_names():
+        return None
+    near = [
+        regimen
+        for name, regimen in regimens().items()
+        if len(name) >= _SHORTEST_TO_MISSPELL
+        and (OSA.distance(word, name) == 1 or sorted(word) == sorted(name))
+    ]
+    return near[0] if len({each.meanings for each in near}) == 1 else None
 
 
 def _is_regimen(text: str, name: str, start: int, end: int) -> bool:

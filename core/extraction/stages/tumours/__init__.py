@@ -2,7 +2,7 @@
 
 from bingli.core.extraction.note import Note
 from bingli.core.extraction.stage import Stage
-from bingli.core.extraction.stages.tumours import nodes, pathology, spread, staging
+from bingli.core.extraction.stages.tumours import nodes, origin, pathology, spread, staging
 from bingli.core.terminology import sites
 
 
@@ -15,16 +15,22 @@ class Tumours(Stage):
     """
 
     name = "tumours"
+    revision = 2
     data_files = ("rules/tumours.toml", "rules/assertions.toml", *sites.DATA_FILES)
 
     def read(self, note: Note) -> None:
-        metastases = [*spread.metastases(note), *spread.clear_nodes(note)]
+        metastases = [*spread.metastases(note), *spread.judged_nodes(note)]
+        stages = list(staging.stages(note))
+        by_stage = list(staging.nodal_spread(stages))
+        primaries = list(spread.primaries(note, metastases))
         note.observations += [
-            *staging.stages(note),
-            *nodes.counts(note, metastases),
+            *stages,
+            *nodes.counts(note, metastases, by_stage),
+            *by_stage,
             *pathology.grades(note),
             *pathology.markers(note),
             *pathology.invasion(note),
             *metastases,
-            *spread.primaries(note, metastases),
+            *primaries,
+            *origin.inferred_primary(note, primaries),
         ]

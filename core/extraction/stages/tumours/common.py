@@ -39,6 +39,8 @@ def assertion_of(note: Note, start: int, end: int) -> tuple[str, str]:
     cues. So a denial just before the words and a sign just after them are read here.
     """
     if sign := PATTERNS.sign_after.match(note.folded, end):
+        if sign["unknown"]:
+            return "possible", "unknown"
         return ("absent" if sign["no"] else "present"), ""
     assertion, doubt = _usual_assertion(note, start, end)
     if assertion in ("present", "past"):

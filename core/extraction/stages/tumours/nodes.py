@@ -28,8 +28,13 @@ class _Count:
     examined: int | None
 
 
-def counts(note: Note, spread: Sequence[Observation]) -> Iterator[Observation]:
-    """Both numbers of each report. `spread` is what the note says of metastases in words."""
+def counts(
+    note: Note, spread: Sequence[Observation], by_stage: Sequence[Observation]
+) -> Iterator[Observation]:
+    """Both numbers of each report.
+
+    `spread` is what the note says of metastases in words, and `by_stage` what its N stages say.
+    """
     text = note.folded
     if not (PATTERNS.node_word.search(text) or PATTERNS.pathology.search(text)):
         return
@@ -39,24 +44,62 @@ def counts(note: Note, spread: Sequence[Observation]) -> Iterator[Observation]:
         # The pathologist found no cancer in the nodes, but did not say how many there were.
         first = verdicts[0]
         if first.attributes["specimen"] == "resection":
-            yield observed("阳性淋巴结数", first.start, first.end, 0.0, attributes=first.attributes)
-    for report in reports:
-        report = _without_repeats(text, report)
+            yield observed(
+                "阳性淋巴结数",
+                first.start,
+                first.end,
+                0.0,
+                doubt="no count",
+                attributes=first.attributes,
+            )
+    staged = {each.assertion for each in by_stage if not each.doubt}
+    for stations in reports:
+        report = _without_repeats(text, stations)
         start, end = report[0].start, report[-1].end
         attributes = specimen_at(note, start)
-        positive = sum(each.positive or 0 for each in report)
-        doubt = "incomplete" if any(each.positive is None for each in report) else ""
-        if positive or not doubt:
+        positive, examined = _sums(report)
+        is_judged = all(each.positive is not None for each in report)
+        assertion = "present" if positive else "absent"
+        doubt = _doubt(text, stations, report) if is_judged else "incomplete"
+        if staged and assertion not in staged:
+            doubt = doubt or "stage"
+        if positive or is_judged:
             yield observed(
                 "阳性淋巴结数", start, end, float(positive), doubt=doubt, attributes=attributes
             )
-        examined = sum(each.examined or 0 for each in report)
         # 淋巴结1枚见癌转移 does not say that only one was examined.
         is_only_positive = examined == positive == 1 and "/" not in text[start:end]
         if examined and not is_only_positive and all(each.examined is not None for each in report):
-            yield observed("送检淋巴结数", start, end, float(examined), attributes=attributes)
-        if positive or not doubt:
-            yield observed("淋巴结转移", start, end, assertion="present" if positive else "absent")
+            yield observed(
+                "送检淋巴结数", start, end, float(examined), doubt=doubt, attributes=attributes
+            )
+        if positive or is_judged:
+            yield observed("淋巴结转移", start, end, assertion=assertion)
+
+
+def _doubt(text: str, stations: list[_Count], added: list[_Count]) -> str:
+    """Why the sum may be wrong. Of a report's `stations`, those that were `added` make the sum."""
+    counted = {offset for each in stations for offset in range(each.start, each.end)}
+    first = start_after(_FULL_STOP, text, stations[0].start, 50)
+    last = end_before(_FULL_STOP, text, stations[-1].end, 40)
+    if any(found.start() not in counted for found in PATTERNS.fraction.finditer(text, first, last)):
+        return "incomplete"
+    if any(PATTERNS.each_has.search(_label(text, each, 0)) for each in stations):
+        return "incomplete"
+    positive, examined = _sums(added)
+    if len(added) == 1:
+        # A total stands for its stations, so each positive node is counted once or twice.
+        return "" if _sums(stations)[0] in (positive, 2 * positive) else "total"
+    # A count that names no station, and outweighs all the others, may be their total.
+    largest = max(added, key=lambda each: each.examined or 0)
+    is_named = PATTERNS.station.search(_label(text, largest, 0))
+    return "total" if 2 * (largest.examined or 0) >= examined and not is_named else ""
+
+
+def _sums(stations: list[_Count]) -> tuple[int, int]:
+    return sum(each.positive or 0 for each in stations), sum(
+        each.examined or 0 for each in stations
+    )
 
 
 def _stations(note: Note) -> list[_Count]:
@@ -111,11 +154,12 @@ def _counts_nodes(text: str, found: re.Match[str], last: _Count | None) -> bool:
         return True
     # 淋巴结见癌转移，小弯2/7 names the nodes in an earlier clause.
     named = last_match(PATTERNS.node_word, text, start - 40, start)
+    is_in_brackets = named and text.rfind("(", named.end(), start) > text.rfind(")", first, start)
     return bool(
         named
         and not _FULL_STOP.search(text, named.end(), start)
         and (found["examined"] or named.start() >= first)
-        and (is_station or start - named.end() < 16)
+        and (is_station or start - named.end() < 16 or (found["examined"] and is_in_brackets))
     )
 
 

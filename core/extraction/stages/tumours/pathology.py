@@ -32,7 +32,13 @@ def grades(note: Note) -> Iterator[Observation]:
             attributes["extent"] = "part"
         value = "-".join(level for level in "高中低未" if level in levels) + "分化"
         yield observed(
-            "分化程度", start, end, value, assertion=whose(note, start, end), attributes=attributes
+            "分化程度",
+            start,
+            end,
+            value,
+            assertion=whose(note, start, end),
+            doubt="wording" if "extent" in attributes or "未" in levels else "",
+            attributes=attributes,
         )
 
 
@@ -83,7 +89,9 @@ def _with_score(marker: Observation, written: str) -> Observation | None:
         return None
     is_range = bool(PATTERNS.score_range.search(written)) and "%" not in written
     score = max(scores) if is_range else scores[0]
-    return replace(marker, value=f"{score}+" if score else "0", doubt="wording" if is_range else "")
+    # A lone + is 1+ to a pathologist, but a clinician may mean that it is positive.
+    doubt = "wording" if is_range or written == "+" else ""
+    return replace(marker, value=f"{score}+" if score else "0", doubt=doubt)
 
 
 def _with_percentage(marker: Observation, written: str) -> Observation | None:
@@ -92,7 +100,8 @@ def _with_percentage(marker: Observation, written: str) -> Observation | None:
     if not found or float(found["high"]) > 100:
         return None
     sign = (found["sign"] or "").replace("小于", "<").replace("大于", ">")
-    return replace(marker, value=float(found["high"]), unit="%", sign=sign)
+    doubt = "wording" if found["low"] else ""
+    return replace(marker, value=float(found["high"]), unit="%", sign=sign, doubt=doubt)
 
 
 def _with_sign(marker: Observation, written: str) -> Observation | None:

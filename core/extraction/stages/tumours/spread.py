@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from bingli.annotation.doubts import ORIGIN
 from bingli.annotation.observations import Observation
 from bingli.core.extraction.note import Note
 from bingli.core.extraction.stages.sites import find_size, list_ending_at
@@ -23,7 +24,7 @@ _CLAUSE = 80
 def metastases(note: Note) -> Iterator[Observation]:
     """One observation for each site. Lymph nodes give 淋巴结转移 as well."""
     for found in find_all("metastasis", note):
-        if found[0] != "转移" and not PATTERNS.cancer.search(
+        if found[0] not in ("转移", "m") and not PATTERNS.cancer.search(
             note.folded, max(found.start() - _CLAUSE, 0), found.end() + _CLAUSE
         ):
             continue
@@ -33,6 +34,11 @@ def metastases(note: Note) -> Iterator[Observation]:
         assertion, doubt = assertion_of(note, *found.span())
         if PATTERNS.none_positive.match(note.folded, found.end()):
             assertion = "absent"
+        earliest = max(found.start() - _CLAUSE, 0)
+        if assertion == "present" and PATTERNS.suspicion.search(
+            note.folded, earliest, found.start()
+        ):
+            doubt = doubt or "wording"
         for site in places:
             start, end = min(site.start, found.start()), max(site.end, found.end())
             status = {"assertion": assertion, "doubt": doubt}
@@ -48,10 +54,18 @@ def metastases(note: Note) -> Iterator[Observation]:
                 yield observed("淋巴结转移", start, end, attributes=attributes, **status)
 
 
-def clear_nodes(note: Note) -> Iterator[Observation]:
-    for found in find_all("clear_nodes", note):
-        attributes = specimen_at(note, found.start())
-        yield observed("淋巴结转移", *found.span(), assertion="absent", attributes=attributes)
+def judged_nodes(note: Note) -> Iterator[Observation]:
+    """What the note says of 淋巴结转移 without the word 转移."""
+    if "lnm" in note.folded:
+        for found in PATTERNS.short_for_nodal_spread.finditer(note.folded):
+            assertion, doubt = assertion_of(note, *found.span())
+            yield observed("淋巴结转移", *found.span(), assertion=assertion, doubt=doubt)
+    if NODES not in note.folded:
+        return
+    for pattern, assertion in (("clear_nodes", "absent"), ("involved_nodes", "present")):
+        for found in find_all(pattern, note):
+            attributes = specimen_at(note, found.start())
+            yield observed("淋巴结转移", *found.span(), assertion=assertion, attributes=attributes)
 
 
 def _places(note: Note, start: int, end: int) -> list[Site]:
@@ -68,6 +82,12 @@ def _places(note: Note, start: int, end: int) -> list[Site]:
     # 肝内多发结节，考虑转移 gives the sites with their findings, and then the verdict.
     if found := _abnormal_sites(note, clause, start):
         return found
+    if PATTERNS.none_found.fullmatch(text, clause, start) and text.startswith(",", clause - 1):
+        earlier = start_after(sites.PATTERNS.clause_end, text, clause - 1, _CLAUSE)
+        subject = note.sites.within(earlier, clause)[:1]
+        is_subject = subject and (subject[0].start == earlier or text[subject[0].start - 1] == ":")
+        if is_subject and not _is_primary(text, subject[0]):
+            return subject
     if not PATTERNS.verdict_clause.fullmatch(text, clause, start):
         return []
     sentence = start_after(sites.PATTERNS.sentence_end, text, start, 2 * _CLAUSE)
@@ -107,6 +127,8 @@ def _abnormal_sites(note: Note, start: int, end: int) -> list[Site]:
         finding = text[site.end : next_start]
         if _is_primary(text, site) or PATTERNS.normal.search(finding) or "术" in finding:
             continue
+        if sites.PATTERNS.landmark.match(text, site.start):
+            continue
         if site.organ == NODES or PATTERNS.abnormal.search(finding):
             found += [each for each in _secondary(note, site) if each not in found]
     return found
@@ -139,7 +161,7 @@ def primaries(note: Note, spread: Sequence[Observation]) -> Iterator[Observation
     if not PATTERNS.cancer.search(text):
         return
     sized: set[str] = set()
-    for site, end in _primary_sites(note):
+    for site, end, is_named in _primary_sites(note):
         assertion, doubt = assertion_of(note, site.start, end)
         attributes = {"organ": site.organ}
         written = note.text[site.start : site.end]
@@ -149,7 +171,7 @@ def primaries(note: Note, spread: Sequence[Observation]) -> Iterator[Observation
             end,
             written,
             assertion=assertion,
-            doubt=doubt,
+            doubt=doubt if is_named else ORIGIN,
             attributes=attributes,
         )
         if assertion in ("present", "possible") and site.organ not in sized:
@@ -169,20 +191,20 @@ def primaries(note: Note, spread: Sequence[Observation]) -> Iterator[Observation
                 break
 
 
-def _primary_sites(note: Note) -> Iterator[tuple[Site, int]]:
-    """Each site with the end of the name of its cancer."""
+def _primary_sites(note: Note) -> Iterator[tuple[Site, int, bool]]:
+    """Each site, the end of the name of its cancer, and whether that name holds the site."""
     text = note.folded
     for site in note.sites.all:
         if site.organ == NODES or PATTERNS.not_a_primary.fullmatch(site.organ):
             continue
         found = PATTERNS.primary.match(text, site.end)
         if found and not PATTERNS.secondary.match(text, site.start):
-            yield site, found.end()
+            yield site, found.end(), True
     for found in find_all("primary_verdict", note):
         start = start_after(sites.PATTERNS.sentence_end, text, found.start(), 30)
         for site in _abnormal_sites(note, start, found.start())[:1]:
             if site.organ != NODES:
-                yield site, found.end()
+                yield site, found.end(), False
 
 
 def _size_at(note: Note, primary: Site, spread: Sequence[Observation]) -> tuple[int, int] | None:

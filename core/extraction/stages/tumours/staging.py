@@ -1,7 +1,7 @@
 """TNM and the stage group."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from bingli.annotation.observations import Observation
 from bingli.core.extraction.note import Note
@@ -37,6 +37,25 @@ def stages(note: Note) -> Iterator[Observation]:
     for found in (*whole, *alone):
         yield from _categories(note, found)
     yield from _groups(note, [found.end() for found in whole])
+
+
+def nodal_spread(staged: Iterable[Observation]) -> Iterator[Observation]:
+    """N0 denies 淋巴结转移, and N1 affirms it. N1c means deposits, and Nx nothing.
+
+    The pathology of an untreated tumour overrules a clinical stage.
+    """
+    own = [each for each in staged if each.name == "N分期" and each.assertion == "present"]
+    has_pathology = any(each.attributes.get("prefix") == "p" and each.value != "x" for each in own)
+    for each in own:
+        is_overruled = has_pathology and each.attributes.get("prefix") == "c"
+        if each.value not in ("x", "1c") and not is_overruled:
+            yield observed(
+                "淋巴结转移",
+                each.start,
+                each.end,
+                assertion="absent" if each.value == "0" else "present",
+                doubt=each.doubt or ("" if "basis" in each.attributes else "clinical"),
+            )
 
 
 def _is_a_stage(note: Note, found: re.Match[str]) -> bool:
