@@ -47,33 +47,30 @@ def _decoded(name: str) -> str:
 
 
 def read(file: File, labels: File) -> Iterator[Record]:
-    def warn(cause: str) -> None:
-        file.warn(labels.describe(cause))
-
     rows = re.split(r"\r?\n", labels.text())
     for record in notes.read(file, file.text()):
         text, places = record.text, None
         try:
-            entities = _entities(text, rows, labels, warn)
+            entities = _entities(text, rows, labels)
         except Problem:
             # The text may have been given CRLF since it was labelled.
             if "\r\n" not in text:
                 raise
-            entities = _entities(text.replace("\r\n", "\n"), rows, labels, warn)
+            entities = _entities(text.replace("\r\n", "\n"), rows, labels)
             places = [at for at in range(len(text) + 1) if text[at - 1 : at + 1] != "\r\n"]
         found = Collector(file.labels)
         for id_, spans in entities:
             found.add(id_, spans)
         _read_details(rows, found)
-        yield found.into(record, warn, places)
+        yield found.into(record, labels.warn_about, places)
 
 
-def _entities(text: str, rows: list[str], labels: File, warn: Warn) -> list[tuple[str, list[Span]]]:
+def _entities(text: str, rows: list[str], labels: File) -> list[tuple[str, list[Span]]]:
     entities = []
     for number, row in enumerate(rows, 1):
         try:
             if entity := _ENTITY.fullmatch(row):
-                entities.append((entity[1], _parts(text, entity, warn)))
+                entities.append((entity[1], _parts(text, entity, labels.warn_about)))
             elif row.strip() and (row.startswith("T") or not _LINE.match(row)):
                 raise Malformed(_("expected a line such as “T1<tab>Dis 5 9<tab>text”"))
         except Malformed as error:

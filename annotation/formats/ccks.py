@@ -69,7 +69,7 @@ def read_pair(file: File, labels_path: Path) -> Iterator[Record]:
                 spans += [_row(record.text, row)] if row.strip() else []
             except Malformed as error:
                 raise labels.problem(str(error), line(number)) from error
-        kept = visible(record.text, spans, lambda cause: file.warn(labels.describe(cause)))
+        kept = visible(record.text, spans, labels.warn_about)
         yield replace(record, spans=kept)
 
 

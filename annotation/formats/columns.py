@@ -64,7 +64,7 @@ def _record(file: File, first_line: int, rows: list[tuple[str, str]]) -> Record:
         Span(edges[span.start][0], edges[span.end - 1][1], span.type)
         for span in from_tags([tag for _token, tag in rows])
     )
-    kept = visible(text, spans, lambda cause: file.warn(file.describe(cause, line(first_line))))
+    kept = visible(text, spans, lambda cause: file.warn_about(cause, line(first_line)))
     return Record(text, kept, source=Source(file.name, row=first_line))
 
 

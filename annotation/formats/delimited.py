@@ -74,7 +74,7 @@ def rows(file: File, *, check: bool = False) -> Iterator[list[str]]:
                     "marks on these two lines",
                     last=last_line,
                 )
-                file.warn(file.describe(cause, line(first_line)))
+                file.warn_about(cause, line(first_line))
             yield row
             first_line = last_line + 1
     except csv.Error as error:

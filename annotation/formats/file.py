@@ -138,6 +138,9 @@ class File:
             return _("{path}, {place}: {cause}.", path=self.path, place=place, cause=cause)
         return _("{path}: {cause}.", path=self.path, cause=cause)
 
+    def warn_about(self, cause: str, place: str | None = None) -> None:
+        self.warn(self.describe(cause, place))
+
     def problem(self, cause: str, place: str | None = None) -> Problem:
         return Problem(self.describe(cause, place))
 

@@ -190,7 +190,7 @@ class Inputs:
                 place = _("record {number}", number=record.source.row or 1)
                 raise file.problem(str(error), place) from error
         for cause in checks.warnings():
-            file.warn(file.describe(cause))
+            file.warn_about(cause)
 
     def _read_tables(self, file: File, tables: list[Table]) -> Iterator[Record]:
         """One sheet may be a cover or a code list, but some sheet must have the notes."""

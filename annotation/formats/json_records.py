@@ -52,7 +52,7 @@ def read(file: File) -> Iterator[Record]:
                     "“type”",
                     key=key,
                 )
-                file.warn(file.describe(cause, place))
+                file.warn_about(cause, place)
         if is_blank(record.text):
             report.empty.append(number)
             if "text" not in item and not ccks.recognises(item):
@@ -76,7 +76,7 @@ def _record(file: File, place: str, item: Any) -> Record:
     if limits.depth(item) > limits.NESTING:
         raise file.problem(_("the JSON is nested too deeply, or holds a huge number"), place)
     try:
-        return parse(item, lambda cause: file.warn(file.describe(cause, place)))
+        return parse(item, lambda cause: file.warn_about(cause, place))
     except Malformed as error:
         raise file.problem(str(error), place) from error
 
@@ -106,8 +106,6 @@ def _load(file: File, content: str, first_line: int) -> Any:
     if _SURROGATE_ESCAPE.search(content):
         mended, count = _SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
         if count:
-            file.warn(
-                file.describe(_("half of a surrogate pair was read as U+FFFD"), line(first_line))
-            )
+            file.warn_about(_("half of a surrogate pair was read as U+FFFD"), line(first_line))
             return json.loads(mended)
     return value

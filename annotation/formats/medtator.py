@@ -31,7 +31,7 @@ def read(file: File, root: Any) -> Iterator[Record]:
                 _read_tag(file, record.text, tag, found)
             except Malformed as error:
                 raise file.problem(str(error), line(tag.sourceline)) from error
-        yield found.into(record, lambda cause: file.warn(file.describe(cause)))
+        yield found.into(record, file.warn_about)
 
 
 def _read_tag(file: File, text: str, tag: Any, found: Collector) -> None:
@@ -73,7 +73,7 @@ def _spans(file: File, text: str, tag: Any, offsets: str) -> list[Span]:
         spans.append(Span(int(found[1]), int(found[2]), tag.tag))
     if len(spans) > 1:
         cause = _("{id} is in several pieces, and each became a span", id=tag.get("id", tag.tag))
-        file.warn(file.describe(cause))
+        file.warn_about(cause)
         return [from_utf16(text, span) for span in spans]
     # MedTator runs in a browser, which counts UTF-16 units. Scripts count characters.
     span, mention = spans[0], tag.get("text")

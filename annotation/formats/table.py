@@ -86,7 +86,7 @@ class Table:
             for name, text in filled.items():
                 yield Record(text, meta=meta, source=replace(row.source, row=number, column=name))
         for cause in checks.warnings():
-            self.file.warn(self.file.describe(cause, self.place()))
+            self.file.warn_about(cause, self.place())
 
     def cells(self, layout: Layout, column: str) -> Iterator[str]:
         """Every cell of one column, below the header."""
@@ -146,7 +146,7 @@ class Table:
                 found=len(row),
                 width=named,
             )
-            self.file.warn(self.file.describe(cause, self.place(number)))
+            self.file.warn_about(cause, self.place(number))
 
 
 def _value(cell: str) -> str:

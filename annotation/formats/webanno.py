@@ -31,7 +31,7 @@ def read(file: File) -> Iterator[Record]:
     rows = re.split(r"\r\n?|\n", file.text())
     for record in notes.read(file, _text(file, rows)):
         found = _Table(rows, record.text, Collector(file.labels)).read(file)
-        yield found.into(record, lambda cause: file.warn(file.describe(cause)))
+        yield found.into(record, file.warn_about)
 
 
 def _unescaped(text: str) -> str:

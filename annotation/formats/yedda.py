@@ -38,5 +38,5 @@ def read(file: File) -> Iterator[Record]:
     if opened:
         raise unpaired(opened[-1][0])
     for record in notes.read(file, "".join(parts) + marked[position:]):
-        kept = visible(record.text, spans, lambda cause: file.warn(file.describe(cause)))
+        kept = visible(record.text, spans, file.warn_about)
         yield replace(record, spans=kept)

@@ -156,4 +156,4 @@ def read_rows(path: Path, warn: Warn) -> Iterator[ListRow]:
             )
         )
     for table in skipped:
-        warn(table.file.describe(_("it was left out, as it has no column of names"), table.place()))
+        table.file.warn_about(_("it was left out, as it has no column of names"), table.place())

@@ -89,7 +89,7 @@ def text(file: File) -> str:
             "{pages}. Convert them to text with an OCR program",
             pages=abridged(scanned, SHOWN),
         )
-        file.warn(file.describe(cause))
+        file.warn_about(cause)
     if boxed := [str(number) for number, page in enumerate(pages, 1) if page.has_drawn_boxes]:
         cause = _(
             "these pages seem to have tick boxes that are drawn, which cannot be read: {pages}. "
@@ -97,7 +97,7 @@ def text(file: File) -> str:
             "the results for this note",
             pages=abridged(boxed, SHOWN),
         )
-        file.warn(file.describe(cause))
+        file.warn_about(cause)
     return _paragraphs(pages).translate(_LOOK_ALIKES)
 
 
@@ -114,7 +114,7 @@ def _pages(file: File) -> list[_Page]:
                     "what was typed or ticked in its form fields is not read. Print it to a new "
                     "PDF, and read that"
                 )
-                file.warn(file.describe(cause))
+                file.warn_about(cause)
             return [_page(page) for page in document]
     except pypdfium2.PdfiumError as error:
         if "password" in str(error):

@@ -66,13 +66,13 @@ def _note(text_of: Callable[[File], str]) -> Reader:
                 "box, unit or sign",
                 count=lost,
             )
-            file.warn(file.describe(cause))
+            file.warn_about(cause)
         if (boxed := symbols.with_lost_boxes(text)) != text:
             cause = _(
                 "it seems to have tick boxes that became letters such as R and £, because their "
                 "font is missing. They were read as boxes. Check them against the original"
             )
-            file.warn(file.describe(cause))
+            file.warn_about(cause)
         return notes.read(file, boxed)
 
     return read

@@ -105,7 +105,7 @@ class _Body:
                 "it has a list whose bullets are empty boxes, and nothing is ticked. They were "
                 "read as unticked. If they are only bullets, choose another kind in Word"
             )
-            self._file.warn(self._file.describe(cause))
+            self._file.warn_about(cause)
         return text
 
     def text(self, element: Any) -> str:
@@ -125,7 +125,7 @@ class _Body:
                 return self._chunk(element)
             case "control":
                 cause = _("it has an ActiveX control, such as a tick box, which cannot be read")
-                self._file.warn(self._file.describe(cause))
+                self._file.warn_about(cause)
             case "sdt" if (tick_box := element.find("{*}sdtPr/{*}checkbox")) is not None:
                 # The control's own character depends on its font, so its state is used instead.
                 shown = "".join(map(self.text, element))
@@ -164,7 +164,7 @@ class _Body:
         found = self._embedded(attribute(element, "id"))
         if found is None:
             cause = _("a document that is embedded in it cannot be read. Save it again from Word")
-            self._file.warn(self._file.describe(cause))
+            self._file.warn_about(cause)
         return f"{found}\n" if found else ""
 
 
