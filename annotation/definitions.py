@@ -14,7 +14,7 @@ ASSERTION = "assertion"
 FLAG = "true"
 """The value of an attribute that is either set or not, as brat has them."""
 RELATION_KEYS = tuple("1234567890QWETYUIOP")
-"""These are pressed while a relation is being drawn, so entity types may have the same keys."""
+"""Relation keys work only while a relation is being drawn, so they may repeat the types' keys."""
 VALUE_KEYS = (
     *"ZXVBNMGHJK",
     *(f"Shift+{letter}" for letter in ascii_uppercase),
@@ -22,17 +22,17 @@ VALUE_KEYS = (
 )
 
 TypeNames = tuple[str, ...] | None
-"""Some entity types, or None for all of them."""
+"""The names of some entity types, or None for all types."""
 
 
 @dataclass(frozen=True)
 class Definition:
-    """Something that a schema names. It keeps its `uuid` when it is renamed."""
+    """A named item of a schema, such as an attribute. It keeps its `uuid` when it is renamed."""
 
     name: str
     key: str = field(default="", kw_only=True)
     aliases: tuple[str, ...] = field(default=(), kw_only=True)
-    """Names that it once had, which older models and files still use."""
+    """Its former names, which older models and files still use."""
     uuid: str = field(default_factory=lambda: uuid4().hex, kw_only=True, compare=False, repr=False)
 
 
@@ -82,7 +82,7 @@ ASSERTION_TYPE = AttributeType(
     ),
     uuid=ASSERTION,
 )
-"""Its keys and its entity types can be changed. Its name and values cannot, as rules use them."""
+"""The built-in attribute. Rules use its name and values, so only its keys and types can change."""
 
 D = TypeVar("D", bound=Definition)
 

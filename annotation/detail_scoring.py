@@ -19,7 +19,7 @@ class Detail(NamedTuple):
     """The other end of a relation. An attribute has none."""
     gold: str
     predicted: str
-    """Each is the attribute's value or the relation's type, and empty where that side lacks it."""
+    """`gold` and `predicted` hold the attribute's value or the relation's type, or "" if absent."""
 
     @property
     def kind(self) -> str:

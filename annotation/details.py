@@ -1,4 +1,4 @@
-"""The words in which people see the details that the rules read."""
+"""The titles and values that users see for the attributes that the rules read."""
 
 from collections.abc import Mapping
 
@@ -24,7 +24,7 @@ TITLES = {
 }
 """The title of each attribute that `extract` fills, in the order in which they are shown."""
 
-_OF_CODING = ("proposed_code", "proposed_name", "whole_item")
+_CODING_KEYS = ("proposed_code", "proposed_name", "whole_item")
 """Attributes that the coding stage keeps for itself, and shows in its own way."""
 
 _VALUES = {
@@ -40,7 +40,7 @@ _VALUES = {
 
 
 def detail_title(key: str) -> str:
-    """An attribute that a user made keeps its own name."""
+    """The attribute's translated title. A user's own attribute is shown under its name."""
     return _(TITLES[key]) if key in TITLES else key
 
 
@@ -51,7 +51,7 @@ def detail_value(key: str, attributes: Mapping[str, str]) -> str:
 
 def in_order(keys: Mapping[str, object]) -> list[str]:
     """The attributes to show: those that the rules read, and then any others."""
-    others = (key for key in keys if key not in TITLES and key not in _OF_CODING)
+    others = (key for key in keys if key not in TITLES and key not in _CODING_KEYS)
     return [*(key for key in TITLES if key in keys), *others]
 
 

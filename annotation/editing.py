@@ -1,4 +1,4 @@
-"""What a person can do to a record's labels. Each function gives them as they then are."""
+"""A person's edits to a record's labels. Each function returns the labels after the edit."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,9 +10,9 @@ from bingli.annotation.spans import Origin, Span
 
 
 def put(spans: Collection[Span], span: Span, instead_of: Span | None = None) -> list[Span]:
-    """With `span` added, or in the place of the one that it is a changed copy of.
+    """Add `span`, or replace an equal span or the one given as `instead_of`.
 
-    It takes over that span's id, and so its relations.
+    The new span keeps the id of the replaced one, and so keeps its relations.
     """
     id_ = next((old.id for wanted in (instead_of, span) for old in spans if old == wanted), 0)
     drawn = replace(span, origin=Origin.DRAWN, confidence=None, type_role=None, id=id_)
@@ -24,7 +24,7 @@ def remove(spans: Iterable[Span], span: Span) -> list[Span]:
 
 
 def with_attribute(span: Span, name: str, value: str | None) -> Span:
-    """With None or "", the span loses the attribute."""
+    """Set one attribute of the span. A value of None or "" removes the attribute."""
     if name == ASSERTION:
         return replace(span, assertion=value or None, cue="", doubt="")
     evidence = {key: place for key, place in span.evidence.items() if key != name}
@@ -66,9 +66,9 @@ def accept(spans: Iterable[Span], suggestions: Iterable[Span]) -> list[Span]:
 def still_open(
     suggestions: Sequence[Span], spans: Iterable[Span], rejected: Collection[Span]
 ) -> list[Span]:
-    """The suggestions that were not rejected, and that no label of the person's own answers.
+    """The suggestions that the person has neither rejected nor replaced by a label of their own.
 
-    A label answers a suggestion with the same range, or one of its own type that it overlaps. A
+    A label replaces a suggestion that has the same range, or that has its type and overlaps it. A
     label of another type inside a suggestion leaves the suggestion open.
     """
     if not suggestions:
@@ -95,7 +95,7 @@ def occurrences(text: str, mention: str, type_name: str) -> Iterator[Span]:
 
 
 def retype(labelling: Labelling, into: Mapping[str, str | None]) -> Labelling:
-    """With some types merged into others, or with None removed.
+    """Change the spans' types as `into` says. A type that maps to None loses its spans.
 
     Two spans that become the same are one span, with the attributes and relations of both.
     """

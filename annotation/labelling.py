@@ -61,7 +61,7 @@ class Labelling:
         self.labels = dict(labels or {})
 
     def links(self) -> set[Link]:
-        """Each relation by its spans, which can be compared between authors as ids cannot."""
+        """Each relation with its two spans. Unlike ids, spans can be compared between authors."""
         return {Link(self.by_id[r.head], self.by_id[r.tail], r.type) for r in self.relations}
 
     @property

@@ -27,21 +27,21 @@ def system_language() -> Language:
 _current = system_language()
 
 
-_for_now: ContextVar[Language | None] = ContextVar("language", default=None)
+_temporary: ContextVar[Language | None] = ContextVar("language", default=None)
 
 
 def language() -> Language:
-    return _for_now.get() or _current
+    return _temporary.get() or _current
 
 
 @contextmanager
 def in_language(chosen: Language) -> Iterator[None]:
     """Use another language for a while, in this thread only."""
-    token = _for_now.set(chosen)
+    token = _temporary.set(chosen)
     try:
         yield
     finally:
-        _for_now.reset(token)
+        _temporary.reset(token)
 
 
 def use_language(chosen: Language) -> None:

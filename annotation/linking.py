@@ -13,7 +13,7 @@ def gap(first: Span, second: Span) -> int:
 
 
 def possible_links(source: Span, target: Span, schema: Schema) -> list[Link]:
-    """A type that joins the spans only the other way round gives a relation that way round."""
+    """The relations that the schema allows. A type that fits only in reverse is reversed."""
     return [
         Link(source, target, kind.name)
         if kind.joins(source.type, target.type)
@@ -37,13 +37,13 @@ class Linking:
             for span in spans
             if span != source and (span in linked or possible_links(source, span, schema))
         ]
-        """In the order of the text. A span that is joined already is one too, for a change."""
+        """The possible targets in text order, including the spans that are already linked."""
         self.target = min(
             self.targets,
             key=lambda span: (span in linked, gap(source, span), span < source),
             default=None,
         )
-        """At first it is the nearest target that is not joined yet."""
+        """The current target. It starts as the nearest one that is not linked yet."""
 
     def move(self, direction: int) -> None:
         if self.target:

@@ -1,13 +1,13 @@
-"""A value that the pipeline read from a note, and that is no entity."""
+"""A value that the pipeline read from a note, and that is not an entity."""
 
 from collections.abc import Mapping
 from dataclasses import MISSING, field, fields
 from typing import Any
 
-from bingli.annotation.values import unchanging
+from bingli.annotation.values import fast_value
 
 
-@unchanging
+@fast_value
 class Observation:
     """A laboratory value, a tumour's stage or a habit, with the range of text that states it.
 

@@ -31,7 +31,7 @@ _SHORTEST_ROUNDED = 12
 
 @lru_cache(maxsize=2**16)
 def parse_number(cell: str) -> str:
-    """One spelling of the number in a cell, or "" if the cell identifies nobody.
+    """Normalise the number in a cell. Return "" if the cell identifies nobody.
 
     Width, case, spaces, invisible characters, ="…" and .0 make no difference. Leading zeros do,
     so 0123 is not 123. Placeholders, and numbers that were rounded or masked, give "".
@@ -59,7 +59,7 @@ def is_masked(cell: str) -> bool:
     return "**" in _normalised(cell) and not is_placeholder(cell)
 
 
-def may_be_cut(number: str) -> bool:
+def may_be_truncated(number: str) -> bool:
     """Whether the number looks as if Excel had replaced its last digits by zeros.
 
     Excel keeps 15 digits, or only 6 of a long number that it saved as 2.02403E+11. A real

@@ -10,7 +10,7 @@ from bingli.annotation.labelling import Labelling, Relation
 from bingli.annotation.observations import Observation
 from bingli.annotation.patients import parse_number
 from bingli.annotation.spans import Span
-from bingli.annotation.values import unchanging
+from bingli.annotation.values import fast_value
 
 DateOrder = Literal["ymd", "dmy", "mdy"]
 
@@ -44,7 +44,7 @@ class Source(ColumnRoles):
     column: str | None = None
 
 
-@unchanging
+@fast_value
 class Record:
     """A note's text, with one author's spans.
 
@@ -83,17 +83,17 @@ class Record:
 
     @property
     def patient(self) -> str:
-        """The hospital's number for the patient in one spelling, or "" if it is not known."""
+        """The patient's number in its normalised form, or "" if it is not known."""
         return parse_number(self.value(self.source.patient_column))
 
     @property
     def visit(self) -> str:
-        """The hospital's number for the visit in one spelling, or "" if it is not known."""
+        """The visit's number in its normalised form, or "" if it is not known."""
         return parse_number(self.value(self.source.id_column))
 
     @property
     def owner(self) -> str:
-        """A key shared by records that are not independent: the patient, visit, row or text."""
+        """A key that groups related records: the patient, or else the visit, row or text."""
         source = self.source
         row = source.column and source.row and f"{source.file} {source.sheet} {source.row}"
         return self.patient or self.visit or row or self.text

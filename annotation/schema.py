@@ -32,13 +32,13 @@ class EntityType:
     """A kind of entity, such as a disease, with how it is shown and its clinical role."""
 
     name: str
-    """What files and tags call it."""
+    """The name that is used in files and tags."""
     chinese: str = ""
     english: str = ""
     colour: str = ""
     key: str = ""
     aliases: tuple[str, ...] = ()
-    """Names that it once had, and those of the types merged into it."""
+    """Its former names, and the names of the types that were merged into it."""
     role: Role = Role.NONE
 
     @property
@@ -84,7 +84,7 @@ class Schema:
         return [kind for kind in self.relations if kind.joins(head_type, tail_type)]
 
     def with_relate_key_free(self) -> "Schema":
-        """An older project may have R as a type's key. It keeps it until it has relations."""
+        """Once the schema has relations, R draws them, so a type with that key gets another."""
         if not self.relations:
             return self
         spare = free_key(KEYS, (kind.key for kind in self.types))
@@ -92,7 +92,7 @@ class Schema:
         return replace(self, types=tuple(types))
 
     def with_types(self, names: Iterable[str]) -> "Schema":
-        """With any of these that it lacks, under their usual labels if they are well known."""
+        """Add the types that the schema lacks. Well-known ones get their usual labels."""
         if not (missing := [name for name in dict.fromkeys(names) if name not in self.names]):
             return self
         known = {kind.name: kind for name in BUILT_IN for kind in built_in(name).types}
@@ -105,19 +105,19 @@ class SchemaEdit:
     """The changes that a person made to a schema in one step."""
 
     types: Sequence[tuple[str | None, EntityType]]
-    """Each type as it is to be, after its old name if it had one."""
+    """Pairs of each type's old name (None for a new type) and its new definition."""
     gone: Mapping[str, str | None]
-    """By old names: the type that each was merged into, or None if it was removed."""
+    """Maps a dropped type's old name to the type that it was merged into, or to None if removed."""
     guideline: str
     details: Schema | None = None
-    """Holds the attributes, relation types and record labels as they are to be, if they change.
+    """The new attributes, relation types and record labels, or None if they do not change.
 
     They name entity types by their new names. A definition that keeps its `uuid` keeps its labels.
     """
 
     @property
     def new_names(self) -> dict[str, str | None]:
-        """What each entity type is to be called, by its old name. A removed one has None."""
+        """Maps each entity type's old name to its new name, or to None if it is removed."""
         names: dict[str, str | None] = {old: kind.name for old, kind in self.types if old}
         return names | {old: names.get(target or "") for old, target in self.gone.items()}
 
@@ -154,6 +154,6 @@ def schema_for(names: Collection[str]) -> Schema:
 
 
 def model_schema(project: Schema, names: Collection[str]) -> Schema:
-    """Just a model's types, named and coloured as the project has them if it has them all."""
+    """A schema of only a model's types. If the project has them all, its labels are used."""
     known = project if set(names) <= set(project.names) else schema_for(names)
     return Schema(tuple(kind for kind in known.types if kind.name in names))

@@ -23,7 +23,7 @@ class LabelCounts:
 
 
 def successors(before: Sequence[D], after: Sequence[D]) -> dict[str, D | None]:
-    """What each definition has become, by its old name. One that was removed has become None."""
+    """Map each definition's old name to its new version, or to None if it was removed."""
     known = {each.uuid for each in before}
     by_uuid = {each.uuid: each for each in after}
     made_anew = {each.name: each for each in after if each.uuid not in known}
@@ -31,7 +31,7 @@ def successors(before: Sequence[D], after: Sequence[D]) -> dict[str, D | None]:
 
 
 class _Values:
-    """Gives the new form of each name and value. What the old schema did not define stays."""
+    """Renames attributes and their values. Those that the old schema lacks are not changed."""
 
     def __init__(self, before: Sequence[AttributeType], after: Sequence[AttributeType]) -> None:
         self._kinds = successors(before, after)
@@ -102,7 +102,7 @@ class Renaming:
 
 
 def with_former_names(before: Sequence[D], after: Sequence[D]) -> tuple[D, ...]:
-    """Each renamed definition, and each renamed value, remembers what it was called."""
+    """Add the old name of each renamed definition or value to its aliases."""
     earlier, result = {each.uuid: each for each in before}, []
     for new in after:
         old, kept = earlier.get(new.uuid, new), new

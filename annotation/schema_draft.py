@@ -62,7 +62,10 @@ class SchemaDraft:
         self.handles.append(uuid4().hex)
 
     def change_type(self, at: int, **parts: Any) -> None:
-        """A type that had the new key gets this one's. A new type gets its name's usual role."""
+        """Change a type. If its new key is in use, the two types swap keys.
+
+        A type that was just added also gets the usual role for its name.
+        """
         for place, other in enumerate(self.types):
             if other.key and other.key == parts.get("key"):
                 self.types[place] = replace(other, key=self.types[at].key)
@@ -106,13 +109,13 @@ class SchemaDraft:
 
     def change(self, group: Group, at: int, **parts: Any) -> None:
         if parts.get("key"):
-            self._hand_over(group, parts["key"], self.group(group)[at].key)
+            self._swap_key(group, parts["key"], self.group(group)[at].key)
         definitions = list(self.group(group))
         definitions[at] = replace(definitions[at], **parts)
         self._set(group, definitions)
 
-    def _hand_over(self, group: Group, key: str, in_exchange: str) -> None:
-        """Whatever has this key gets the other one."""
+    def _swap_key(self, group: Group, key: str, in_exchange: str) -> None:
+        """Find the item that has `key`, and give it the key `in_exchange`."""
 
         def exchanged(each: Any) -> Any:
             if isinstance(each, AttributeType):
@@ -132,7 +135,7 @@ class SchemaDraft:
 
     def change_value(self, group: Group, at: int, place: int, **parts: Any) -> None:
         if parts.get("key"):
-            self._hand_over(group, parts["key"], self.group(group)[at].values[place].key)
+            self._swap_key(group, parts["key"], self.group(group)[at].values[place].key)
         values = list(self.group(group)[at].values)
         values[place] = replace(values[place], **parts)
         self.change(group, at, values=tuple(values))
@@ -166,7 +169,7 @@ class SchemaDraft:
         return SchemaEdit(types, self._gone, self.guideline, details)
 
     def faults(self) -> Iterator[tuple[Group | None, int, str]]:
-        """What stops it from being saved: the group or None for the types, the row, and why."""
+        """Yield each error that prevents saving: its group (None for a type), row and message."""
         names = [kind.name for kind in self.types]
         for at, name in enumerate(names):
             if len(name.split()) != 1 or name in names[:at]:

@@ -22,7 +22,7 @@ from bingli.annotation.schema import Schema
 MOST_VALUES = 20
 """A new attribute with more values than this holds free text."""
 _NO_CATEGORY = re.compile(r"\d\d|\d\.\d|\d\s*[^\W\d级期度型类]|.{25}|\n")
-"""A quantity, a date or a sentence. A grade such as 3级 is a category."""
+"""Matches a quantity, a date or a sentence, which is not a category. A grade such as 3级 is one."""
 
 
 @dataclass
@@ -42,7 +42,10 @@ class _Use:
 
     @property
     def is_a_choice(self) -> bool:
-        """Words copied from notes, which may be names, are a list only if they keep recurring."""
+        """Whether the attribute should get a fixed list of values, and not free text.
+
+        Words copied from notes may be people's names, so they are listed only if they often repeat.
+        """
         if len(self.values) > MOST_VALUES or any(map(_NO_CATEGORY.search, self.values)):
             return False
         return not self.quotes_a_note or self.count >= 3 * len(self.values)

@@ -8,7 +8,7 @@ from typing import Any
 
 from bingli.annotation.language import N_
 from bingli.annotation.roles import Role, usual_role
-from bingli.annotation.values import unchanging
+from bingli.annotation.values import fast_value
 
 ASSERTIONS = ("family", "absent", "planned", "possible", "past", "present")
 """An entity gets the first of these that applies."""
@@ -32,7 +32,7 @@ class Origin(StrEnum):
     PREDICTED = "predicted"
 
 
-@unchanging
+@fast_value
 class Span:
     """A typed range of Python characters that excludes its end.
 

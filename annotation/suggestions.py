@@ -28,7 +28,10 @@ def spans_of(detail: Detail) -> tuple[Span, ...]:
 
 
 def key_of(detail: Detail, schema: Schema) -> DetailKey:
-    """It outlives a renaming. It holds no value, so a rejected attribute gets no other either."""
+    """The key under which a rejection is stored. Renaming does not change it.
+
+    It leaves out the value, so no other value is suggested for a rejected attribute.
+    """
     is_link = isinstance(detail, Link)
     name = detail.type if isinstance(detail, Link) else detail.name
     kind = named(schema.relations, name) if is_link else named(schema.attributes, name)
@@ -37,7 +40,7 @@ def key_of(detail: Detail, schema: Schema) -> DetailKey:
 
 
 def reading_order(item: Span | Detail) -> tuple[Span, int, tuple[object, ...]]:
-    """A span, then its attributes, then its relations with the spans before it."""
+    """A sort key: a span, then its attributes, then its relations with earlier spans."""
     if isinstance(item, Span):
         return item, 0, ()
     return max(spans_of(item)), 2 if isinstance(item, Link) else 1, item
@@ -50,7 +53,7 @@ def details_of(labelling: Labelling) -> list[Detail]:
 
 
 def allowed_by(schema: Schema, details: Iterable[Detail]) -> Iterator[Detail]:
-    """Those that the schema defines for their spans' types, under the names that it has now."""
+    """Keep the details that the schema allows for their spans, and give them current names."""
     for each in details:
         if isinstance(each, Link):
             relation = named(schema.relations, each.type)
@@ -71,7 +74,7 @@ def open_details(
     rejected: Collection[DetailKey],
     schema: Schema,
 ) -> list[Detail]:
-    """Those that were not rejected, and that the person has not answered with a label.
+    """The suggested details that the person has neither rejected nor labelled.
 
     A relation may join spans that are still suggestions. An attribute waits for its span, since a
     suggested span shows its own attributes.
@@ -92,7 +95,7 @@ def open_details(
 
 
 def accept_details(labelling: Labelling, details: Collection[Detail]) -> Labelling:
-    """Their spans must be in the labelling."""
+    """Add the suggested attributes and relations. Their spans must be in the labelling."""
     spans = {span: span for span in labelling.spans}
     for each in details:
         if isinstance(each, AttributeValue) and each.span in spans:

@@ -8,9 +8,9 @@ BIO, BMES, BIOES = "BIIB", "BMES", "BIES"
 """Each scheme's marks for an entity's first, inner and last character, and for a single one."""
 
 
-def to_tags(length: int, spans: Iterable[Span], places: str = BIO) -> list[str]:
+def to_tags(length: int, spans: Iterable[Span], scheme: str = BIO) -> list[str]:
     """Return one tag for each character. Where spans overlap, only the outermost is tagged."""
-    tags, (first, inner, last, alone) = ["O"] * length, tuple(places)
+    tags, (first, inner, last, alone) = ["O"] * length, tuple(scheme)
     for span in outermost(spans):
         marks = first + inner * (span.length - 2) + last if span.length > 1 else alone
         tags[span.start : span.end] = [f"{mark}-{span.type}" for mark in marks]

@@ -1,4 +1,4 @@
-"""Declaring the values that an archive has millions of, so that they are quick to make and copy."""
+"""A dataclass decorator for values that exist in millions, and must be quick to make and copy."""
 
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 @dataclass_transform(frozen_default=True, order_default=True, field_specifiers=(field,))
-def unchanging(cls: type[T]) -> type[T]:
+def fast_value(cls: type[T]) -> type[T]:
     """Make a dataclass whose fields mypy forbids changing.
 
     It does not use `frozen=True`, which checks at run time and is four times as slow. It is

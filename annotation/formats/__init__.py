@@ -1,1 +1,1 @@
-"""One module a file format. `inputs` recognises and reads them all; `outputs` writes."""
+"""Each file format has a module. `inputs` recognises and reads them, and `outputs` writes them."""

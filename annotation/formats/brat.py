@@ -53,7 +53,7 @@ def read(file: File, labels: File) -> Iterator[Record]:
         try:
             entities = _entities(text, rows, labels)
         except Problem:
-            # The text may have been given CRLF since it was labelled.
+            # The text's line ends may have been changed to CRLF after it was labelled.
             if "\r\n" not in text:
                 raise
             entities = _entities(text.replace("\r\n", "\n"), rows, labels)

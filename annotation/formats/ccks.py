@@ -13,7 +13,7 @@ from bingli.annotation.formats.labels import (
     entities,
     exclusive_end,
     need,
-    visible,
+    non_blank_spans,
 )
 from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.language import _
@@ -46,7 +46,7 @@ def item(record: Record) -> dict[str, Any]:
 
 
 def text_file(path: Path) -> Path:
-    """For the label file of a pair, its text file. For any other, itself."""
+    """If the path is the label file of a pair, return its text file. Otherwise return the path."""
     original = path.with_name(path.name + _ORIGINAL)
     return original if original.is_file() else path
 
@@ -69,7 +69,7 @@ def read_pair(file: File, labels_path: Path) -> Iterator[Record]:
                 spans += [_row(record.text, row)] if row.strip() else []
             except Malformed as error:
                 raise labels.problem(str(error), line(number)) from error
-        kept = visible(record.text, spans, labels.warn_about)
+        kept = non_blank_spans(record.text, spans, labels.warn_about)
         yield replace(record, spans=kept)
 
 

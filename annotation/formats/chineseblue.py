@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bingli.annotation.formats.labels import checked, need, visible
+from bingli.annotation.formats.labels import checked, need, non_blank_spans
 from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
@@ -16,7 +16,7 @@ def parse(item: dict[str, Any], warn: Warn) -> Record:
     text = need(item, "text", str)
     spans = (_span(text, entity) for entity in item["mention_data"])
     meta = {key: value for key, value in item.items() if key not in ("text", "mention_data")}
-    return Record(text, visible(text, spans, warn), meta=meta)
+    return Record(text, non_blank_spans(text, spans, warn), meta=meta)
 
 
 def _span(text: str, entity: Any) -> Span:

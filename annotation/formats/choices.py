@@ -16,7 +16,7 @@ class TableChoices:
     """Holds a layout for each table: first the proposed one, and then the user's."""
 
     def __init__(self, tables: Sequence[Table], earlier: Sequence[Layout] = ()) -> None:
-        """A table that has the columns of an `earlier` layout starts with the first such one."""
+        """A table starts with the first `earlier` layout whose columns it has, if there is one."""
         self.tables = tables
         self.layouts = [_first_layout(table, earlier) for table in tables]
         self._ambiguous: dict[tuple[int, int, str], str | None] = {}
@@ -38,7 +38,7 @@ class TableChoices:
         names = self.names(index)
         roles = [None if name in texts else name for name in roles]
         for other, layout in enumerate(self.layouts):
-            is_alike = self.names(other) == names and not self.tables[other].unwanted
+            is_alike = self.names(other) == names and not self.tables[other].skip_reason
             if other == index or (is_alike and texts):
                 chosen = Layout(layout.header_row, tuple(texts), date_order=date_order)
                 self.layouts[other] = chosen.with_roles(roles)
@@ -60,7 +60,7 @@ class TableChoices:
 
 def _first_layout(table: Table, earlier: Sequence[Layout]) -> Layout:
     proposed = propose(table.head)
-    if table.unwanted:
+    if table.skip_reason:
         return replace(proposed, text_columns=())
     for layout in earlier:
         for row in (proposed.header_row, layout.header_row):
@@ -71,7 +71,7 @@ def _first_layout(table: Table, earlier: Sequence[Layout]) -> Layout:
 
 
 def _ambiguous(table: Table, layout: Layout, column: str) -> str | None:
-    """The whole table is read only if its first rows do not settle the order."""
+    """Find an ambiguous date. The whole table is read only if its first rows leave a doubt."""
     first_rows = replace(table, rows=table.head.__iter__)
     first = list(filter(has_bare_numbers, first_rows.cells(layout, column)))
     doubtful = list(filter(DateColumn(first).is_ambiguous, first))

@@ -2,7 +2,13 @@
 
 from typing import Any
 
-from bingli.annotation.formats.labels import Malformed, checked, exclusive_end, need, visible
+from bingli.annotation.formats.labels import (
+    Malformed,
+    checked,
+    exclusive_end,
+    need,
+    non_blank_spans,
+)
 from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
@@ -28,4 +34,4 @@ def parse(item: dict[str, Any], warn: Warn) -> Record:
                     case _:
                         raise Malformed(_("expected a start, an end and a type"))
     meta = {key: value for key, value in item.items() if key not in ("text", "label")}
-    return Record(text, visible(text, spans, warn), meta=meta)
+    return Record(text, non_blank_spans(text, spans, warn), meta=meta)

@@ -29,7 +29,7 @@ def parse(item: dict[str, Any], warn: Warn) -> Record:
 
 
 def item(record: Record) -> dict[str, Any]:
-    """The end is included, as in the first version."""
+    """The end offset is inclusive, as in CMeEE's first version."""
     listed = [
         {"start_idx": s.start, "end_idx": s.end - 1, "type": s.type, "entity": record.mention(s)}
         for s in record.spans or ()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bingli.annotation.definitions import ASSERTION, FLAG
-from bingli.annotation.formats.labels import visible
+from bingli.annotation.formats.labels import non_blank_spans
 from bingli.annotation.formats.read_report import SHOWN, Warn, abridged
 from bingli.annotation.labelling import Labelling, Relation
 from bingli.annotation.language import N_, _
@@ -49,7 +49,7 @@ def assertion_mapping(pairs: Iterable[str]) -> dict[str, str]:
     return mapping
 
 
-def counted(counts: Mapping[str, int]) -> str:
+def names_with_counts(counts: Mapping[str, int]) -> str:
     """Names with their counts, the commonest first, as in "dose (12), route (3)"."""
     return abridged([f"{name} ({n})" for name, n in Counter(counts).most_common()], SHOWN)
 
@@ -59,14 +59,14 @@ class LabelReport:
     """Holds the user's mapping of assertion values, and counts what all the files lost."""
 
     assertions: Mapping[str, str] = field(default_factory=dict)
-    """Bingli's assertion, or `KEEP`, for each of another tool's values."""
-    is_survey: bool = False
-    """Whether the files are only being searched for unknown values, so that none is an error."""
+    """Maps another tool's values to Bingli's assertions, or to `KEEP`."""
+    is_dry_run: bool = False
+    """In a dry run, unknown assertion values are only counted, and are not errors."""
     unknown: Counter[str] = field(default_factory=Counter)
     left_out: Counter[str] = field(default_factory=Counter)
 
     def assertion(self, name: str, value: str) -> str | None:
-        """The assertion that an attribute stands for, or `KEEP`, or None if nobody has said."""
+        """The assertion that an attribute stands for, or `KEEP`, or None if it is not mapped."""
         word = name if value == FLAG else value
         if word in self.assertions:
             return self.assertions[word]
@@ -76,7 +76,7 @@ class LabelReport:
         return None
 
     def with_attributes(self, span: Span, attributes: Mapping[str, str]) -> Span:
-        """Of several assertions, the span gets the one that Bingli's order puts first."""
+        """Add the attributes. If several are assertions, the first in `ASSERTIONS` wins."""
         kept, assertions = dict(span.attributes), {span.assertion}
         for name, value in attributes.items():
             may_be_one = is_assertion_name(name) or (value == FLAG and name in self.assertions)
@@ -92,10 +92,12 @@ class LabelReport:
             yield _(
                 "These look like assertions, but are not Bingli's, so they became attributes: "
                 "{values}. To map one, import with --assertion VALUE=absent or the like.",
-                values=counted(self.unknown),
+                values=names_with_counts(self.unknown),
             )
         if lost := {_(what): count for what, count in self.left_out.items() if count}:
-            yield _("Left out, since Bingli cannot hold them: {things}.", things=counted(lost))
+            yield _(
+                "Left out, since Bingli cannot hold them: {things}.", things=names_with_counts(lost)
+            )
 
 
 class Collector:
@@ -109,7 +111,7 @@ class Collector:
         self._labels: dict[str, str] = {}
 
     def add(self, id_: Hashable, spans: Iterable[Span]) -> None:
-        """Each piece of an entity gets its attributes, and the first gets its relations."""
+        """Add an entity. If it has several pieces, all get its attributes and one its relations."""
         self._spans.setdefault(id_, []).extend(spans)
 
     def describe(self, id_: Hashable, name: str, value: str) -> None:
@@ -129,7 +131,7 @@ class Collector:
         self._report.left_out[what] += count
 
     def into(self, record: Record, warn: Warn, places: Sequence[int] | None = None) -> Record:
-        """`places` gives the record's offset for each offset that the file counted."""
+        """Return the record with these labels. `places` maps the file's offsets to the record's."""
         spans: dict[Span, Span] = {}
         ids: dict[Hashable, int] = {}
         for id_, pieces in self._spans.items():
@@ -145,7 +147,9 @@ class Collector:
             Relation(ids.get(head, 0), ids.get(tail, 0), name, extra)
             for head, tail, name, extra in self._relations
         }
-        labelling = Labelling(visible(record.text, spans.values(), warn), relations, self._labels)
+        labelling = Labelling(
+            non_blank_spans(record.text, spans.values(), warn), relations, self._labels
+        )
         stray = sum(len(values) for id_, values in self._attributes.items() if id_ not in ids)
         self.leave_out(BROKEN_LINKS, stray + len(relations) - len(labelling.relations))
         return record.with_labelling(labelling)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from bingli.annotation.formats.file import File, line
-from bingli.annotation.formats.labels import visible
+from bingli.annotation.formats.labels import non_blank_spans
 from bingli.annotation.formats.read_report import Warn, abridged
 from bingli.annotation.language import _
 from bingli.annotation.records import Record, Source
@@ -64,7 +64,7 @@ def _record(file: File, first_line: int, rows: list[tuple[str, str]]) -> Record:
         Span(edges[span.start][0], edges[span.end - 1][1], span.type)
         for span in from_tags([tag for _token, tag in rows])
     )
-    kept = visible(text, spans, lambda cause: file.warn_about(cause, line(first_line)))
+    kept = non_blank_spans(text, spans, lambda cause: file.warn_about(cause, line(first_line)))
     return Record(text, kept, source=Source(file.name, row=first_line))
 
 
@@ -72,12 +72,12 @@ def _shown(character: str) -> str:
     return f"<U+{ord(character):04X}>" if is_invisible(character) else character
 
 
-def bio_rows(record: Record, places: str = BIO) -> Iterator[tuple[str, str]]:
-    tags = to_tags(len(record.text), record.spans or (), places)
+def bio_rows(record: Record, scheme: str = BIO) -> Iterator[tuple[str, str]]:
+    tags = to_tags(len(record.text), record.spans or (), scheme)
     return zip(map(_shown, record.text), tags, strict=True)
 
 
-def lines(places: str, records: Iterable[Record], warn: Warn) -> Iterator[str]:
+def lines(scheme: str, records: Iterable[Record], warn: Warn) -> Iterator[str]:
     unlabelled, written = 0, 0
     nested: list[str] = []
     for number, record in enumerate(records, 1):
@@ -91,7 +91,7 @@ def lines(places: str, records: Iterable[Record], warn: Warn) -> Iterator[str]:
         ]
         if written:
             yield "\n"
-        yield "".join(f"{token}\t{tag}\n" for token, tag in bio_rows(record, places))
+        yield "".join(f"{token}\t{tag}\n" for token, tag in bio_rows(record, scheme))
         written += 1
     if unlabelled:
         warn(_("Records left out because they are empty or unlabelled: {count}.", count=unlabelled))

@@ -28,7 +28,7 @@ def _sample(head: str, separator: str) -> list[list[str]]:
 
 
 def _separator(head: str) -> str:
-    """The one that finds a header, or else the most rows of one width.
+    """Choose the separator that gives the best header, or else the most rows of equal width.
 
     `csv.Sniffer` is misled by titles, and by the punctuation in notes.
     """
@@ -55,7 +55,7 @@ def recognises(head: str) -> bool:
 
 
 def rows(file: File, *, check: bool = False) -> Iterator[list[str]]:
-    """With `check`, a cell that seems to have swallowed other rows gets a warning."""
+    """Yield the rows. With `check`, warn of a cell that seems to contain other rows."""
     head = file.text(SAMPLE)
     declared = _DECLARED.match(head)
     skipped = 1 if declared else 0
@@ -106,7 +106,7 @@ def _holds_rows(row: list[str], separator: str) -> bool:
 
 
 def _kind(cell: str) -> str:
-    """A number here is any id, date or amount."""
+    """Classify a cell as "number" (any id, date or amount), "words" or "empty"."""
     if re.fullmatch(r"[A-Za-z]{0,4}[\d\s:/.年月日-]*\d[日Xx]?", cell.strip()[:40]):
         return "number"
     return "words" if cell.strip() else "empty"

@@ -40,7 +40,7 @@ def _key(item: dict[str, Any]) -> str | None:
 
 
 def recognises(item: dict[str, Any]) -> bool:
-    """Beside Bingli's own entities, a "label" is just another key."""
+    """If a record has Bingli's own "entities", its "label" key is not taken for doccano's."""
     key = _key(item)
     return key is not None and (key == "entities" or not item.get("entities"))
 

@@ -20,7 +20,7 @@ WHOLE_MEGABYTES = 300
 """The limit for a file that cannot be read a line at a time."""
 LONGEST_LINE = 20_000_000
 _PROOF_OF_ENCODING = 20
-"""So many characters beyond ASCII do not decode by chance."""
+"""If this many non-ASCII characters decode correctly, the encoding is taken to be right."""
 
 
 class Undecodable(Problem):
@@ -150,5 +150,8 @@ def line(number: int) -> str:
 
 
 def printable(name: str) -> str:
-    """A name from a GBK archive unpacked on Linux is not Unicode, and could not be stored."""
+    """Escape the bytes of a file name that are not Unicode, so that the name can be stored.
+
+    They appear when a GBK archive is unpacked on Linux.
+    """
     return name.encode(errors="backslashreplace").decode()

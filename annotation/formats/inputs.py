@@ -65,18 +65,20 @@ class Inputs:
             ) from error
         self._files = dict(self._find())
 
-    def tables(self, *, in_notes: bool = False) -> Iterator[Table]:
-        """The tables among the inputs. With `in_notes`, any table on a web page counts too."""
+    def tables(self, *, any_web_table: bool = False) -> Iterator[Table]:
+        """The tables among the inputs. With `any_web_table`, every table of a web page counts."""
         for path, name in self._files.values():
             if not self._is_wanted(path):
                 continue
             file = self._open(path, name)
-            if (in_notes and path.suffix.lower() in html.SUFFIXES) or not documents.reader(file):
+            if (any_web_table and path.suffix.lower() in html.SUFFIXES) or not documents.reader(
+                file
+            ):
                 yield from _tables(file)
 
     def unknown_assertions(self, check: Callable[[], None]) -> Counter[str]:
         """Count the assertion values that need mapping. `check` is called for each record."""
-        labels = LabelReport(self.options.assertions, is_survey=True)
+        labels = LabelReport(self.options.assertions, is_dry_run=True)
         for path, name in self._files.values():
             if self._is_wanted(path):
                 file = replace(
@@ -122,7 +124,7 @@ class Inputs:
         self._warn = lambda _message: None
 
     def _find(self) -> Iterator[tuple[Path, tuple[Path, str]]]:
-        """Each file with its name, keyed so that one given twice is read once."""
+        """Yield each file and its name under its resolved path, so that none is read twice."""
         for given in self._paths:
             with reading(given):
                 given.stat()
@@ -132,7 +134,7 @@ class Inputs:
                     yield path.resolve(), (path, printable(name))
 
     def _text_file(self, path: Path) -> Path:
-        """For the label file of a pair, its text file. For any other, itself."""
+        """If the path is a pair's label file, return its text file. Otherwise return the path."""
         text = path.with_suffix(".txt") if path.suffix.lower() == ".ann" else None
         if (
             text
@@ -175,11 +177,11 @@ class Inputs:
             yield from notes.read(file, file.text())
 
     def _with_roles(self, file: File, read: documents.Reader) -> Iterator[Record]:
-        """Records whose metadata came with them, checked as the rows of a table are."""
+        """Read records that bring their own metadata, and check their numbers and dates."""
 
         def cells(column: str) -> Iterator[str]:
-            unheard = LabelReport(self.options.assertions, is_survey=True)
-            silent = replace(file, warn=lambda _message: None, reports=[], labels=unheard)
+            dry_run = LabelReport(self.options.assertions, is_dry_run=True)
+            silent = replace(file, warn=lambda _message: None, reports=[], labels=dry_run)
             return (record.value(column) for record in read(silent))
 
         checks = RoleColumns(cells, self.options.date_order)
@@ -206,7 +208,7 @@ class Inputs:
             if layout.text_columns:
                 yield from table.records(layout)
             else:
-                file.new_report(table.sheet).skipped = table.unwanted or _(
+                file.new_report(table.sheet).skipped = table.skip_reason or _(
                     "no text column was chosen"
                 )
         if not filled:
@@ -260,7 +262,7 @@ def _tables(file: File) -> list[Table]:
 
 
 def _walk(folder: Path) -> list[Path]:
-    """Its files in the order a person would list them, without hidden and lock files."""
+    """List the folder's files in natural order, without hidden files and lock files."""
 
     def fail(error: OSError) -> None:
         with reading(Path(error.filename)):

@@ -11,7 +11,7 @@ from typing import Any
 from bingli.annotation.definitions import ASSERTION
 from bingli.annotation.doubts import ACROSS_COMMA, REASONS
 from bingli.annotation.formats.collecting import LabelReport
-from bingli.annotation.formats.labels import Malformed, checked, need, optional, visible
+from bingli.annotation.formats.labels import Malformed, checked, need, non_blank_spans, optional
 from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.labelling import Labelling, Relation
 from bingli.annotation.language import _
@@ -62,7 +62,7 @@ def parse(item: dict[str, Any], warn: Warn, report: LabelReport | None = None) -
     ]
     relations = [_relation(each, spans) for each in _take(extra, "relations", _are_relations, [])]
     labelling = Labelling(
-        visible(text, spans, warn), relations, _take(extra, "labels", _is_text_map, {})
+        non_blank_spans(text, spans, warn), relations, _take(extra, "labels", _is_text_map, {})
     )
     observations = _take(extra, "observations", _are_observations, [])
     return replace(
@@ -172,12 +172,12 @@ def _span(text: str, entity: Any, number: int) -> Span:
 
 
 def _asserted(span: Span, report: LabelReport) -> Span:
-    """An assertion that is not Bingli's must be mapped, wherever the entity has it."""
+    """Map an assertion that is not one of Bingli's, or raise if the user gave no mapping."""
     if span.assertion in (None, *ASSERTIONS) and ASSERTION not in span.attributes:
         return span
     others = dict(span.attributes)
     value = others.pop(ASSERTION, span.assertion) or ""
-    if not (report.is_survey or value in report.assertions or value.lower() in ASSERTIONS):
+    if not (report.is_dry_run or value in report.assertions or value.lower() in ASSERTIONS):
         raise Malformed(
             _(
                 "“assertion” should be one of {values}. If “{value}” means one of them, say so "
@@ -190,7 +190,7 @@ def _asserted(span: Span, report: LabelReport) -> Span:
 
 
 def _written(ours: dict[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:
-    """Our keys that have a value, and then the kept ones. If both have a key, both are written."""
+    """Join Bingli's keys that have a value with the imported keys. A clash gets "_imported"."""
     written = {key: value for key, value in ours.items() if value is not None}
     for key, value in others.items():
         written[f"{key}_imported" if key in written else key] = value

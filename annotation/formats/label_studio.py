@@ -113,22 +113,23 @@ def _answer(kind: object, value: dict[str, Any]) -> str | None:
 def _spans(text: str, value: dict[str, Any], warn: Warn) -> Iterator[Span]:
     """The offsets are trusted. The copied mention only shows whether they count UTF-16 units."""
 
-    def holds(span: Span) -> bool:
-        bare = (re.sub(r"\s|\\[nr]", "", each) for each in (text[span.start : span.end], said))
+    def has_the_mention(span: Span) -> bool:
+        both = text[span.start : span.end], mention
+        bare = (re.sub(r"\s|\\[nr]", "", each) for each in both)
         return len(set(bare)) == 1
 
-    said = optional(value, "text", str) or ""
+    mention = optional(value, "text", str) or ""
     for kind in need(value, "labels", list):
         span = Span(need(value, "start", int), need(value, "end", int), str(kind))
-        if said and not holds(span):
+        if mention and not has_the_mention(span):
             with suppress(Malformed):
-                span = other if holds(other := from_utf16(text, span)) else span
-        if said and not holds(span):
+                span = other if has_the_mention(other := from_utf16(text, span)) else span
+        if mention and not has_the_mention(span):
             found = text[span.start : span.end]
             warn(
                 _(
                     "the entity “{mention}” is not at {start}–{end}, where the text has “{found}”",
-                    mention=said,
+                    mention=mention,
                     start=span.start,
                     end=span.end,
                     found=found,

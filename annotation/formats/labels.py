@@ -1,4 +1,4 @@
-"""Checks that every reader of offsets shares."""
+"""Checks on JSON keys and offsets, which the readers of labelled files share."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
@@ -38,7 +38,7 @@ def optional(item: dict[str, Any], key: str, kind: type) -> Any:
 
 
 def exclusive_end(text: str, start: int, end: int, mention: str) -> int:
-    """Copies of some corpora differ on whether the end is included. The mention decides."""
+    """Return the exclusive end. Some copies of a corpus include the end, as the mention shows."""
     return end + 1 if text[start:end] != mention and text[start : end + 1] == mention else end
 
 
@@ -69,7 +69,7 @@ def checked(text: str, span: Span, mention: str | None = None) -> Span:
     return replace(span, type=" ".join(span.type.split()))
 
 
-def visible(text: str, spans: Iterable[Span], warn: Warn) -> tuple[Span, ...]:
+def non_blank_spans(text: str, spans: Iterable[Span], warn: Warn) -> tuple[Span, ...]:
     """The spans in order, without duplicates and without those that hold only whitespace."""
     kept = []
     for span in sorted(dict.fromkeys(spans)):
@@ -85,11 +85,11 @@ def entities(
 ) -> tuple[Span, ...] | None:
     """The spans under a JSON record's "entities", or None if it is unlabelled."""
     listed = optional(item, "entities", list)
-    return None if listed is None else visible(text, map(read, listed), warn)
+    return None if listed is None else non_blank_spans(text, map(read, listed), warn)
 
 
 def utf16_offsets(text: str) -> list[int]:
-    """Where each character starts, and the text ends, as JavaScript counts."""
+    """The UTF-16 offset of each character and of the text's end, as JavaScript counts them."""
     return [0, *accumulate(2 if character > "\uffff" else 1 for character in text)]
 
 

@@ -154,7 +154,7 @@ def propose_header(head: Rows) -> int:
         names = sum(map(_could_be_name, cells))
         if cells and 2 * len(cells) > usual and not any(map(_PROSE.search, cells)):
             known = known_names(cells)
-            # A lone cell with no known name may as well be a short note, which must not be lost.
+            # A single cell with no known title may be a short note, so it is not a header.
             if (known and 2 * names > len(cells)) or (names == len(cells) > 1):
                 candidates.append((known, names, -number))
         if len(cells) >= max(usual, 2) and any(map(_PROSE.search, cells)):
@@ -168,7 +168,7 @@ def letter(index: int) -> str:
 
 
 def column_names(head: Rows, header_row: int) -> list[str]:
-    """A distinct name for each column. One with no name goes by its letter."""
+    """A distinct name for each column. A column with no title is named by its letter."""
     given = (
         _header_cells(head, header_row)
         if 0 < header_row <= len(head)

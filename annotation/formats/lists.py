@@ -24,12 +24,13 @@ def words(cell: str) -> tuple[str, ...]:
 def read_list(
     path: Path, headers: Mapping[str, str], expected: str, warn: Warn
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row's place, and its cells under the keys of `headers`.
+    """Yield each row's place, and its cells under the keys of `headers`.
 
-    `headers` has a pattern for each column's title. Every row needs the first of them.
+    `headers` has a pattern for each column's title. A row is skipped if its cell in the first of
+    these columns is empty.
     """
     found = False
-    for table in Inputs([path], Options(), warn).tables(in_notes=True):
+    for table in Inputs([path], Options(), warn).tables(any_web_table=True):
         header, places = _header(table, headers)
         if next(iter(headers)) not in places:
             continue

@@ -8,11 +8,11 @@ from bingli.annotation.text import is_blank
 
 
 def read(file: File, text: str) -> Iterator[Record]:
-    return counted(file, Record(text, source=Source(file.name)))
+    return read_record(file, Record(text, source=Source(file.name)))
 
 
-def counted(file: File, record: Record) -> Iterator[Record]:
-    """The file's one record, unless it is blank. Either way, it is entered in the report."""
+def read_record(file: File, record: Record) -> Iterator[Record]:
+    """Count the file's only record in the report, and yield it unless it is blank."""
     report = file.new_report()
     if is_blank(record.text):
         report.empty.append(1)

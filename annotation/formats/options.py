@@ -31,14 +31,14 @@ class Options(ColumnRoles):
     layouts: Mapping[tuple[Path, str | None], Layout] = field(default_factory=dict)
     """Choices for one file and sheet, as made in the preview. They override the other options."""
     assertions: Mapping[str, str] = field(default_factory=dict)
-    """Bingli's assertion, or "keep", for each assertion value that another tool wrote."""
+    """Maps another tool's assertion values to Bingli's assertions, or to "keep"."""
 
     def layout_of(self, table: Table) -> Layout:
         """How to read the table. A layout with no text columns means that it is left out."""
         if chosen := self.layouts.get((table.file.path, table.sheet)):
             return chosen
-        if table.unwanted and not self.text_columns:
-            raise Unusable(table.unwanted)
+        if table.skip_reason and not self.text_columns:
+            raise Unusable(table.skip_reason)
         if (self.header_row or 0) > len(table.head):
             raise Unusable(_("there is no row {number}", number=self.header_row))
         proposed = propose(table.head, self._header_of(table))

@@ -9,7 +9,7 @@ from typing import Any
 
 from bingli.annotation import tags
 from bingli.annotation.formats import ccks, cmeee, columns, doccano, jsonl, label_studio
-from bingli.annotation.formats.collecting import counted
+from bingli.annotation.formats.collecting import names_with_counts
 from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.language import N_, _
 from bingli.annotation.records import Record
@@ -71,8 +71,8 @@ class Format:
     lines_with_relations: Callable[[Iterable[Record], Warn], Iterator[str]] | None = None
     """Takes the place of `lines` if any record has a relation."""
 
-    def watching(self, records: Iterable[Record], warn: Warn) -> Iterator[Record]:
-        """Pass the records on. After the last one, warn of what the format could not hold."""
+    def warn_of_losses(self, records: Iterable[Record], warn: Warn) -> Iterator[Record]:
+        """Yield the records. After the last one, warn of what the format could not hold."""
         had: Counter[str] = Counter()
         names: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for record in records:
@@ -91,7 +91,14 @@ class Format:
             yield record
         for what, message in _LOSSES.items():
             if (had[what] or names[what]) and what not in self.holds:
-                warn(_(message, format=self.title, count=had[what], names=counted(names[what])))
+                warn(
+                    _(
+                        message,
+                        format=self.title,
+                        count=had[what],
+                        names=names_with_counts(names[what]),
+                    )
+                )
 
 
 FORMATS = {

@@ -45,7 +45,7 @@ class RoleColumns:
         self._numbers = cache(lambda column: set(map(patients.parse_number, cells(column))))
         self._chosen_order = order
         self._date_columns: dict[str, DateColumn] = {}
-        self._is_cut: dict[tuple[str, int], bool] = {}
+        self._is_truncated: dict[tuple[str, int], bool] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
         self._examples: dict[tuple[str, str], str] = {}
 
@@ -72,9 +72,9 @@ class RoleColumns:
         self._examples.setdefault((message, column), f"“{cell[:30]}”")
 
     def _check_number(self, column: str, cell: str) -> bool:
-        """Count a cell that is no number. True if only its column shows that it is none."""
+        """Count an invalid number. Return True if it looks valid until its column is checked."""
         number = patients.parse_number(cell)
-        if patients.may_be_cut(number) and self._column_is_cut(column, len(number)):
+        if patients.may_be_truncated(number) and self._column_is_truncated(column, len(number)):
             self._count(_ROUNDED, column, cell)
             return True
         if number and not number.strip("0") and not self._counts_from(number, column):
@@ -95,15 +95,17 @@ class RoleColumns:
         """0000 is a real number only in a column that goes on with 0001."""
         return zeros[:-1] + "1" in self._numbers(column)
 
-    def _column_is_cut(self, column: str, length: int) -> bool:
+    def _column_is_truncated(self, column: str, length: int) -> bool:
         """Whether most numbers of this length end in zeros, which does not happen by chance."""
-        if (column, length) not in self._is_cut:
+        if (column, length) not in self._is_truncated:
             alike = [number for number in self._numbers(column) if len(number) == length]
-            self._is_cut[column, length] = 2 * sum(map(patients.may_be_cut, alike)) > len(alike)
-        return self._is_cut[column, length]
+            self._is_truncated[column, length] = 2 * sum(
+                map(patients.may_be_truncated, alike)
+            ) > len(alike)
+        return self._is_truncated[column, length]
 
     def _check_date(self, column: str, cell: str, known: DateOrder | None) -> DateOrder | None:
-        """Count a cell that is no date, and give the order in which to read it."""
+        """Count a cell that is unreadable or ambiguous, and return its date order."""
         if not has_bare_numbers(cell):
             if parse_date(cell) is None and not patients.is_placeholder(cell):
                 self._count(_UNREADABLE_DATES, column, cell)

@@ -1,4 +1,4 @@
-"""A hospital's export: one row a visit, and a record for each text column that is filled."""
+"""A hospital's export. Each row is a visit, and each filled text cell becomes a record."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -40,7 +40,7 @@ class Table:
     sheet: str | None
     rows: Callable[[], Iterable[list[str]]]
     merged: Sequence[spreadsheet.Range] = ()
-    unwanted: str | None = None
+    skip_reason: str | None = None
     """Why this sheet is skipped by default, if it is."""
     checked_rows: Callable[[], Iterable[list[str]]] | None = None
     """The same rows, with warnings about the file's syntax. Reading the records uses these."""
@@ -165,7 +165,7 @@ def sheet_tables(file: File, sheets: Sequence[spreadsheet.Sheet]) -> list[Table]
     ours = any({translate(name, each) for name in RESULT_SHEETS} <= names for each in Language)
     headed = [sheet.name for sheet in sheets if _has_notes_header(sheet)]
 
-    def unwanted(sheet: spreadsheet.Sheet) -> str | None:
+    def skip_reason(sheet: spreadsheet.Sheet) -> str | None:
         if ours:
             return _("it holds Bingli's results. Use the original file, or a JSONL export")
         if sheet.hidden:
@@ -175,7 +175,8 @@ def sheet_tables(file: File, sheets: Sequence[spreadsheet.Sheet]) -> list[Table]
         return None
 
     return [
-        Table(file, each.name, each.rows.__iter__, each.merged, unwanted(each)) for each in sheets
+        Table(file, each.name, each.rows.__iter__, each.merged, skip_reason(each))
+        for each in sheets
     ]
 
 

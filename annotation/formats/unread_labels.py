@@ -1,4 +1,4 @@
-"""Notices labels in JSON of an unknown format, which would otherwise be lost in silence."""
+"""Detects labels in an unknown JSON format, so that the user is warned that they were not read."""
 
 import re
 from typing import Any

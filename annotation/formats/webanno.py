@@ -30,7 +30,7 @@ def recognises(head: str) -> bool:
 def read(file: File) -> Iterator[Record]:
     rows = re.split(r"\r\n?|\n", file.text())
     for record in notes.read(file, _text(file, rows)):
-        found = _Table(rows, record.text, Collector(file.labels)).read(file)
+        found = _TokenRows(rows, record.text, Collector(file.labels)).read(file)
         yield found.into(record, file.warn_about)
 
 
@@ -39,7 +39,7 @@ def _unescaped(text: str) -> str:
 
 
 def _text(file: File, rows: list[str]) -> str:
-    """Each sentence at its offset. The file omits what lay between, so line ends fill the gaps."""
+    """Rebuild the text from its sentences. Line ends fill the gaps, which the file omits."""
     parts, length = [], 0
     sentence: list[str] = []
     for number, row in enumerate(rows, 1):
@@ -106,7 +106,7 @@ def _stacked(cell: str) -> list[tuple[str, str]]:
     return [("" if name in ("*", "_") else _unescaped(name), number) for name, number in found]
 
 
-class _Table:
+class _TokenRows:
     """Reads the rows of tokens. A span is known by its number, or else by its layer and token."""
 
     def __init__(self, rows: list[str], text: str, found: Collector) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bingli.annotation.formats import notes
 from bingli.annotation.formats.file import File, line
-from bingli.annotation.formats.labels import visible
+from bingli.annotation.formats.labels import non_blank_spans
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
@@ -38,5 +38,5 @@ def read(file: File) -> Iterator[Record]:
     if opened:
         raise unpaired(opened[-1][0])
     for record in notes.read(file, "".join(parts) + marked[position:]):
-        kept = visible(record.text, spans, file.warn_about)
+        kept = non_blank_spans(record.text, spans, file.warn_about)
         yield replace(record, spans=kept)

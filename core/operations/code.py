@@ -56,7 +56,7 @@ def _with_columns_for(kind: ListKind, inputs: Inputs) -> Options:
         return options
     layouts, of_diagnoses = {}, []
     for table in inputs.tables():
-        if table.unwanted or table.is_empty or (options.header_row or 0) > len(table.head):
+        if table.skip_reason or table.is_empty or (options.header_row or 0) > len(table.head):
             continue
         proposed = propose(table.head, options.header_row)
         names = column_names(table.head, proposed.header_row)

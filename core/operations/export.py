@@ -98,7 +98,7 @@ def export(
         return
     # Only Bingli's JSONL can say that an entity is a whole item of a cell, and so is no label.
     labelled = records if name == "jsonl" else map(without_whole_items, records)
-    watched = chosen.watching(labelled, progress.note)
+    watched = chosen.warn_of_losses(labelled, progress.note)
     if chosen.lines and chosen.lines_with_relations:
         with Spool[Record]() as kept:
             kept.extend(watched)

@@ -204,12 +204,12 @@ class Preview(QDialog):
                     "go with it."
                 )
             )
-        elif table.unwanted:
+        elif table.skip_reason:
             self._advice.setText(
                 _(
                     "{name} was not read: {cause}.",
                     name=self.which.currentText(),
-                    cause=table.unwanted,
+                    cause=table.skip_reason,
                 )
             )
         else:

@@ -24,7 +24,7 @@ _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _RAISED_STYLE = re.compile(r"vertical-align\s*:\s*super", re.I)
 _KEEPS_LINES_STYLE = re.compile(r"white-space\s*:\s*(pre|break-spaces)", re.I)
 _FONT_STYLE = re.compile(r"""(?<![\w-])font-family\s*:\s*["']?([^"',;]+)""", re.I)
-# A line end in the page's source does not part two Chinese characters.
+# A line end in the page's source adds no space between two Chinese characters.
 _WRAP_IN_CHINESE = re.compile(r"(?<=[\u3001-\uffef])[ \t]*[\r\n][ \t\r\n]*(?=[\u3001-\uffef])")
 
 

@@ -1,7 +1,7 @@
 """The text of a PDF file.
 
 A PDF holds lines, not paragraphs. Lines that the page's margin broke are joined again, because
-a break would cut a term in two, or part a disease from the 否认 before it.
+a break would cut a term in two, or separate a disease from the 否认 before it.
 """
 
 import ctypes
@@ -191,7 +191,7 @@ def _lines(text_page: Any) -> list[_Line]:
 
 
 def _baseline(text_page: Any, index: int) -> float:
-    """Unlike a character's box, this does not depend on the fonts that the computer has."""
+    """The height of the character's baseline. Unlike its box, this is the same with any font."""
     import pypdfium2.raw as pdfium
 
     x, y = ctypes.c_double(), ctypes.c_double()

@@ -91,7 +91,7 @@ def _xml(file: File) -> Iterator[Record]:
     root = _parse(file)
     name = etree.QName(root).localname
     if name == shared_document.ROOT:
-        return notes.counted(file, shared_document.record(root, file.name))
+        return notes.read_record(file, shared_document.record(root, file.name))
     if name in word.XML_ROOTS:
         return _note(lambda file: word.xml_text(file, root))(file)
     if medtator.recognises(root):
@@ -102,7 +102,7 @@ def _xml(file: File) -> Iterator[Record]:
 
 
 def _parse(file: File) -> Any:
-    """The file's own declaration is ignored, because saving it again often makes that wrong."""
+    """Parse the XML. Its declared encoding is ignored, as that is often wrong after re-saving."""
     parser = etree.XMLParser(encoding="utf-8", resolve_entities=False)
     try:
         return etree.fromstring(file.text().lstrip().encode(), parser)

@@ -56,7 +56,7 @@ def record(root: Any, file_name: str) -> Record:
     ]
     title = _narrative(_find(root, "title"))
     meta = {name: value for name, value in [("文书类型", title), *_header(root)] if value}
-    # Only the front sheet must have 病案号, so it would part a patient's documents.
+    # Only the front sheet must have 病案号, so using it would split one patient's documents.
     numbers = ("住院号", "门诊号", _OTHER_NUMBER, *_NUMBERS.values())
     source = Source(
         file_name,

@@ -131,7 +131,7 @@ def field_text(instruction: str) -> str | None:
 
 
 def with_lost_boxes(text: str) -> str:
-    """The text with boxes in place of the letters that a missing font left of them."""
+    """Turn letters such as R and £ back into the tick boxes that a missing font would show."""
 
     def restored(line: str) -> str:
         boxed = _LETTER_FOR_BOX.sub(lambda letter: _BOX_OF_LETTER[letter[0]], line)

@@ -9,7 +9,7 @@ from typing import Any
 from bingli.annotation.formats.documents import symbols
 
 _DEEPEST_STYLE = 20
-"""Styles are based on other styles, and in a damaged file on themselves."""
+"""Limits the chain of styles, since in a damaged file a style may be based on itself."""
 
 
 def attribute(element: Any, name: str) -> str:
