@@ -145,7 +145,8 @@ class Matcher:
         variable = self._variable
         if variable.type is not ValueType.YES_NO or variable.sites or not variable.contains:
             return {}
-        word, found = fold(variable.contains[0]).removeprefix("="), {}
+        word = fold(variable.contains[0]).removeprefix("=")
+        found: dict[int, Match] = {}
         for name, kinds in rules("study")["denies"].items():
             if re.fullmatch(kinds, word):
                 found |= Matcher(Variable(name, (name,)), self._names).matches(wordings)
