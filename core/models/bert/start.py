@@ -14,8 +14,9 @@ from bingli.core.models.bert.folder import VOCABULARY, settings_of
 from bingli.core.models.bert.settings import Settings
 from bingli.core.models.bert.vocabulary import Vocabulary
 from bingli.core.models.bert.weights import load_network
-from bingli.core.models.folders.bases import download_base, find_base
+from bingli.core.models.folders.bases import find_base
 from bingli.core.models.folders.card import Card
+from bingli.core.models.folders.download import download_base
 from bingli.core.models.training.corpus import Corpus
 
 
