@@ -23,6 +23,7 @@ from bingli.core.models.llm.adapters import adapt
 from bingli.core.models.llm.dialogue import Dialogue
 from bingli.core.models.llm.folder import open_llm
 from bingli.core.models.llm.generation import Generation
+from bingli.core.models.llm.memory import CPU_BATCH, GPU_BATCH
 from bingli.core.models.llm.settings import Settings
 from bingli.core.models.llm.tokens import Tokens
 from bingli.core.models.llm.tree import ATTENTION
@@ -42,7 +43,8 @@ def random_llm(device, texts, layers):
     characters = sorted({*"".join(texts), *dialogue.instruction, *";:?无"})
     spellings = {id_: character.encode() for id_, character in enumerate(characters, 9)}
     tokens = Tokens(spellings, lambda _text: [], [3, 4, 5], [6, 7], 2)
-    return extractor.LlmExtractor(model.eval(), tokens, dialogue)
+    batch = GPU_BATCH if device.type == "cuda" else CPU_BATCH
+    return extractor.LlmExtractor(model.eval(), tokens, dialogue, batch_characters=batch)
 
 
 def main():
@@ -64,7 +66,7 @@ def main():
     class Recording(Generation):
         def answer(self, answers):
             super().answer(answers)
-            owned = list(zip(self.tree.ids, self.tree._owners, strict=True))
+            owned = list(zip(self.tree.ids, self.tree._token_branches, strict=True))
             for each in answers:
                 before = [token for token, owner in owned if owner in (0, each.parent)]
                 asked.append((before + each.question, len(each.tokens)))

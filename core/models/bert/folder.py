@@ -1,7 +1,5 @@
 """A BERT model's folder, opened as an extractor. On a CPU this never imports torch."""
 
-import ctypes
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -11,6 +9,7 @@ from bingli.core.models.bert.details.plan import DetailPlan
 from bingli.core.models.bert.settings import Settings
 from bingli.core.models.bert.tagger import Runtime, Tagger
 from bingli.core.models.bert.vocabulary import Vocabulary
+from bingli.core.models.common.hardware import has_cuda_driver
 from bingli.core.models.extractor import Device
 from bingli.core.models.folders.card import Card
 
@@ -23,6 +22,11 @@ HEADS = "details.onnx"
 
 def settings_of(card: Card) -> Settings:
     return Settings(**card.settings)
+
+
+def can_teach(card: Card) -> bool:
+    """Whether a compact model can be made from this one, which must be a full BERT."""
+    return card.kind == "bert" and not card.settings["depth"]
 
 
 def open_tagger(folder: Path, card: Card, device: Device, *, int8: bool = True) -> Tagger:
@@ -51,18 +55,9 @@ def open_tagger(folder: Path, card: Card, device: Device, *, int8: bool = True) 
 
 def _on_gpu(device: Device) -> bool:
     if device == Device.CPU or (
-        device == Device.AUTO and not (_has_cuda_driver() and find_spec("torch"))
+        device == Device.AUTO and not (has_cuda_driver() and find_spec("torch"))
     ):
         return False
     from bingli.core.models.common.devices import choose_device
 
     return choose_device(device).type == "cuda"
-
-
-def _has_cuda_driver() -> bool:
-    """Asking torch takes seconds, which a PC with no NVIDIA driver need not spend."""
-    try:
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return False
-    return True

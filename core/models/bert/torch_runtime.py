@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -11,10 +12,26 @@ from bingli.core.models.bert.decoding import Scores
 from bingli.core.models.bert.details.inputs import DetailInputs
 from bingli.core.models.bert.heads import SpanHead
 from bingli.core.models.bert.network import MultiLevelBert
-from bingli.core.models.common.devices import choose_device, computing_in, fast_precision
+from bingli.core.models.common.devices import (
+    choose_device,
+    computing_in,
+    explaining_memory,
+    fast_precision,
+    is_out_of_memory,
+)
 from bingli.core.models.extractor import Device
 
 
+def out_of_memory() -> Problem:
+    return Problem(
+        _(
+            "The GPU has too little free memory. Close what uses it, or choose the CPU, with "
+            "--device cpu or on the Models page."
+        )
+    )
+
+
+@explaining_memory(out_of_memory)
 def place(network: MultiLevelBert, device: torch.device) -> MultiLevelBert:
     if device.type == "cpu":
         # On pieces this short, the fused kernel's backward pass is the slower one on a CPU.
@@ -22,12 +39,8 @@ def place(network: MultiLevelBert, device: torch.device) -> MultiLevelBert:
     return network.to(device)
 
 
-def out_of_memory() -> Problem:
-    return Problem(_("The GPU has too little free memory. Close what uses it, or choose the CPU."))
-
-
 def padded(pieces: Sequence[list[int]], pad: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    """The token ids as one rectangle, and the mask of those that are real."""
+    """Return the token ids as one rectangle, and the mask of those that are real."""
     lengths = [len(ids) for ids in pieces]
     width = max(lengths)
     ids = torch.tensor([ids + [pad] * (width - len(ids)) for ids in pieces])
@@ -46,20 +59,24 @@ class TorchRuntime:
         on_gpu = self._device.type == "cuda"
         self._batch_tokens = 32_768 if on_gpu else 1024
         self.batch_size = 4096 if on_gpu else 64
+        if on_gpu and isinstance(network.head, SpanHead):
+            # A span head's scores for one piece take half a megabyte.
+            self.batch_size = 512
 
     def run(self, pieces: Sequence[list[int]]) -> list[Scores]:
         return [scores for scores, _vectors in self.read(pieces)]
 
+    @explaining_memory(out_of_memory)
     def run_heads(self, vectors: Scores, inputs: DetailInputs) -> list[Scores]:
         arrays = [torch.from_numpy(array).to(self._device) for array in (vectors, *inputs)]
         with torch.no_grad():
             return [scores.cpu().numpy() for scores in self._network.details(*arrays)]
 
+    @explaining_memory(out_of_memory)
     def read(self, pieces: Sequence[list[int]]) -> list[tuple[Scores, Scores]]:
         order = sorted(range(len(pieces)), key=lambda index: -len(pieces[index]))
         self._network.eval()
-        with torch.no_grad(), computing_in(self._precision, self._device):
-            found = dict(zip(order, self._longest_first([pieces[i] for i in order]), strict=True))
+        found = dict(zip(order, self._longest_first([pieces[i] for i in order]), strict=True))
         return [found[index] for index in range(len(pieces))]
 
     def _longest_first(self, pieces: Sequence[list[int]]) -> Iterator[tuple[Scores, Scores]]:
@@ -67,11 +84,10 @@ class TorchRuntime:
         while done < len(pieces):
             batch = pieces[done : done + max(1, self._batch_tokens // len(pieces[done]))]
             try:
-                outputs = self._network.read(*padded(batch, self._pad, self._device))
-                scores, vectors = (each.cpu().numpy() for each in outputs)
-            except torch.OutOfMemoryError as error:
-                if len(batch) == 1:
-                    raise out_of_memory() from error
+                scores, vectors = self._read_batch(batch)
+            except RuntimeError as error:
+                if len(batch) == 1 or not is_out_of_memory(error):
+                    raise
                 self._batch_tokens = len(batch) // 2 * len(batch[0])
                 continue
             square = isinstance(self._network.head, SpanHead)
@@ -79,6 +95,18 @@ class TorchRuntime:
                 length = len(ids) - 2
                 yield rows[:length, :length] if square else rows[:length], projected[:length]
             done += len(batch)
+
+    def _read_batch(self, batch: Sequence[list[int]]) -> tuple[Scores, Scores]:
+        with torch.no_grad(), computing_in(self._precision, self._device):
+            outputs = self._network.read(*padded(batch, self._pad, self._device))
+        scores, vectors = (each.cpu().numpy() for each in outputs)
+        if self._precision == torch.float16 and not all(
+            np.isfinite(each).all() for each in (scores, vectors)
+        ):
+            # Older cards have only float16, which overflows at 65,504.
+            self._precision = torch.float32
+            return self._read_batch(batch)
+        return scores, vectors
 
 
 def extraction_runtime(network: MultiLevelBert, pad: int, wanted: Device) -> TorchRuntime:

@@ -8,14 +8,13 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, nn
 
-from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.core.models.bert.base import layer_list
 from bingli.core.models.bert.examples import Example, epoch_batches
 from bingli.core.models.bert.network import MultiLevelBert
 from bingli.core.models.bert.settings import Settings
 from bingli.core.models.bert.teacher import TeacherScores
-from bingli.core.models.bert.torch_runtime import out_of_memory, padded
+from bingli.core.models.bert.torch_runtime import padded
 from bingli.core.models.bert.vocabulary import Vocabulary
 from bingli.core.models.common.devices import computing_in
 from bingli.core.models.training.fitting import Fitting
@@ -49,9 +48,6 @@ class BertFitting(Fitting[Item]):
 
     def _rate(self, share: float) -> float:
         return min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
-
-    def _out_of_memory(self) -> Problem:
-        return out_of_memory()
 
     def _entity_loss(self, part: list[Example]) -> tuple[Tensor, Tensor]:
         """The loss summed over these pieces, and their characters' vectors for the other heads."""

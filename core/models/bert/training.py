@@ -26,11 +26,16 @@ from bingli.core.models.bert.settings import DEFAULT_BASE, Head, Settings
 from bingli.core.models.bert.start import from_base, from_teacher, student_corpus, student_settings
 from bingli.core.models.bert.tagger import Tagger
 from bingli.core.models.bert.teacher import TeacherScores
-from bingli.core.models.bert.torch_runtime import TorchRuntime, place
+from bingli.core.models.bert.torch_runtime import TorchRuntime, out_of_memory, place
 from bingli.core.models.bert.trainer import Trainer
 from bingli.core.models.bert.vocabulary import Vocabulary
 from bingli.core.models.bert.weights import save_network
-from bingli.core.models.common.devices import choose_device, fast_precision, keep_freed_memory
+from bingli.core.models.common.devices import (
+    choose_device,
+    explaining_memory,
+    fast_precision,
+    keep_freed_memory,
+)
 from bingli.core.models.extractor import Device
 from bingli.core.models.folders.card import Card, read_card, text_hashes
 from bingli.core.models.folders.writer import ModelFolderWriter
@@ -41,6 +46,7 @@ from bingli.core.terminology.dictionary import ScannedText
 SAMPLE_PIECES = 80
 
 
+@explaining_memory(out_of_memory)
 def train(
     corpus: Corpus,
     output: Path,
@@ -50,6 +56,7 @@ def train(
     mirror: str | None = None,
     teacher: Path | None = None,
     device: Device = Device.AUTO,
+    parts: int = 1,
     rules_f1: float = 0,
     progress: Progress = SILENT,
 ) -> Card:
@@ -105,7 +112,7 @@ def train(
         kind = DetailTrainer if plan else Trainer
         trainer = kind(network, vocabulary, settings, writer.checkpoint(run), progress, lessons)
         keep_freed_memory()
-        trainer.fit(records, dev_scores if corpus.dev else None)
+        trainer.fit(records, dev_scores if corpus.dev else None, parts)
 
         if ASSERTION in plan.owners:
             judged = corpus.dev or corpus.train

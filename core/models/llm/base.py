@@ -4,36 +4,35 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
-from importlib.util import find_spec
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
 
-import psutil
 import torch
 from safetensors import SafetensorError
-from transformers import CONFIG_MAPPING, AutoConfig, AutoModelForCausalLM, BitsAndBytesConfig
+from transformers import CONFIG_MAPPING, AutoConfig, AutoModelForCausalLM
 from transformers.utils import logging
 
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.core.models.common.devices import fast_precision
+from bingli.core.models.common.devices import explaining_memory, fast_precision, free_on_gpus
+from bingli.core.models.common.hardware import can_quantize
 from bingli.core.models.folders.bases import weight_files
 from bingli.core.models.llm import chatglm
 from bingli.core.models.llm.adapters import adapt
+from bingli.core.models.llm.memory import Fit, Needs, Shape, needs_extra
+from bingli.core.models.llm.precision import keep_trainable, quantization
 from bingli.core.models.llm.settings import Settings
 from bingli.core.models.llm.tokens import Tokens, chatglm_tokens, hub_tokens
 from bingli.core.models.llm.tree import ATTENTION
-
-GIGABYTE = 2**30
-WORKING_MEMORY = 1.5 * GIGABYTE
+from bingli.core.models.training.computer import free_system_memory
 
 
 def out_of_memory() -> Problem:
     return Problem(
         _(
             "The GPU ran out of memory. Close other programs that use it, load the base model in "
-            "fewer bits (--bits 4), or choose a smaller base model."
+            "fewer bits (--bits 4, or on the Models page), or choose a smaller base model."
         )
     )
 
@@ -43,9 +42,8 @@ def _loading(name: str) -> Iterator[None]:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        yield
-    except torch.OutOfMemoryError as error:
-        raise out_of_memory() from error
+        with explaining_memory(out_of_memory):
+            yield
     except (OSError, ValueError, KeyError, RuntimeError, SafetensorError, UnpicklingError) as error:
         reason = str(error).strip().split("\n")[0]
         raise Problem(
@@ -96,38 +94,29 @@ class Base:
         with _loading(self.name):
             return (chatglm_tokens if self._is_chatglm else hub_tokens)(self.folder)
 
-    def bytes_needed(self, settings: Settings, bits: int, *, training: bool) -> float:
-        """Estimate the memory needed. Embeddings and the copied FFNs keep at least 16 bits."""
-        model = skeleton(self.config)
-        adapt(model, settings)
-        total = WORKING_MEMORY
-        for name, weight in model.named_parameters():
-            is_quantized = "_proj" in name and ".ffn." not in name
-            frozen = (bits if is_quantized else max(bits, 16)) / 8
-            # In training, a weight has a gradient and AdamW's two moments as well.
-            total += weight.numel() * ((16 if training else 4) if weight.requires_grad else frozen)
-        return total
-
-    def load(self, settings: Settings, device: torch.device, bits: int, *, training: bool) -> Any:
-        """Load the model with its adapters. If `bits` is 0, a GPU uses the most bits that fit."""
+    def fit(self, settings: Settings, device: torch.device, bits: int, *, training: bool) -> Fit:
+        """Choose how to load and run the model. If `bits` is 0, a GPU gets the most that fit."""
+        if bits in (4, 8) and not can_quantize():
+            raise needs_extra()
         on_gpu = device.type == "cuda"
-        bits = self._choose_bits(settings, device, bits, training=training)
+        free = sum(free_on_gpus().values()) if on_gpu else free_system_memory()
+        shape, has_half = Shape.of(self.config.to_dict()), fast_precision(device) != torch.float32
+        needs = Needs(shape, settings, on_gpu, training, has_half)
+        return needs.fit(self.name, free, bits)
+
+    def load(self, settings: Settings, device: torch.device, fit: Fit, *, training: bool) -> Any:
+        """Load the model with its adapters."""
+        precision = fast_precision(device) if device.type == "cuda" else torch.float32
         options: dict[str, Any] = {
             "config": self.config,
-            "dtype": fast_precision(device) if on_gpu else torch.float32,
+            "dtype": precision,
             "attn_implementation": ATTENTION,
-            "device_map": "auto" if on_gpu else None,
             "output_loading_info": True,
+            **_placement(device, fit),
         }
-        if bits < 16:
-            ends = (0, self.config.num_hidden_layers - 1)
-            options["quantization_config"] = BitsAndBytesConfig(
-                load_in_8bit=bits == 8,
-                load_in_4bit=bits == 4,
-                bnb_4bit_quant_type="nf4",
-                bnb_4bit_compute_dtype=options["dtype"],
-                llm_int8_skip_modules=["lm_head", *(f"model.layers.{end}.mlp" for end in ends)],
-            )
+        if fit.bits < 16:
+            layers = self.config.num_hidden_layers
+            options["quantization_config"] = quantization(fit.bits, layers, precision)
         with _loading(self.name):
             if self._is_chatglm:
                 options["state_dict"] = dict(chatglm.native_weights(self.folder, self.config))
@@ -138,33 +127,19 @@ class Base:
             if missing := sorted(report["missing_keys"]):
                 raise KeyError(missing[0])
             adapt(model, settings)
+        if training:
+            keep_trainable(model)
         return model.eval()
 
-    def _choose_bits(
-        self, settings: Settings, device: torch.device, bits: int, *, training: bool
-    ) -> int:
-        can_quantize = find_spec("bitsandbytes") is not None
-        if bits in (4, 8) and not can_quantize:
-            raise Problem(_("A 4- or 8-bit base needs an extra: pip install '.[quantized]'"))
-        if device.type == "cuda":
-            free = sum(torch.cuda.mem_get_info(gpu)[0] for gpu in range(torch.cuda.device_count()))
-            choices = [bits] if bits else [16, 8, 4] if can_quantize else [16]
-        else:
-            free, choices = psutil.virtual_memory().available, [bits if bits in (4, 8) else 32]
-        for choice in choices:
-            if (needed := self.bytes_needed(settings, choice, training=training)) <= free:
-                return choice
-        raise Problem(
-            _(
-                "{base} needs about {needed:.1f} GB of memory on the {device}, and {free:.1f} GB "
-                "are free. Close other programs, choose a smaller base, or load it in 4 bits "
-                "(pip install '.[quantized]').",
-                base=self.name,
-                needed=needed / GIGABYTE,
-                device="GPU" if device.type == "cuda" else "CPU",
-                free=free / GIGABYTE,
-            )
-        )
+
+def _placement(device: torch.device, fit: Fit) -> dict[str, Any]:
+    """Name the device, or else transformers takes a GPU, or moves layers to the CPU or the disk."""
+    if device.type == "cpu":
+        return {"device_map": {"": "cpu"}}
+    free = free_on_gpus()
+    if len(free) < 2 or fit.memory <= free.get(0, 0):
+        return {"device_map": {"": 0}}
+    return {"device_map": "balanced", "max_memory": {gpu: int(free[gpu]) for gpu in free}}
 
 
 def skeleton(config: Any) -> Any:

@@ -1,5 +1,6 @@
 """An adapted model as an extractor."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -9,8 +10,10 @@ from typing import Any
 import torch
 
 from bingli.annotation.language import _
+from bingli.annotation.problems import Problem
 from bingli.annotation.spans import Span, outermost
 from bingli.annotation.text import is_blank
+from bingli.core.models.common.devices import explaining_memory, is_out_of_memory, overflow_remark
 from bingli.core.models.common.pieces import cut
 from bingli.core.models.extractor import Extractor
 from bingli.core.models.folders.card import Card
@@ -18,7 +21,9 @@ from bingli.core.models.llm.base import out_of_memory
 from bingli.core.models.llm.dialogue import LINE, NOTHING, Dialogue, Listed
 from bingli.core.models.llm.generation import Answer, Generation
 from bingli.core.models.llm.grammar import Grammar, Sentence
+from bingli.core.models.llm.memory import CPU_BATCH
 from bingli.core.models.llm.placing import place
+from bingli.core.models.llm.precision import to_float32
 from bingli.core.models.llm.tokens import Tokens
 from bingli.core.models.llm.tree import Tree
 
@@ -31,14 +36,21 @@ class LlmExtractor(Extractor):
     """Finds entities by asking an adapted LLM about each piece of a note."""
 
     def __init__(
-        self, model: Any, tokens: Tokens, dialogue: Dialogue, card: Card | None = None
+        self,
+        model: Any,
+        tokens: Tokens,
+        dialogue: Dialogue,
+        card: Card | None = None,
+        batch_characters: int = CPU_BATCH,
     ) -> None:
         self._model, self._tokens, self._dialogue, self._card = model, tokens, dialogue, card
         self._grammar = Grammar(dialogue, tokens)
         self._prompt = tokens.opening + tokens.spell(dialogue.instruction)
-        self._batch_characters = 8000 if model.device.type == "cuda" else 1000
-        self.notes_at_once = self._batch_characters // 200
+        self._batch_characters = batch_characters
+        self.notes_at_once = max(1, batch_characters // 200)
         self.counts: Counter[str] = Counter()
+        self.warnings: list[str] = []
+        """What the next call of `remarks` says about the hardware."""
         self.name, self.types = card.name if card else "", list(dialogue.words)
         self.version = sha256(repr(card and (card.files, card.created)).encode()).hexdigest()
 
@@ -58,7 +70,8 @@ class LlmExtractor(Extractor):
                 total=counts["listed"],
             ),
         }
-        return [line for key, line in lines.items() if counts[key]]
+        warnings, self.warnings = self.warnings, []
+        return warnings + [line for key, line in lines.items() if counts[key]]
 
     def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
         waiting: list[str] = []
@@ -73,9 +86,7 @@ class LlmExtractor(Extractor):
         settings = self._dialogue.settings
         cuts = [cut(text, settings.piece_length, at_commas=True) for text in texts]
         parts = (text[p.start : p.end] for text, ps in zip(texts, cuts, strict=True) for p in ps)
-        answers = dict(
-            self._in_batches([part for part in dict.fromkeys(parts) if not is_blank(part)])
-        )
+        answers = self._in_batches([part for part in dict.fromkeys(parts) if not is_blank(part)])
         for text, pieces in zip(texts, cuts, strict=True):
             spans = set()
             for piece in pieces:
@@ -89,17 +100,38 @@ class LlmExtractor(Extractor):
                 spans |= {span for span in moved if piece.own_start <= span.start < piece.own_end}
             yield sorted(spans) if settings.nested else outermost(spans)
 
-    def _in_batches(self, sentences: list[str]) -> Iterator[tuple[str, Listed]]:
-        while sentences:
-            total = sum(map(len, sentences))
-            size = -(-len(sentences) // max(1, round(total / self._batch_characters)))
+    @explaining_memory(out_of_memory)
+    def _in_batches(self, sentences: list[str]) -> dict[str, Listed]:
+        """Ask about the sentences in batches of equal size, which shrink if memory runs out."""
+        answers: dict[str, Listed] = {}
+        while waiting := sentences[len(answers) :]:
+            batches = math.ceil(sum(map(len, waiting)) / self._batch_characters)
+            batch = waiting[: math.ceil(len(waiting) / batches)]
+            overflowed = False
             try:
-                yield from zip(sentences[:size], self.ask(sentences[:size]), strict=True)
-                sentences = sentences[size:]
-            except torch.OutOfMemoryError as error:
-                if size == 1:
-                    raise out_of_memory() from error
-                self._batch_characters = max(1, self._batch_characters // 2)
+                answers.update(zip(batch, self.ask(batch), strict=True))
+            except FloatingPointError:
+                overflowed = True
+            except RuntimeError as error:
+                if len(batch) == 1 or not is_out_of_memory(error):
+                    raise
+                characters = min(self._batch_characters, sum(map(len, batch)))
+                self._batch_characters = max(1, characters // 2)
+            # This needs memory, and until here the error kept the batch's cache alive.
+            if overflowed:
+                self._use_float32()
+        return answers
+
+    def _use_float32(self) -> None:
+        if self._model.dtype != torch.float16:
+            raise Problem(
+                _(
+                    "The base model's numbers overflowed. Load it in another number of bits "
+                    "(--bits), or choose another base model."
+                )
+            )
+        to_float32(self._model)
+        self.warnings.append(overflow_remark())
 
     def ask(self, sentences: Sequence[str]) -> list[Listed]:
         tokens, dialogue = self._tokens, self._dialogue

@@ -9,7 +9,7 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
-from bingli.core.models.common.devices import choose_device
+from bingli.core.models.common.devices import choose_device, gpu_fault
 from bingli.core.models.extractor import Device
 from bingli.core.models.folders.bases import find_base
 from bingli.core.models.folders.card import EXAMPLES, Card
@@ -28,11 +28,15 @@ def open_llm(folder: Path, card: Card, device: Device, bits: int = 0) -> LlmExtr
         for text, spans in json.loads(card.checked(folder, EXAMPLES).read_bytes()):
             examples.append(Record(text, tuple(Span(*span) for span in spans)))
     learned = load_file(card.checked(folder, WEIGHTS)) if Variant(settings.variant).learns else {}
-    model = base.load(settings, choose_device(device), bits, training=False)
+    where = choose_device(device)
+    fit = base.fit(settings, where, bits, training=False)
+    model = base.load(settings, where, fit, training=False)
     model.load_state_dict(learned, strict=False)
-    return LlmExtractor(
-        model, base.tokens(), Dialogue(card.training["words"], settings, examples), card
-    )
+    dialogue = Dialogue(card.training["words"], settings, examples)
+    extractor = LlmExtractor(model, base.tokens(), dialogue, card, fit.batch_characters)
+    if device == Device.AUTO and (fault := gpu_fault()):
+        extractor.warnings.append(fault)
+    return extractor
 
 
 def _find_trained_base(folder: Path, card: Card) -> Base:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from bingli.core.models.llm.grammar import Steps
+from bingli.core.models.llm.memory import CPU_CHUNK, GPU_CHUNK
 from bingli.core.models.llm.tree import KeyValueCache, Tree
 
 NOTHING_THRESHOLD = 0.6
@@ -61,7 +62,7 @@ class Generation:
     def __init__(self, model: Any, tree: Tree) -> None:
         self._model, self.tree = model, tree
         self._cache, self._read = KeyValueCache(), 0
-        self._chunk = 2048 if model.device.type == "cuda" else 384
+        self._chunk = GPU_CHUNK if model.device.type == "cuda" else CPU_CHUNK
 
     @torch.inference_mode()
     def answer(self, answers: Sequence[Answer]) -> None:
@@ -80,16 +81,20 @@ class Generation:
                     waiting.append((answer, branch, len(tree.ids) - 1))
 
     def _logits(self, positions: list[int]) -> Tensor:
-        """Run the model on the unread tokens, and return the logits at these positions."""
+        """Run the model on the unread tokens, and return the logits at these positions.
+
+        `FloatingPointError` means that the model's numbers overflowed.
+        """
         first, states = self._read, []
         while self._read < len(self.tree.ids):
             end = min(self._read + self._chunk, len(self.tree.ids))
             inputs = self.tree.inputs(self._read, end, self._model.device)
             states.append(self._model.model(**inputs, key_values=self._cache).last_hidden_state[0])
             self._read = end
-        logits: Tensor = self._model.lm_head(
-            torch.cat(states)[[position - first for position in positions]]
-        )
+        wanted = torch.cat(states)[[position - first for position in positions]]
+        if not wanted.isfinite().all():
+            raise FloatingPointError
+        logits: Tensor = self._model.lm_head(wanted)
         return logits
 
 

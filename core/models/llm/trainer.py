@@ -11,11 +11,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.core.models.common.devices import computing_in
-from bingli.core.models.llm.base import out_of_memory
 from bingli.core.models.llm.dialogue import Dialogue, sentences
+from bingli.core.models.llm.precision import to_float32
 from bingli.core.models.llm.tokens import Tokens
 from bingli.core.models.llm.tree import Tree
 from bingli.core.models.training.fitting import Fitting
@@ -33,6 +32,13 @@ def usual_rate(model: Any) -> float:
     """
     weight = next(model.model.layers[0].mlp.parameters()).detach()
     return float(f"{weight.float().std() / 100:.1g}")
+
+
+def recompute_activations(model: Any) -> None:
+    """Save memory by computing each layer's activations again in the backward pass."""
+    # transformers renamed this within version 5, and the old name now gives a warning.
+    enable = getattr(model, "activation_checkpointing_enable", None)
+    (enable or model.gradient_checkpointing_enable)({"use_reentrant": False})
 
 
 @dataclass(frozen=True)
@@ -62,7 +68,7 @@ class Trainer(Fitting[Example]):
         self._model, self._tokens, self._dialogue = model, tokens, dialogue
         self._prompt = tokens.opening + tokens.spell(dialogue.instruction)
         if self._device.type == "cuda":
-            model.gradient_checkpointing_enable({"use_reentrant": False})
+            recompute_activations(model)
 
     def _example(self, sentence: Record) -> Example:
         tokens, dialogue = self._tokens, self._dialogue
@@ -86,8 +92,9 @@ class Trainer(Fitting[Example]):
         warm = min(1, share / (self._dialogue.settings.warm_up or share))
         return warm * (0.55 + 0.45 * math.cos(math.pi * share))
 
-    def _out_of_memory(self) -> Problem:
-        return out_of_memory()
+    def _use_float32(self) -> None:
+        super()._use_float32()
+        to_float32(self._model)
 
     def _loss(self, part: list[Example], batch: list[Example]) -> Tensor:
         """Return the cross-entropy over the answers' tokens only."""

@@ -15,13 +15,14 @@ from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, model_schema
 from bingli.annotation.scoring import score
-from bingli.core.models.common.devices import choose_device, keep_freed_memory
+from bingli.core.models.common.devices import choose_device, explaining_memory, keep_freed_memory
 from bingli.core.models.extractor import Device
-from bingli.core.models.folders.bases import download_base, find_base
+from bingli.core.models.folders.bases import find_base
 from bingli.core.models.folders.card import EXAMPLES, Card, text_hashes
+from bingli.core.models.folders.download import download_base
 from bingli.core.models.folders.writer import ModelFolderWriter
 from bingli.core.models.llm.adapters import similarities
-from bingli.core.models.llm.base import Base
+from bingli.core.models.llm.base import Base, out_of_memory
 from bingli.core.models.llm.dialogue import Dialogue, sentences, type_words
 from bingli.core.models.llm.extractor import LlmExtractor
 from bingli.core.models.llm.folder import WEIGHTS
@@ -35,6 +36,7 @@ SHOWN_EXAMPLES = 4
 EXAMPLE_RECORDS = 200
 
 
+@explaining_memory(out_of_memory)
 def train(
     corpus: Corpus,
     output: Path,
@@ -57,16 +59,15 @@ def train(
         progress.step(_("Loading the base model"))
         base_model = Base(base, find_base(base) or download_base(base, mirror))
         torch.manual_seed(settings.seed)
-        tokens, model = (
-            base_model.tokens(),
-            base_model.load(settings, where, bits, training=variant.learns),
-        )
+        tokens = base_model.tokens()
+        fit = base_model.fit(settings, where, bits, training=variant.learns)
+        model = base_model.load(settings, where, fit, training=variant.learns)
         rate = settings.learning_rate or usual_rate(model)
         settings = replace(settings, nested=corpus.nests, learning_rate=rate)
         quotable = mask(corpus.train[:EXAMPLE_RECORDS]) if variant is Variant.IN_CONTEXT else []
         examples = _examples(quotable, corpus, settings)
         dialogue = Dialogue(type_words(model_schema(schema, corpus.types)), settings, examples)
-        extractor = LlmExtractor(model, tokens, dialogue)
+        extractor = LlmExtractor(model, tokens, dialogue, batch_characters=fit.batch_characters)
 
         def dev_scores() -> dict[str, Any]:
             model.eval()
@@ -83,7 +84,7 @@ def train(
             checkpoint = writer.checkpoint(corpus.digest(dialogue, base_model.fingerprint()))
             trainer = Trainer(model, tokens, dialogue, checkpoint, progress)
             keep_freed_memory()
-            trainer.fit(corpus.train, dev_scores if corpus.dev else None)
+            trainer.fit(corpus.train, dev_scores if corpus.dev else None, fit.parts)
             at = trainer.position
         else:
             at = Position(best_scores=dev_scores() if corpus.dev else {})
@@ -111,6 +112,7 @@ def train(
                     "entities": corpus.entities if variant.learns else 0,
                     "roles": corpus.roles,
                     "device": where.type,
+                    "bits": fit.bits,
                     "seconds": round(at.seconds),
                     "dev_f1": at.dev_f1,
                     "best_epoch": at.best_epoch,

@@ -4,6 +4,7 @@ The instruction is read once, and each sentence once for all its questions. A to
 its own branch and that branch's ancestors, so each sequence gets the result it would get alone.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AttentionInterface
+
+from bingli.core.models.llm.memory import CACHE_GROWTH
 
 ATTENTION = "bingli_tree"
 DEPTH = 3
@@ -65,7 +68,9 @@ class KeyValueCache:
     def extended(self, layer: nn.Module, keys: Tensor, values: Tensor, end: int) -> Tensor:
         start, store = end - keys.shape[2], self._stores.get(layer)
         if store is None or store.shape[3] < end:
-            larger = keys.new_empty(2, *keys.shape[:2], 2 * end, keys.shape[3])
+            larger = keys.new_empty(
+                2, *keys.shape[:2], math.ceil(CACHE_GROWTH * end), keys.shape[3]
+            )
             if store is not None:
                 larger[..., :start, :] = store[..., :start, :]
             store = self._stores[layer] = larger

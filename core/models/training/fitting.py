@@ -15,7 +15,13 @@ from torch import Tensor, nn
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem, writing
 from bingli.annotation.records import Record
-from bingli.core.models.common.devices import fast_precision, return_freed_memory
+from bingli.core.models.common.devices import (
+    fast_precision,
+    is_out_of_memory,
+    overflow_remark,
+    return_freed_memory,
+)
+from bingli.core.runtime.batches import batched
 from bingli.core.runtime.files import replacing
 from bingli.core.runtime.progress import Cancelled, Progress
 
@@ -76,7 +82,7 @@ class Fitting(ABC, Generic[Example]):
         self._precision = fast_precision(self._device)
         self._optimizer = torch.optim.AdamW(groups, fused=True)
         self._scaler = torch.GradScaler(self._device.type, enabled=self._precision == torch.float16)
-        self._micro_batch_size = 10_000
+        self._parts = 1
         self._saved_best_epoch = 0
         self._saved_at = time.monotonic()
 
@@ -92,13 +98,18 @@ class Fitting(ABC, Generic[Example]):
     def _rate(self, share: float) -> float:
         """Return the learning rate as a fraction of its peak, after this share of the run."""
 
-    @abstractmethod
-    def _out_of_memory(self) -> Problem: ...
-
     def fit(
-        self, records: Sequence[Record], dev_scores: Callable[[], dict[str, Any]] | None
+        self,
+        records: Sequence[Record],
+        dev_scores: Callable[[], dict[str, Any]] | None,
+        parts: int = 1,
     ) -> None:
-        """Train, from the checkpoint if there is one, and end on the best epoch's weights."""
+        """Train, from the checkpoint if there is one, and end on the best epoch's weights.
+
+        Each batch is run in this many `parts`, or in more if memory runs out. Their gradients are
+        added up, so the update is that of the whole batch.
+        """
+        self._parts = parts
         self._resume()
         try:
             while self.position.epoch < self._epochs:
@@ -132,20 +143,12 @@ class Fitting(ABC, Generic[Example]):
                 self._save()
 
     def _update(self, batch: list[Example], rate: float) -> float:
-        """Make one update. A batch that does not fit the GPU is split into smaller parts."""
-        while True:
-            self._optimizer.zero_grad()
-            size, total = min(self._micro_batch_size, len(batch)), 0.0
-            try:
-                for first in range(0, len(batch), size):
-                    loss = self._loss(batch[first : first + size], batch)
-                    self._scaler.scale(loss).backward()
-                    total += loss.item()
-                break
-            except torch.OutOfMemoryError as error:
-                if size == 1:
-                    raise self._out_of_memory() from error
-                self._micro_batch_size = size // 2
+        """Make one update, and return the batch's loss."""
+        total = self._gradients(batch)
+        if not math.isfinite(total) and self._precision == torch.float16:
+            self._progress.note(overflow_remark())
+            self._use_float32()
+            total = self._gradients(batch)
         if not math.isfinite(total):
             raise _diverged()
         self._scaler.unscale_(self._optimizer)
@@ -155,6 +158,28 @@ class Fitting(ABC, Generic[Example]):
         self._scaler.step(self._optimizer)
         self._scaler.update()
         return total
+
+    def _gradients(self, batch: list[Example]) -> float:
+        """Work out the batch's gradients, in smaller parts if need be, and return its loss."""
+        while True:
+            self._optimizer.zero_grad()
+            size = math.ceil(len(batch) / self._parts)
+            try:
+                return sum(self._backward(part, batch) for part in batched(batch, size))
+            except RuntimeError as error:
+                if size == 1 or not is_out_of_memory(error):
+                    raise
+                self._parts *= 2
+
+    def _backward(self, part: list[Example], batch: list[Example]) -> float:
+        """Only this call refers to the part's graph, so a failed one is freed before the retry."""
+        loss = self._loss(part, batch)
+        self._scaler.scale(loss).backward()
+        return loss.item()
+
+    def _use_float32(self) -> None:
+        self._precision = torch.float32
+        self._scaler = torch.GradScaler(self._device.type, enabled=False)
 
     def _end_epoch(self, scores: dict[str, Any]) -> None:
         at = self.position

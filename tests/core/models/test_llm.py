@@ -10,16 +10,25 @@ from bingli.annotation.markup import marked
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
+from bingli.core.models.common.hardware import GIGABYTE
 from bingli.core.models.folders import packing
 from bingli.core.models.llm import chatglm, extractor
 from bingli.core.models.llm.adapters import adapt
-from bingli.core.models.llm.base import GIGABYTE, Base, skeleton
+from bingli.core.models.llm.base import Base, skeleton
 from bingli.core.models.llm.dialogue import Dialogue
 from bingli.core.models.llm.extractor import LlmExtractor
 from bingli.core.models.llm.generation import Answer, Generation, _best
 from bingli.core.models.llm.grammar import Grammar, Sentence, free
+from bingli.core.models.llm.memory import OFFERED_SHAPES, Needs, Shape
 from bingli.core.models.llm.placing import place
-from bingli.core.models.llm.settings import PAPER, Format, Settings, Variant
+from bingli.core.models.llm.settings import (
+    DEFAULT_BASE,
+    PAPER,
+    PAPER_BASE,
+    Format,
+    Settings,
+    Variant,
+)
 from bingli.core.models.llm.trainer import Trainer
 from bingli.core.models.llm.training import train
 from bingli.core.models.llm.tree import Tree
@@ -40,8 +49,14 @@ def tiny_base(tmp_path_factory):
     return Base("tiny", tiny_llm(tmp_path_factory.mktemp("llm")))
 
 
+def loaded(base, settings, *, training=False):
+    return base.load(
+        settings, CPU, base.fit(settings, CPU, 0, training=training), training=training
+    )
+
+
 def adapted(tiny_base, **settings):
-    model = tiny_base.load(Settings(**settings), CPU, 0, training=False)
+    model = loaded(tiny_base, Settings(**settings))
     for weight in trainable(model).values():
         weight += 0.3 * torch.randn_like(weight)
     return model
@@ -61,7 +76,7 @@ def test_chatglm2_gives_its_own_tokens_logits_and_greedy_answer(reference):
     base = Base("tiny", reference / "chatglm2-tiny")
     tokens, model = (
         base.tokens(),
-        base.load(Settings(variant=Variant.PROMPT), CPU, 0, training=False),
+        loaded(base, Settings(variant=Variant.PROMPT)),
     )
     for case in json.loads((base.folder / "reference.json").read_bytes())["cases"]:
         ids = tokens.opening + tokens.spell(case["query"]) + tokens.closing
@@ -92,7 +107,7 @@ def test_equations_12_and_13(tiny_base, variant):
 )
 def test_only_adapters_and_prefixes_change(tiny_base, tmp_path, variant, adapters, prefixes):
     settings = replace(TINY_LLM, variant=variant, epochs=1)
-    model = tiny_base.load(settings, CPU, 0, training=True)
+    model = loaded(tiny_base, settings, training=True)
     before = {name: weight.clone() for name, weight in model.state_dict().items()}
     Trainer(model, tiny_base.tokens(), Dialogue(WORDS, settings), tmp_path / "c", SILENT).fit(
         NOTES, None
@@ -118,16 +133,27 @@ def test_cached_batched_generation_matches_uncached_single_passes(tmp_path, fami
     assert len(set(map(tuple, alone))) == 3
 
 
-def test_chatglm2_6b_trains_about_5_6_percent_and_fits_12_gb_in_8_bits(tmp_path):
+def test_chatglm2_6b_trains_about_5_6_percent_and_fits_12_gb_in_8_bits():
     model = skeleton(chatglm.native_config(CHATGLM2_6B))
     frozen = model.num_parameters()
     adapt(model, Settings())
     assert model.num_parameters(only_trainable=True) / frozen == pytest.approx(0.056, abs=0.003)
-    (tmp_path / "config.json").write_text(json.dumps(CHATGLM2_6B))
-    needs = [
-        Base("6b", tmp_path).bytes_needed(Settings(), bits, training=False) for bits in (8, 16)
-    ]
-    assert needs[0] < 11 * GIGABYTE < needs[1]
+    shape = Shape.of(CHATGLM2_6B)
+    assert shape == OFFERED_SHAPES[PAPER_BASE]
+    assert shape.weights == pytest.approx(frozen, rel=0.001)
+    needs = Needs(shape, Settings(), on_gpu=True, training=False)
+    assert needs.fit("6b", 11 * GIGABYTE, 8)
+    with pytest.raises(Problem, match="would fit in 4 bits"):
+        needs.fit("6b", 11 * GIGABYTE, 16)
+
+
+@pytest.mark.parametrize("gigabytes", [4.5, 6, 8, 12])
+def test_a_batchs_keys_and_values_fit_beside_the_base(gigabytes):
+    shape = OFFERED_SHAPES[DEFAULT_BASE]
+    fit = Needs(shape, Settings(), on_gpu=True, training=False).fit("", gigabytes * GIGABYTE, 16)
+    store = 3 * fit.batch_characters * 28 * 2 * 8 * 128 * 2
+    assert shape.weights == pytest.approx(1.72e9, rel=0.01)
+    assert 2 * shape.weights + store < gigabytes * GIGABYTE
 
 
 def test_a_notes_text_is_never_a_special_token(tiny_base):
@@ -255,4 +281,4 @@ def test_other_models_are_refused_by_name(tmp_path, config):
 def test_too_little_memory_is_known_before_loading(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(CHATGLM2_6B | {"hidden_size": 2**20}))
     with pytest.raises(Problem, match="GB of memory on the CPU"):
-        Base("huge", tmp_path).load(Settings(), CPU, 0, training=False)
+        loaded(Base("huge", tmp_path), Settings())
