@@ -12,11 +12,14 @@ from bingli.annotation.language import Language, _, language, use_language
 from bingli.annotation.problems import Problem
 from bingli.annotation.schema import built_in
 from bingli.core.operations.sample import create_sample
+from bingli.core.operations.subprocess_extractor import use_hardware
 from bingli.core.review import tasks
 from bingli.core.runtime.scratch import home
 from bingli.core.store import protection
 from bingli.core.store.project import SUFFIX, Project
 from bingli.gui import preferences
+from bingli.gui.doctor import DoctorDialog
+from bingli.gui.models.hardware import remembered_hardware
 from bingli.gui.opening import DamageWatcher, choose_backup, open_asking
 from bingli.gui.start import SchemaDialog, start_page
 from bingli.gui.widgets import dialogs
@@ -38,6 +41,7 @@ class Window(QMainWindow):
         self.resize(1366, 768)
         if self.screen().availableSize().height() < 820:
             self.setWindowState(Qt.WindowState.WindowMaximized)
+        use_hardware(remembered_hardware())
         self._show(None)
 
     def _show(self, project: Project | None) -> None:
@@ -104,6 +108,11 @@ class Window(QMainWindow):
             action = languages.addAction(name, partial(self.switch_language, each))
             action.setCheckable(True)
             action.setChecked(each is language())
+        help_menu = bar.addMenu(_("Help"))
+        help_menu.addAction(_("Check this computer…"), self.check_computer)
+
+    def check_computer(self) -> None:
+        dialogs.ask(DoctorDialog(self))
 
     def _may_leave(self) -> bool:
         """Whether the project may be closed. The user is asked if work is in progress."""

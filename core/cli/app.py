@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import typer
 
-from bingli.core.cli import code, install, models, projects, records, relations, scores
+from bingli.core.cli import code, doctor, install, models, projects, records, relations, scores
 from bingli.core.cli.options import command
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -22,6 +22,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "pack": command(models.pack, reads=False),
     "unpack": command(models.unpack, reads=False),
     "install-torch": command(install.install, reads=False),
+    "doctor": command(doctor.doctor, reads=False),
 }
 
 app = typer.Typer(
