@@ -11,13 +11,21 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.schema import Schema
 from bingli.core.cli.options import BitsOption, DeviceOption, InputPaths, Output, Session
+from bingli.core.models.bert.folder import can_teach
 from bingli.core.models.bert.settings import DEFAULT_BASE, PRESETS, Combine, Head, Preset, Settings
 from bingli.core.models.extractor import Device
 from bingli.core.models.folders import packing
+from bingli.core.models.folders.card import Card
+from bingli.core.models.folders.download import download_base
 from bingli.core.models.llm import settings as llm
-from bingli.core.models.training.corpus import divide
+from bingli.core.models.llm.memory import OFFERED_SHAPES
+from bingli.core.models.training.computer import measure_computer
+from bingli.core.models.training.corpus import Corpus, divide
 from bingli.core.models.training.seeds import train_seeds
+from bingli.core.models.training.unlabelled import unlabelled_remark, with_unlabelled
 from bingli.core.operations.train import Training
+from bingli.core.operations.training_plan import plan_training
+from bingli.core.runtime.progress import Progress
 
 
 class Kind(StrEnum):
@@ -93,7 +101,7 @@ def train(
         changes["min_steps"] = 0
     settings = settings and replace(settings, **changes)
     progress = session.progress
-    corpus = divide(session.read(inputs), session.read([dev]) if dev else None, progress)
+    corpus = _corpus(session, inputs, dev, settings if teacher else None)
     job = Training(
         corpus,
         output,
@@ -105,9 +113,11 @@ def train(
         device,
         int(bits or 0),
     )
+    if seeds > 1 and not corpus.dev:
+        raise Problem(_("Seeds cannot be compared without a dev set."))
+    if settings:
+        job = _planned(job, seeds, progress)
     if settings and seeds > 1:
-        if not corpus.dev:
-            raise Problem(_("Seeds cannot be compared without a dev set."))
         card = train_seeds(
             lambda folder, each: job.with_seed(folder, each)(progress),
             output,
@@ -117,6 +127,37 @@ def train(
         )
     else:
         card = job(progress)
+    _report(card, output, progress)
+
+
+def _corpus(
+    session: Session, inputs: list[Path], dev: Path | None, student: Settings | llm.Settings | None
+) -> Corpus:
+    """A teacher reads the inputs' unlabelled records for its `student`. Nothing else uses them."""
+    held_out = session.read([dev]) if dev else None
+    if not isinstance(student, Settings):
+        return divide(session.read(inputs), held_out, session.progress)
+    records = list(session.read(inputs))
+    corpus = divide((each for each in records if each.is_labelled), held_out, session.progress)
+    notes = (each for each in records if not each.is_labelled)
+    corpus = with_unlabelled(corpus, notes, student.epochs_for(corpus.characters))
+    session.progress.note(unlabelled_remark(corpus))
+    return corpus
+
+
+def _planned(job: Training, runs: int, progress: Progress) -> Training:
+    """Say how much time and memory the job needs, and return it with settings that fit."""
+    # The offered bases' sizes are known, so one that does not fit is refused before its download.
+    if job.lacks_base and job.base not in (DEFAULT_BASE, *OFFERED_SHAPES):
+        download_base(job.base, job.mirror, progress)
+    progress.step(_("Measuring this computer's speed"))
+    plan = plan_training(job, measure_computer(progress))
+    for sentence in plan.describe(runs):
+        progress.note(sentence)
+    return plan.training
+
+
+def _report(card: Card, output: Path, progress: Progress) -> None:
     if card.scores:
         if epoch := card.training.get("best_epoch"):
             progress.note(_("Kept epoch {epoch}.", epoch=epoch))
@@ -129,6 +170,14 @@ def train(
                 progress.note(
                     _("{title}, with the entities given: dev F1 {f1:.2f}.", title=title, f1=f1)
                 )
+    if can_teach(card):
+        progress.note(
+            _(
+                "For a smaller and faster model, train again with --preset compact --teacher "
+                "{path}, and add unlabelled notes to the inputs.",
+                path=output,
+            )
+        )
     progress.note(_("Wrote {path}", path=output))
 
 

@@ -12,19 +12,15 @@ from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.core.extraction.pipeline import Pipeline
 from bingli.core.extraction.stages.assertions import Assertions
-from bingli.core.models.bert.estimate import Pace
 from bingli.core.models.bert.settings import Settings as BertSettings
 from bingli.core.models.extractor import Device
-from bingli.core.models.folders.bases import download_base, find_base
+from bingli.core.models.folders.bases import find_base
 from bingli.core.models.folders.card import Card
+from bingli.core.models.folders.download import download_base
 from bingli.core.models.llm.settings import Settings as LlmSettings
-from bingli.core.models.llm.settings import Variant
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.privacy.gate import CORPUS, records_gate
 from bingli.core.runtime.progress import Progress
-
-QUICK_SECONDS = 4e-4
-"""What the quick learner takes for each character."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +37,8 @@ class Training:
     mirror: str | None = None
     device: Device = Device.AUTO
     bits: int = 0
+    parts: int = 1
+    """A BERT runs each batch in this many parts, to save memory."""
 
     @property
     def epochs(self) -> int:
@@ -48,15 +46,10 @@ class Training:
             return self.settings.epochs_for(self.corpus.characters)
         return self.settings.epochs if self.settings else 1
 
-    def seconds(self, pace: Pace) -> float:
-        """About how long it will take. An LLM's time is known only once its base is here."""
-        settings, characters = self.settings, self.corpus.characters
-        if isinstance(settings, BertSettings):
-            return pace.estimate(characters, settings, has_teacher=bool(self.teacher))
-        if settings and (base := find_base(self.base)):
-            epochs = settings.epochs if Variant(settings.variant).learns else 0
-            return pace.estimate_llm(characters, epochs, base)
-        return characters * QUICK_SECONDS
+    @property
+    def lacks_base(self) -> bool:
+        """Whether it starts from a base model that is not on this computer."""
+        return bool(self.settings) and not (self.teacher or find_base(self.base))
 
     def with_seed(self, output: Path, seed: int) -> "Training":
         return replace(
@@ -64,6 +57,8 @@ class Training:
         )
 
     def __call__(self, progress: Progress) -> Card:
+        if self.lacks_base:
+            download_base(self.base, self.mirror, progress)
         progress.step(_("Loading the base model"))
         if isinstance(self.settings, BertSettings):
             from bingli.core.models.bert import training as bert
@@ -76,6 +71,7 @@ class Training:
                 mirror=self.mirror,
                 teacher=self.teacher,
                 device=self.device,
+                parts=self.parts,
                 rules_f1=_rules_f1(self.corpus.dev or self.corpus.train),
                 progress=progress,
             )
@@ -111,15 +107,3 @@ def _rules_f1(records: Sequence[Record]) -> float:
     ruled = Pipeline(None, [Assertions()]).read(map(without_assertions, records))
     pairs = [(gold.labelling, read.labelling) for gold, read in zip(records, ruled, strict=True)]
     return float(score_details(pairs, ["assertion"])["attributes"]["f1"])
-
-
-@dataclass(frozen=True)
-class Download:
-    """The job of fetching a base model."""
-
-    base: str
-    mirror: str
-
-    def __call__(self, progress: Progress) -> Path:
-        progress.step(_("Downloading {base}", base=self.base))
-        return download_base(self.base, self.mirror)

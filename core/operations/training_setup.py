@@ -1,20 +1,24 @@
 """What the window works out before it offers to train on a project."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 from bingli.annotation.language import _
 from bingli.core.analysis.parts import split
-from bingli.core.models.bert.estimate import Pace, measure_pace
+from bingli.core.models.bert.folder import can_teach
+from bingli.core.models.bert.settings import PRESETS, Preset
 from bingli.core.models.folders import library
 from bingli.core.models.folders.card import Card
+from bingli.core.models.training.computer import Computer, computer_without_torch, measure_computer
 from bingli.core.models.training.corpus import Corpus, divide
+from bingli.core.models.training.unlabelled import with_unlabelled
+from bingli.core.operations.install_torch import has_torch
 from bingli.core.runtime.child import in_child
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.parts import Part
 from bingli.core.store.project import Project
+from bingli.core.store.values import UNFINISHED, Query
 
-_measured: list[Pace] = []
+_measured: list[Computer] = []
 
 
 def project_corpus(project: Project, progress: Progress) -> Corpus:
@@ -32,21 +36,34 @@ def project_corpus(project: Project, progress: Progress) -> Corpus:
     return divide(parts[Part.TRAIN], parts[Part.DEV] if has_dev else None, progress)
 
 
-def prepare_training(project: Project, progress: Progress) -> tuple[Corpus, Pace]:
-    """The corpus, and this computer's speed, which is measured only the first time."""
+def prepare_training(project: Project, progress: Progress) -> tuple[Corpus, Computer]:
+    """Return the corpus, with unlabelled notes if a teacher could read them, and the computer."""
     corpus = project_corpus(project, progress)
+    if not has_torch():
+        return corpus, computer_without_torch()
+    if teachers_for(corpus):
+        corpus = _with_unfinished(project, corpus, progress)
     progress.step(_("Measuring this computer's speed"))
-    if not _measured:
-        _measured.append(in_child(measure_pace, progress) if find_spec("torch") else Pace(False, 0))
+    # Only torch can tell how much of a GPU is free now, or whether its fault has been mended.
+    if not _measured or _measured[0].gpu or _measured[0].gpu_fault:
+        _measured[:] = [in_child(measure_computer, progress)]
     return corpus, _measured[0]
 
 
+def _with_unfinished(project: Project, corpus: Corpus, progress: Progress) -> Corpus:
+    """Add notes that nobody has finished or skipped, but none of a dev or test patient."""
+    scored = [id_ for id_, part in project.parts.read().items() if part != Part.TRAIN]
+    held_out = [entry.record for entry in project.entries(project.gold, scored)]
+    ids = project.find(project.gold, Query(statuses=UNFINISHED))
+    entries = progress.each(_("Reading records"), project.entries(project.gold, ids), len(ids))
+    epochs = PRESETS[Preset.COMPACT].epochs_for(corpus.characters)
+    return with_unlabelled(corpus, (entry.record for entry in entries), epochs, held_out)
+
+
 def teachers_for(corpus: Corpus) -> dict[Path, Card]:
-    """The installed full BERT models that know all of this corpus's types."""
+    """Return the installed full BERT models that know all of this corpus's types."""
     return {
         folder: card
         for folder, card in library.installed().items()
-        if card.kind == "bert"
-        and not card.settings["depth"]
-        and set(corpus.types) <= set(card.types)
+        if can_teach(card) and set(corpus.types) <= set(card.types)
     }

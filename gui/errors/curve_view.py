@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from bingli.annotation.language import _
-from bingli.core.models.bert.estimate import Pace
+from bingli.core.models.training.computer import Computer
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.operations.learning_curve import SHARES, LearningCurve
 from bingli.core.operations.train import Training
@@ -43,9 +43,9 @@ class CurveView(QWidget):
         self.setLayout(self._room)
 
     def _prepare(self) -> None:
-        def ask(gathered: tuple[Corpus, Pace]) -> None:
-            corpus, pace = gathered
-            dialog = TrainDialog(self, None, corpus, self._jobs.notes, pace, times=sum(SHARES))
+        def ask(gathered: tuple[Corpus, Computer]) -> None:
+            corpus, computer = gathered
+            dialog = TrainDialog(self, None, corpus, self._jobs.notes, computer, times=sum(SHARES))
             dialog.preset.setCurrentIndex(dialog.preset.findData(QUICK))
             if dialogs.ask(dialog):
                 self._start(replace(dialog.training(), schema=self._project.schema()))

@@ -8,18 +8,21 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QListWidget
 
 from bingli.annotation.language import _
-from bingli.core.models.bert.estimate import Pace
+from bingli.core.models.bert.folder import can_teach
+from bingli.core.models.common.hardware import has_cuda_driver
 from bingli.core.models.folders import library, packing
 from bingli.core.models.folders.card import Card, read_card
 from bingli.core.models.loading import Shipped, model_label
 from bingli.core.models.starter.network import STARTER_FOLDER
+from bingli.core.models.training.computer import Computer
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.operations.train import Training
-from bingli.core.operations.training_setup import prepare_training
+from bingli.core.operations.training_setup import prepare_training, teachers_for
 from bingli.core.runtime.child import in_child
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.gui.models.card_view import CardView
+from bingli.gui.models.hardware import HardwareChoice, remember_hardware
 from bingli.gui.models.train_dialog import TrainDialog
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import (
@@ -53,12 +56,17 @@ class ModelsPage(Page):
         self.train_button = button(_("Train a model…"), self._prepare, "play", "primary")
         self.import_button = button(_("Import a model…"), self._choose_file, "tray-arrow-down")
         self.use = button(_("Use for extraction"), self._use)
+        self.compact = button(_("Make a compact model…"), lambda: self._prepare(self._folder))
+        self.hardware = HardwareChoice()
+        self.hardware.changed.connect(lambda: remember_hardware(self.hardware.chosen))
+        self._hardware_row = group(row(label(_("Extract on")), (self.hardware, 1)))
         self.pack = button(_("Export as a file…"), self._pack)
         self.delete = button("", self._delete, "trash-can-outline", "quiet", _("Delete"))
 
-        heading = row((self._name, 1), self.use, self.pack, self.delete)
+        heading = row((self._name, 1), self.use, self.compact, self.pack, self.delete)
         listed = side_by_side(
-            (panel(self.models), 270), (panel(heading, (self.card, 1), margin=16), 980)
+            (panel(self.models), 270),
+            (panel(heading, self._hardware_row, (self.card, 1), margin=16), 980),
         )
         self._training = panel()
         self._training.setFixedHeight(230)
@@ -93,21 +101,33 @@ class ModelsPage(Page):
     def _show(self, index: int) -> None:
         if index >= 0:
             self._name.setText(self._title(self._folder))
-            self.card.show_card(self._cards[self._folder], self.project.schema())
+            card, is_trained = self._cards[self._folder], self._folder != STARTER_FOLDER
+            self.card.show_card(card, self.project.schema())
+            self.compact.setVisible(is_trained and can_teach(card))
+            is_llm = card.kind == "llm"
+            can_use_gpu = is_trained and card.kind == "bert" and has_cuda_driver()
+            self._hardware_row.setVisible(is_llm or can_use_gpu)
+            self.hardware.bits.setVisible(is_llm)
             for tool in (self.pack, self.delete):
-                tool.setVisible(self._folder != STARTER_FOLDER)
+                tool.setVisible(is_trained)
 
     def _show_tools(self) -> None:
-        for tool in (self.train_button, self.import_button, self.pack, self.delete):
+        for tool in (self.train_button, self.import_button, self.compact, self.pack, self.delete):
             tool.setEnabled(not self.jobs.busy)
 
     def _use(self) -> None:
         self.model_chosen.emit(Shipped.STARTER if self._folder == STARTER_FOLDER else self._folder)
 
-    def _prepare(self) -> None:
-        def ask(gathered: tuple[Corpus, Pace]) -> None:
-            corpus, pace = gathered
-            dialog = TrainDialog(self, self.project.path.stem, corpus, self.jobs.notes, pace)
+    def _prepare(self, teacher: Path | None = None) -> None:
+        def ask(gathered: tuple[Corpus, Computer]) -> None:
+            corpus, computer = gathered
+            if teacher and teacher not in teachers_for(corpus):
+                refusal = _("{name} does not know all of this project's types.", name=teacher.name)
+                dialogs.tell(self, refusal)
+                return
+            dialog = TrainDialog(self, self.project.path.stem, corpus, self.jobs.notes, computer)
+            if teacher:
+                dialog.distil_from(teacher)
             if dialog.exec():
                 self.train(replace(dialog.training(), schema=self.project.schema()))
             dialog.deleteLater()
@@ -118,7 +138,14 @@ class ModelsPage(Page):
     def train(self, training: Training) -> None:
         def finished(card: Card) -> None:
             self.refresh(card.name)
-            self.notice.say([_("{name} is ready to use.", name=card.name), *self.jobs.notes[-2:]])
+            lines = [_("{name} is ready to use.", name=card.name), *self.jobs.notes[-2:]]
+            if can_teach(card):
+                offer = _(
+                    "For a smaller and faster one, click “Make a compact model”. It learns from "
+                    "this model, and from the project's unlabelled notes."
+                )
+                lines.append(offer)
+            self.notice.say(lines)
 
         library.drop_interrupted(training.output)
         self._start_curves(training.epochs)

@@ -1,26 +1,30 @@
-"""The few choices that training needs, with an estimate of its time."""
+"""The few choices that training needs, with estimates of its time and memory."""
 
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QWidget
 
 from bingli.annotation.language import _
-from bingli.core.models.bert.estimate import Pace
+from bingli.annotation.problems import Problem
 from bingli.core.models.bert.settings import DEFAULT_BASE, PRESETS, Preset, Settings
 from bingli.core.models.folders import library
-from bingli.core.models.folders.bases import find_base
+from bingli.core.models.folders.download import download_base
 from bingli.core.models.llm import settings as llm
+from bingli.core.models.training.computer import Computer, free_system_memory
 from bingli.core.models.training.corpus import Corpus
-from bingli.core.operations.train import Download, Training
+from bingli.core.models.training.unlabelled import unlabelled_remark
+from bingli.core.operations.install_torch import has_torch
+from bingli.core.operations.train import Training
+from bingli.core.operations.training_plan import Plan, plan_training
 from bingli.core.operations.training_setup import teachers_for
 from bingli.core.runtime.child import in_child
-from bingli.core.runtime.progress import duration
 from bingli.gui import preferences
 from bingli.gui.jobs import JobBar
 from bingli.gui.models.card_view import FORMAT_NAMES, VARIANT_NAMES
+from bingli.gui.models.hardware import HardwareChoice
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import button, column, group, label, row
 
@@ -44,13 +48,16 @@ class TrainDialog(QDialog):
         name: str | None,
         corpus: Corpus,
         remarks: list[str],
-        pace: Pace,
+        computer: Computer,
         times: float = 1,
     ) -> None:
         """If `name` is None, the model is not kept. The time estimate is multiplied by `times`."""
         super().__init__(parent)
         self.setWindowTitle(_("Train a model"))
-        self._corpus, self._pace, self._times = corpus, pace, times
+        self._computer, self._times = computer, times
+        # The learning curve is about labelled records alone.
+        self._corpus = corpus if name is not None else replace(corpus, unlabelled=[])
+        self._plan: Plan | None = None
         self._starts: list[Start] = []
         self.name = QLineEdit(library.free_folder(name or "").name)
         self.preset = QComboBox()
@@ -60,13 +67,14 @@ class TrainDialog(QDialog):
             QUICK: _("Quick learner: no download"),
             LLM: _("Adapter LLM: needs a good GPU"),
         }
-        for kind in methods if find_spec("torch") else [QUICK]:
+        for kind in methods if has_torch() else [QUICK]:
             self.preset.addItem(methods[kind], kind)
         self.variant, self.format = QComboBox(), QComboBox()
         for choice, names in ((self.variant, VARIANT_NAMES), (self.format, FORMAT_NAMES)):
             for value, title in names.items():
                 choice.addItem(_(title), value)
         self.paper = QCheckBox(_("The paper's settings"))
+        self.hardware = HardwareChoice()
         self.start = QComboBox()
         self.folder = button(_("Folder…"), self._choose_folder)
         self.mirror = QLineEdit(
@@ -93,6 +101,7 @@ class TrainDialog(QDialog):
         form.addRow(_("Method"), self.preset)
         form.addRow(_("Start from"), row((self.start, 1), self.folder))
         form.addRow(_("Variant"), row((self.variant, 1), self.format, self.paper))
+        form.addRow(_("Train on"), self.hardware)
         counts = _(
             "Records to learn from: {train}. Records kept for the dev score: {dev}.",
             train=len(corpus.train),
@@ -118,11 +127,30 @@ class TrainDialog(QDialog):
         self.start.currentIndexChanged.connect(self._show)
         self.paper.toggled.connect(self._show)
         self.variant.activated.connect(self._show)
+        self.format.activated.connect(self._show)
+        self.hardware.changed.connect(self._show)
         self.jobs.changed.connect(self._show)
+        # The user may be asked to close other programs, and must then be able to start.
+        watch = QTimer(self, interval=2000)
+        watch.timeout.connect(self._show)
+        watch.start()
+        self.finished.connect(watch.stop)
         self.finished.connect(self.jobs.stop)
         self._list_starts()
 
+    def distil_from(self, teacher: Path) -> None:
+        """Choose a compact model that learns from this teacher."""
+        self.name.setText(library.free_folder(_("{name} compact", name=teacher.name)).name)
+        if (index := self.preset.findData(Preset.COMPACT)) >= 0:
+            self.preset.setCurrentIndex(index)
+            self.start.setCurrentIndex(self._starts.index(Start(teacher=teacher)))
+
     def training(self) -> Training:
+        """Return the chosen job, with the settings that were found to fit."""
+        assert self._plan, "Training cannot be started without a plan."
+        return replace(self._plan.training, output=self._chosen().output)
+
+    def _chosen(self) -> Training:
         start = self._starts[self.start.currentIndex()]
         kind = self.preset.currentData()
         settings: Settings | llm.Settings | None = PRESETS.get(kind)
@@ -133,7 +161,13 @@ class TrainDialog(QDialog):
                 format=llm.Format(self.format.currentData()),
             )
         return Training(
-            self._corpus, library.free_folder(self.name.text()), settings, start.base, start.teacher
+            self._corpus if start.teacher else replace(self._corpus, unlabelled=[]),
+            library.free_folder(self.name.text()),
+            settings,
+            start.base,
+            start.teacher,
+            device=self.hardware.chosen.device,
+            bits=self.hardware.chosen.bits if kind == LLM else 0,
         )
 
     def _list_starts(self) -> None:
@@ -148,6 +182,9 @@ class TrainDialog(QDialog):
             choices[name] = Start(name)
         self._form.setRowVisible(2, self.preset.currentData() != QUICK)
         self._form.setRowVisible(3, is_llm)
+        has_gpu = bool(self._computer.gpu) and self.preset.currentData() != QUICK
+        self._form.setRowVisible(4, is_llm or has_gpu)
+        self.hardware.bits.setVisible(is_llm)
         self.start.clear()
         self._starts = list(choices.values())
         self.start.addItems(list(choices))
@@ -164,23 +201,21 @@ class TrainDialog(QDialog):
 
     def _download(self) -> None:
         preferences.remember("mirror", self.mirror.text().strip())
-        work = Download(self.training().base, self.mirror.text().strip())
+        work = partial(download_base, self._chosen().base, self.mirror.text().strip())
         self.jobs.start(partial(in_child, work), lambda _folder: None)
 
     def _show(self) -> None:
         if self.start.currentIndex() < 0:
             return
-        training = self.training()
-        settings = training.settings
-        base = find_base(training.base) if settings else None
-        ready = bool(base or training.teacher or not settings)
-        self._missing.setVisible(not ready and not self.jobs.busy)
-        self.go.setEnabled(ready and not self.jobs.busy)
-        self.estimate.setVisible(ready or isinstance(settings, Settings))
-        self.estimate.setText(
-            _(
-                "This will take about {time} on the {device}. You can go on working meanwhile.",
-                time=duration(training.seconds(self._pace) * self._times),
-                device="GPU" if self._pace.on_gpu and settings else "CPU",
-            )
-        )
+        job = self._chosen()
+        cpu = replace(self._computer.cpu, free_memory=free_system_memory())
+        try:
+            self._plan = plan_training(job, replace(self._computer, cpu=cpu))
+            lines = self._plan.describe(self._times)
+        except Problem as problem:
+            self._plan, lines = None, [str(problem)]
+        if self._plan and job.corpus.unlabelled:
+            lines.insert(0, unlabelled_remark(job.corpus))
+        self.estimate.setText("\n".join(lines))
+        self._missing.setVisible(job.lacks_base and not self.jobs.busy)
+        self.go.setEnabled(bool(self._plan) and not (job.lacks_base or self.jobs.busy))

@@ -1,12 +1,14 @@
 import errno
 import json
 import os
+from dataclasses import replace
 from datetime import datetime
 
 import pytest
 from typer.testing import CliRunner
 
 from bingli.annotation.markup import marked
+from bingli.annotation.records import Record, Source
 from bingli.core.cli.app import app
 from bingli.core.models.folders.card import read_card
 from bingli.core.runtime.scratch import home
@@ -102,6 +104,20 @@ def test_train_extract_and_evaluate(base, tmp_path):
     learned = bingli("evaluate", "gold.jsonl", "found.jsonl", "--json")
     assert "not a test score" in learned.stderr
     assert json.loads(learned.stdout)["score_on"] == "training"
+
+
+def test_a_teacher_reads_the_unlabelled_inputs_but_no_dev_patients(model, tmp_path):
+    def of(patient, record):
+        return replace(record, meta={"p": patient}, source=Source(patient_column="p"))
+
+    export([of("1", marked("伴[胸痛|Sym]，有[肺炎|Dis]。"))], tmp_path / "dev.jsonl")
+    more = [of("1", Record("口服头孢。")), of("2", Record("无发热。")), Record(NOTES[0].text)]
+    export(more, tmp_path / "more.jsonl")
+    options = ("--dev", "dev.jsonl", "--preset", "compact", "--teacher", model, "--epochs", 1)
+    said = bingli("train", "gold.jsonl", "more.jsonl", "-o", "m", *options).stderr
+    assert "also reads for it: 1." in said
+    assert said.index("GB of memory on the") < said.index("Epoch 1")
+    assert "left out" not in said
 
 
 def test_seeds_report_their_median(base, tmp_path):

@@ -8,6 +8,8 @@ from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
 
 ASSERTION = "assertion"
+PASSAGE_CHARACTERS = 640
+"""The heads learn from passages of at most this length."""
 MOST_VALUES = 30
 LISTED_SHARE = 0.8
 """An attribute is free text, and is not learned, unless this share of its uses repeat a value."""

@@ -11,12 +11,12 @@ from torch.nn import functional
 from bingli.annotation.labelling import Labelling
 from bingli.annotation.records import Record
 from bingli.core.models.bert.details.inputs import detail_inputs
+from bingli.core.models.bert.details.plan import PASSAGE_CHARACTERS
 from bingli.core.models.bert.examples import Example, augmented, example_of
 from bingli.core.models.bert.trainer import BertFitting
 from bingli.core.models.common.pieces import Piece, cut
 from bingli.core.runtime.batches import batched
 
-PASSAGE_CHARACTERS = 640
 WEIGHT = 2
 """Of an attribute's or a pair's loss, against a character's."""
 
