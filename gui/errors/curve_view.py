@@ -47,6 +47,7 @@ class CurveView(QWidget):
             corpus, computer = gathered
             dialog = TrainDialog(self, None, corpus, self._jobs.notes, computer, times=sum(SHARES))
             dialog.preset.setCurrentIndex(dialog.preset.findData(QUICK))
+            dialog.torch.installed.connect(self._prepare)
             if dialogs.ask(dialog):
                 self._start(replace(dialog.training(), schema=self._project.schema()))
 

@@ -126,6 +126,7 @@ class ModelsPage(Page):
                 dialogs.tell(self, refusal)
                 return
             dialog = TrainDialog(self, self.project.path.stem, corpus, self.jobs.notes, computer)
+            dialog.torch.installed.connect(self._prepare)
             if teacher:
                 dialog.distil_from(teacher)
             if dialog.exec():

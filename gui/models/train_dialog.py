@@ -25,6 +25,7 @@ from bingli.gui import preferences
 from bingli.gui.jobs import JobBar
 from bingli.gui.models.card_view import FORMAT_NAMES, VARIANT_NAMES
 from bingli.gui.models.hardware import HardwareChoice
+from bingli.gui.torch_offer import TorchOffer
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import button, column, group, label, row
 
@@ -92,6 +93,7 @@ class TrainDialog(QDialog):
         )
         self._missing = group(column(missing, row((self.mirror, 1), self.download)))
         self.jobs = JobBar()
+        self.torch = TorchOffer(self)
         self.estimate = label(wrap=True)
         self.go = button(_("Start training"), self.accept, role="primary")
 
@@ -113,6 +115,7 @@ class TrainDialog(QDialog):
             column(
                 about,
                 form,
+                self.torch,
                 self._missing,
                 self.jobs,
                 self.estimate,
