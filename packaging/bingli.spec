@@ -1,11 +1,16 @@
-# PyInstaller's recipe for `python run.py build`: a folder with no Python and no torch.
+# PyInstaller's recipe for `python run.py build`: a folder with no Python and no torch, and its zip.
+import sys
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, copy_metadata
 
 ROOT = Path(SPECPATH).parent
-TRAINING = ["accelerate", "onnx", "sentencepiece", "tokenizers", "torch", "transformers"]
-UNUSED = ["IPython", "matplotlib", "mypy", "pandas", "pytest", "scipy", "sklearn", "sympy", "tkinter"]
+sys.path += [SPECPATH]
+
+import contents
+import licences
+import release
+import windows_resources
 
 # Alembic reads migrations as files.
 datas = [
@@ -14,15 +19,31 @@ datas = [
     for path in ROOT.glob(pattern)
     if "__pycache__" not in path.parts
 ]
-datas += [(str(ROOT / "docs"), "docs"), *collect_data_files("chardet"), *copy_metadata("bingli")]
+datas += [(str(ROOT / "docs"), "bingli/docs")]
+datas += [*collect_data_files("chardet"), *copy_metadata("bingli")]
 
-# readline is GPL, and only a Python prompt needs it.
-UNUSED += ["readline"]
-analysis = Analysis([str(ROOT / "packaging/launch.py")], datas=datas, excludes=TRAINING + UNUSED)
+analysis = Analysis([str(ROOT / "packaging/launch.py")], datas=datas, excludes=contents.EXCLUDED)
+files = [entry for entry in analysis.binaries + analysis.datas if contents.is_used(entry[0])]
+if sys.platform == "win32":
+    files = contents.with_cpp_runtime(files)
+
 modules = PYZ(analysis.pure)
 # On Windows one program cannot both use a console and do without one.
 programs = [
-    EXE(modules, analysis.scripts, exclude_binaries=True, name=name, console=console)
+    EXE(
+        modules,
+        analysis.scripts,
+        exclude_binaries=True,
+        name=name,
+        console=console,
+        upx=False,
+        **(windows_resources.for_program(name, Path(workpath)) if sys.platform == "win32" else {}),
+    )
     for name, console in (("bingli", True), ("bingli-window", False))
 ]
-COLLECT(*programs, analysis.binaries, analysis.datas, name="bingli")
+COLLECT(*programs, files, name="bingli", upx=False)
+
+folder = Path(DISTPATH, "bingli")
+licences.write(folder / "licences", {Path(source) for _, source, _ in analysis.pure + files})
+release.check(folder)
+release.pack(folder)
