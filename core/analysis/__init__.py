@@ -1,1 +1,1 @@
-"""Where predictions and annotators differ from the gold, as tables whose numbers open cases."""
+"""Compares predictions and annotators with the gold. Each figure in a table keeps its cases."""

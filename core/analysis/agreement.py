@@ -23,7 +23,10 @@ def _types_by_character(record: Record) -> list[str]:
 
 
 def _kappa(table: Counter[tuple[str, str]], only: str | None = None) -> float | None:
-    """With `only`, of that type against all else. None where both used one class throughout."""
+    """Cohen's kappa, or None if both sides used a single class throughout.
+
+    With `only`, it compares that type with all the other classes together.
+    """
     total, same = table.total(), 0
     margins: tuple[Counter[object], Counter[object]] = Counter(), Counter()
     for (first, second), count in table.items():
@@ -37,7 +40,7 @@ def _kappa(table: Counter[tuple[str, str]], only: str | None = None) -> float | 
 
 
 def agreement(pairs: Sequence[Pair]) -> dict[str, Any]:
-    """`scoring.score`, with "kappa" for all types and for each, and the same for details."""
+    """The figures of `scoring.score`, plus kappa, and the same for details and record labels."""
     table: Counter[tuple[str, str]] = Counter()
     for pair in pairs:
         table.update(zip(*map(_types_by_character, (pair.gold, pair.predicted)), strict=True))
@@ -75,7 +78,7 @@ def _attributes(pairs: Sequence[Pair]) -> set[str]:
 
 
 def _attribute_kappa(pairs: Sequence[Pair], name: str) -> float | None:
-    """Over the spans that both have, of the types that have this attribute."""
+    """One attribute's kappa, over the spans that both have and whose type uses it."""
     blank = "present" if name == "assertion" else ""
     shared = []
     for pair in pairs:
@@ -112,7 +115,7 @@ def _rows(
 
 
 def agreement_sheet(compared: Sequence[tuple[str, str, Sequence[Pair]]], schema: Schema) -> Sheet:
-    """Every pair's row for all types comes first, and then their other rows."""
+    """The agreement table. The overall row of each pair of annotators comes first."""
     overall: list[list[Figure]] = []
     others: list[list[Figure]] = []
     for first, second, pairs in compared:
@@ -136,6 +139,6 @@ def agreement_sheet(compared: Sequence[tuple[str, str, Sequence[Pair]]], schema:
 
 
 def differences(sheet: Sheet) -> Iterator[tuple[str, str, Case]]:
-    """Each difference behind an `agreement_sheet` once, with the names of its two sides."""
+    """List each difference in an `agreement_sheet` once, with the names of its two sides."""
     listed = ((str(row[0]), str(row[1]), case) for row in sheet.rows for case in row[0].cases)
     return iter(dict.fromkeys(listed))

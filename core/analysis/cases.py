@@ -1,4 +1,4 @@
-"""Two versions of a record, each difference between them, and tables of those."""
+"""A pair of versions of a record, the cases in which they agree or differ, and tables of cases."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

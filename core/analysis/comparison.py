@@ -1,4 +1,4 @@
-"""Which records count in a score. The Errors page and `bingli evaluate` both ask here."""
+"""Decides which records count in a score, for both the Errors page and `bingli evaluate`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from bingli.core.analysis.cases import Pair
 
 @dataclass(frozen=True)
 class Comparison:
-    """The gold records that count, each paired with what one or more others say of it."""
+    """The gold records that are scored, each paired with its version in every other layer."""
 
     by_layer: list[list[Pair]]
     seen: set[str]
@@ -17,7 +17,7 @@ class Comparison:
     learned: int
     """How many records some model learned from."""
     is_training_score: bool
-    """Whether those records count."""
+    """Whether the score includes records that a model learned from."""
 
     @property
     def remarks(self) -> list[str]:

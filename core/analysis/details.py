@@ -32,7 +32,7 @@ def detail_cases(pairs: Sequence[Pair], names: Collection[str] | None = None) ->
 
 
 def by_name(cases: Sequence[Case]) -> dict[str, list[Case]]:
-    """Under titles such as "→dose" for a relation and "side" for an attribute, errors first."""
+    """Group the cases, errors first, under "→dose" for a relation or "side" for an attribute."""
     groups: defaultdict[str, list[Case]] = defaultdict(list)
     for case in sorted(cases, key=lambda case: case.kind == "correct"):
         if case.detail:

@@ -34,7 +34,7 @@ def inconsistent(pairs: Sequence[Pair], schema: Schema) -> Sheet:
         if exceptions := [
             Case(
                 pair,
-                "type" if name and usual else "missed" if name else "spurious",
+                _error_kind(name, usual),
                 span if name else None,
                 Span(span.start, span.end, usual) if usual else None,
             )
@@ -59,6 +59,13 @@ def inconsistent(pairs: Sequence[Pair], schema: Schema) -> Sheet:
         [row for *_rank, row in sorted(ranked, key=lambda r: r[:2])],
         [note],
     )
+
+
+def _error_kind(gold_type: str, proposed_type: str) -> str:
+    """An empty type means that the string is not labelled."""
+    if not gold_type:
+        return "spurious"
+    return "type" if proposed_type else "missed"
 
 
 def disputed(pairs: Iterable[Pair]) -> Sheet:

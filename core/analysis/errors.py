@@ -50,9 +50,8 @@ class Analysis:
         self.pairs, self._seen = pairs, seen
         self.cases = [case for pair in pairs for case in pair.cases]
         self._wrong = [case for case in self.cases if case.kind != "correct"]
-        self._whole = {
-            (c.pair, side, c[side]): c for c in self._wrong for side in (2, 3) if c[side]
-        }
+        self._error_of_gold = {(case.pair, case.gold): case for case in self._wrong}
+        self._error_of_prediction = {(case.pair, case.predicted): case for case in self._wrong}
         by_type = _bucketed(self.cases, lambda _pair, span: span.type)
         self.schema = schema.with_types(sorted(by_type))
         self._labels = {kind.name: kind.label for kind in self.schema.types if kind.name in by_type}
@@ -61,9 +60,9 @@ class Analysis:
     def _rejoined(self, cases: Sequence[Case]) -> list[Case]:
         """Return the cases with the errors first, and with split cases made whole again."""
         whole = (
-            self._whole[case.pair, 2, case.gold]
+            self._error_of_gold[case.pair, case.gold]
             if case.gold
-            else self._whole[case.pair, 3, case.predicted]
+            else self._error_of_prediction[case.pair, case.predicted]
             for case in cases
             if case.kind != "correct"
         )
@@ -276,5 +275,5 @@ def side_by_side(first: Analysis, second: Analysis, names: tuple[str, str]) -> S
             b=names[1],
         )
         verdict = _("There are too few patients to tell whether that is noise.")
-    columns = [_("Entity type"), _("Mended by {b}", b=names[1]), _("Broken by {b}", b=names[1])]
+    columns = [_("Entity type"), _("Fixed by {b}", b=names[1]), _("Broken by {b}", b=names[1])]
     return Sheet(_("Two models"), columns, rows, [summary, verdict])

@@ -51,7 +51,7 @@ def paired(
 
 
 def _in_schema(record: Record, schema: Schema) -> Record:
-    """A run keeps the names that it predicted, which may since have been changed or merged."""
+    """Give a run's types and details their current names, which may have changed since it ran."""
     spans = tuple(
         replace(span, attributes=dict(_current(schema, *each) for each in span.attributes.items()))
         if span.attributes
@@ -70,7 +70,7 @@ def _in_schema(record: Record, schema: Schema) -> Record:
 
 
 def _current(schema: Schema, name: str, value: str) -> tuple[str, str]:
-    """An attribute and its value as they are called now."""
+    """The current names of an attribute and its value."""
     if not (kind := named(schema.attributes, name)):
         return name, value
     known = named(kind.values, value)
@@ -78,7 +78,7 @@ def _current(schema: Schema, name: str, value: str) -> tuple[str, str]:
 
 
 def _with_detail(gold: Labelling, detail: Detail) -> Labelling:
-    """The gold with one relation or attribute as the other side has it."""
+    """Copy one relation or attribute from the prediction into the gold."""
     spans = {span: span for span in gold.spans}
     if not all(span in spans for span in (detail.span, detail.tail) if span):
         raise Problem(_("The gold lacks this span. Correct the span first, under “Scores”."))
@@ -86,18 +86,13 @@ def _with_detail(gold: Labelling, detail: Detail) -> Labelling:
     if detail.tail:
         relation = Relation(span.id, spans[detail.tail].id, detail.name)
         relations = relations | {relation} if detail.predicted else relations - {relation}
-    elif detail.name == "assertion":
-        spans[span] = replace(span, assertion=detail.predicted or None, cue="", doubt="")
     else:
-        attributes = {**span.attributes, detail.name: detail.predicted}
-        spans[span] = replace(
-            span, attributes={name: value for name, value in attributes.items() if value}
-        )
+        spans[span] = editing.with_attribute(span, detail.name, detail.predicted)
     return Labelling(spans.values(), relations, gold.labels)
 
 
 def correct_gold(project: Project, case: Case) -> Changes:
-    """Make the gold say what the prediction says."""
+    """Change the gold to match the prediction in this case."""
 
     def change(entry: Entry) -> Entry:
         if case.detail:
@@ -105,7 +100,7 @@ def correct_gold(project: Project, case: Case) -> Changes:
         kept = [span for span in entry.record.spans or () if span != case.gold]
         new = [case.predicted] if case.predicted else []
         if case.gold and case.predicted:
-            # The label keeps its id, and so its relations, and all that a person said of it.
+            # The span keeps its id, and so its relations and attributes.
             start, end, kind = span_order(case.predicted)
             corrected = replace(case.gold, start=start, end=end, type=kind)
             return entry.with_spans(editing.put(kept, corrected))

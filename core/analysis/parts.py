@@ -1,4 +1,4 @@
-"""Dividing a project's finished records into train, dev and test, by patient and for good."""
+"""Splits a project's finished records by patient into train, dev and test, and stores the split."""
 
 from collections import Counter, defaultdict
 from hashlib import sha256
