@@ -1,1 +1,1 @@
-"""A team's round: tasks, adjudication, doubtful labels and the finished corpus."""
+"""Team annotation: handing out tasks, adjudication, and finding doubtful labels."""

@@ -61,7 +61,7 @@ class Dispute:
 
     @property
     def proposed(self) -> int | None:
-        """The place of the version that was taken, or else of the majority's. A tie has none."""
+        """The index of the version that was taken, or else of the majority's. None for a tie."""
         first, *others = versions = self.versions
         if self.is_settled:
             return [version.answer for version in versions].index(self.question.gold)
@@ -69,7 +69,7 @@ class Dispute:
 
     @property
     def order(self) -> tuple[float, int, tuple[Span, ...], str]:
-        """As the note is read. A relation follows both of its spans, and record labels are last."""
+        """A sort key in reading order. A relation follows both its spans, and labels come last."""
         question = self.question
         if isinstance(question, RelationQuestion):
             return question.spans[1].start, 2, question.spans, ""
@@ -79,18 +79,18 @@ class Dispute:
 
 @dataclass(frozen=True)
 class Versions:
-    """What each annotator says of one record. Its methods take the record's entry in the gold."""
+    """Holds each annotator's version of one record. Its methods take the record's gold entry."""
 
     by: Mapping[str, Labelling]
     flags: Mapping[str, str] = field(default_factory=dict)
-    """Who has flagged the record, each with their comment."""
+    """The comment of each person who has flagged the record."""
 
     def gold_so_far(self, entry: Entry) -> Entry:
-        """The gold with what everyone agrees on. A finished record stays as it is."""
+        """Add to the gold what all annotators agree on. A finished record is not changed."""
         return entry.with_labelling(self._filled(entry).labelling())
 
     def disputes(self, entry: Entry) -> list[Dispute]:
-        """Settling a span can add disputes about its attributes and relations."""
+        """List the disputes. Settling a span can add disputes about its details."""
         settled = entry.remarks.rejected_details
         disputes = [
             Dispute(question, entry.status == Status.DONE or question.key in settled)
@@ -101,7 +101,7 @@ class Versions:
         return sorted(disputes, key=lambda dispute: dispute.order)
 
     def is_unanimous(self, entry: Entry) -> bool:
-        """Whether it can become gold without anyone looking at it."""
+        """Whether the record can become gold without review."""
         return not self.flags and all(dispute.is_settled for dispute in self.disputes(entry))
 
     def take(self, entry: Entry, key: Key, answer: Any) -> Entry:
@@ -114,7 +114,7 @@ class Versions:
                     draft.put(replace(draft.spans[span], origin=Origin.ADJUDICATED))
         # Changing a decision reopens the record, since it may raise other disputes.
         changed = replace(entry.with_labelling(draft.labelling()), status=Status.STARTED)
-        return self.gold_so_far(self._settling(changed, [key]))
+        return self.gold_so_far(self._mark_settled(changed, [key]))
 
     def edit(self, entry: Entry, change: Callable[[Entry], Entry]) -> Entry:
         """Make the adjudicator's own edit, which settles each question whose answer it changes."""
@@ -126,7 +126,7 @@ class Versions:
             for question in self._questions(Draft(after.record.labelling))
             if (question.gold or None) != (earlier.get(question.key) or None)
         ]
-        return self.gold_so_far(self._settling(after, touched))
+        return self.gold_so_far(self._mark_settled(after, touched))
 
     @cached_property
     def _drafts(self) -> dict[str, Draft]:
@@ -136,7 +136,7 @@ class Versions:
         return [*span_questions(self._drafts, gold), *detail_questions(self._drafts, gold)]
 
     def with_agreed_details(self, gold: Draft, settled: Collection[Key] = ()) -> Draft:
-        """Add to the draft what everyone says of its spans and of the whole record."""
+        """Add the attributes, relations and record labels that all annotators agree on."""
         _add_agreed(gold, detail_questions(self._drafts, gold), settled)
         return gold
 
@@ -149,8 +149,8 @@ class Versions:
         _add_agreed(gold, spans, settled)
         return self.with_agreed_details(gold, settled)
 
-    def _settling(self, entry: Entry, keys: Iterable[Key]) -> Entry:
-        """What was settled about a span that has gone is forgotten, in case it comes back."""
+    def _mark_settled(self, entry: Entry, keys: Iterable[Key]) -> Entry:
+        """Mark these questions as settled, and drop the marks of questions that no longer exist."""
         asked = {question.key for question in self._questions(Draft(entry.record.labelling))}
         marks = {*entry.remarks.rejected_details, *keys}
         kept = tuple(sorted(key for key in marks if key in asked or key[0] != SETTLED))
@@ -204,7 +204,7 @@ def ready(project: Project, progress: Progress) -> Waiting:
 
 
 def _members(project: Project, layer: Layer, statuses: Sequence[Status]) -> list[int]:
-    """What an annotator labelled in a calibration round is only a test of them."""
+    """The annotator's records with these statuses. Calibration records are never adjudicated."""
     return [
         id_
         for id_, each in project.team.assignments(layer).items()

@@ -1,4 +1,4 @@
-"""Where the adjudicator is: one record, and one of its disputes."""
+"""The state of adjudication: the open record and its current dispute."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -16,7 +16,7 @@ from bingli.core.store.values import Entry, Status
 class Adjudicator:
     """Goes through the disputes of one record after another. Each decision is saved at once.
 
-    The methods that write say whether they changed anything, which is then one step to undo.
+    The methods that write return whether they changed anything. Each change is one undo step.
     """
 
     def __init__(self, project: Project) -> None:
@@ -63,7 +63,7 @@ class Adjudicator:
             self._place = (start + direction) % len(self.disputes)
 
     def go_to_open(self) -> None:
-        """Stay if this dispute is open, or else go to the next open one, round to the start."""
+        """Stay on this dispute if it is open. Otherwise go to the next open one, wrapping round."""
         start, count = self._place or 0, len(self.disputes)
         places = ((start + step) % count for step in range(count))
         self._place = next((at for at in places if not self.disputes[at].is_settled), None)
@@ -92,7 +92,7 @@ class Adjudicator:
         return not self.open_count and self._write("adjudicate", partial(finished, self._versions))
 
     def next_waiting(self, ids: Sequence[int]) -> int | None:
-        """The first of these records after the open one that is not gold, round to the start."""
+        """The next of these records that is not gold yet, wrapping round to the start."""
         done = set(self._project.members(self._project.gold, [Status.DONE]))
         after = ids.index(self.gold.id) + 1 if self.gold else 0
         return next((id_ for id_ in (*ids[after:], *ids[:after]) if id_ not in done), None)

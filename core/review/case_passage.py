@@ -11,7 +11,7 @@ from bingli.core.analysis.cases import Case
 
 @dataclass(frozen=True)
 class CasePassage:
-    """What a view shows for a case. All that only the second side says is drawn dashed."""
+    """The text and labels to show for a case. Labels that only the second side has are dashed."""
 
     text: str
     spans: list[Span] = field(default_factory=list)
@@ -34,7 +34,7 @@ def case_passage(case: Case, sides: tuple[str, str]) -> CasePassage:
     def whose(*has_it: bool) -> str:
         return " " + " + ".join(name for name, has in zip(sides, has_it, strict=True) if has)
 
-    # With what either side has in the same place, so that a wrong type over it shows too.
+    # Include each side's overlapping spans, so that a wrong type is visible too.
     first, second = (
         {
             moved(span)

@@ -13,7 +13,7 @@ class Draft:
 
     def __init__(self, labelling: Labelling) -> None:
         self.spans = {span: span for span in labelling.spans}
-        """Each span with all that is said of it, found by its range and type."""
+        """Looks up the full span, with its attributes, by its range and type."""
         by_id = labelling.by_id
         self.links: dict[Link, Mapping[str, Any]] = {
             Link(by_id[each.head], by_id[each.tail], each.type): each.extra

@@ -23,7 +23,7 @@ class Handout:
 
     annotators: Sequence[str]
     count: int
-    """How many records, for all of them together."""
+    """The total number of records for all annotators."""
     overlap: float = 0.2
     """The share of new records that every annotator gets."""
     suggestions: bool = True
@@ -32,7 +32,7 @@ class Handout:
     password: str = ""
     purpose: Purpose = Purpose.NEW
     search: str = ""
-    """As on the Annotate page."""
+    """A search that the records must match, written as on the Annotate page."""
     only: frozenset[int] | None = None
     """The records to choose from, such as those of one department. None stands for all."""
     outdated_only: bool = False
@@ -63,9 +63,9 @@ class Candidates:
     """The records that a hand-out can choose from."""
 
     free: list[int]
-    """Those that can go to any of its annotators."""
+    """The records that can go to any of the annotators."""
     own: dict[str, list[int]] = field(default_factory=dict)
-    """Those that would go back to an annotator who finished them."""
+    """For each annotator, their own finished records that could go back to them."""
 
     @property
     def ids(self) -> list[int]:
@@ -126,7 +126,7 @@ def _finished(
 
 
 def shares(project: Project, plan: Handout) -> dict[str, list[int]]:
-    """Draw the records at random, and give each annotator's."""
+    """Draw the records at random, and return each annotator's share."""
     pool = candidates(project, plan)
     ids = pool.ids
     chosen = set(Random().sample(ids, min(plan.count, len(ids))))

@@ -83,7 +83,7 @@ def agreements(project: Project, progress: Progress) -> Sheet:
 
 
 def _calibration(project: Project, layer: Layer, progress: Progress) -> list[Pair]:
-    """Any other gold was made from the annotator's own labels, so it would flatter them."""
+    """Pair only calibration records with the gold, since other gold came from these labels."""
     given = project.team.assignments(layer)
     ids = {id_ for id_, each in given.items() if each.purpose is Purpose.CALIBRATION}
     pairs = paired(project, project.gold, [layer], progress).by_layer[0] if ids else []
@@ -103,7 +103,7 @@ def inconsistent(project: Project, progress: Progress) -> Sheet:
 
 
 def disputed(project: Project, progress: Progress) -> Sheet:
-    """A model that disputes a label that it learned from is all the more worth hearing."""
+    """Compare the latest run with the gold, including the records that its model learned from."""
     runs = [layer for layer in project.layers() if layer.kind == LayerKind.RUN]
     for run in reversed(runs):
         if pairs := paired(project, project.gold, [run], progress, with_learned=True).by_layer[0]:

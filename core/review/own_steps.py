@@ -1,4 +1,4 @@
-"""Undoing from a view that shows only its own edits."""
+"""Undo and redo for a view that must not touch the edits of other views."""
 
 from bingli.core.store.changes import Changes
 from bingli.core.store.history import Stack
@@ -6,9 +6,9 @@ from bingli.core.store.project import Project
 
 
 class OwnSteps:
-    """The edits to the gold that one view has made.
+    """Tracks the edits to the gold that one view has made.
 
-    An edit from another page would be undone out of sight, so it is never offered here.
+    An edit from another page is never offered, since the user would not see it being undone.
     """
 
     def __init__(self, project: Project) -> None:
@@ -16,11 +16,11 @@ class OwnSteps:
         self._words: dict[int | None, str] = {}
 
     def add(self, words: str) -> None:
-        """Call it after an edit that changed something, with what the edit did."""
+        """Record the edit that was just made. `words` describes it."""
         self._words[self._project.top_step(self._project.gold, "undo")] = words
 
     def next_on(self, stack: Stack) -> str | None:
-        """What the edit did that `step` would undo or redo, or None if there is none of ours."""
+        """Describe the edit that `step` would undo or redo. None if it is not this view's."""
         return self._words.get(self._project.top_step(self._project.gold, stack))
 
     def step(self, stack: Stack) -> Changes:

@@ -44,7 +44,7 @@ class Question(ABC, Generic[Answer]):
 
     @cached_property
     def key(self) -> Key:
-        """How it is remembered as settled. It changes if an annotator's answer does."""
+        """The key that marks the question as settled. It changes if any annotator's answer does."""
         places = list(map(span_order, self.spans))
         said = repr(
             [type(self).__name__, places, self.name, sorted(map(self._plain, self.answers))]
@@ -56,7 +56,7 @@ class Question(ABC, Generic[Answer]):
 
     @property
     def is_disputed(self) -> bool:
-        """A gold that says nothing yet contradicts nobody."""
+        """Whether the answers differ. An empty answer in the gold does not count."""
         return len({*self.answers.values(), *filter(None, [self.gold])}) > 1
 
 
@@ -123,22 +123,22 @@ class LabelQuestion(Question[str]):
 
 def span_questions(drafts: Drafts, gold: Draft) -> Iterator[SpanQuestion]:
     """A span that everyone has is a question of its own. The others are grouped by overlap."""
-    everyones = set.intersection(*(set(draft.spans) for draft in drafts.values()))
-    anyones = {span for draft in drafts.values() for span in draft.spans}
-    golds_own = [span for span in gold.spans if span not in anyones]
-    groups = [[span] for span in everyones] + _overlapping(sorted(anyones - everyones))
+    in_all = set.intersection(*(set(draft.spans) for draft in drafts.values()))
+    in_any = {span for draft in drafts.values() for span in draft.spans}
+    only_in_gold = [span for span in gold.spans if span not in in_any]
+    groups = [[span] for span in in_all] + _overlapping(sorted(in_any - in_all))
     asked: set[Span] = set()
     for group in groups:
         said = [span for span in group if span in gold.spans]
-        if not (said and group[0] in everyones):
-            said += [own for own in golds_own if any(map(own.overlap, group))]
+        if not (said and group[0] in in_all):
+            said += [own for own in only_in_gold if any(map(own.overlap, group))]
         asked.update(said)
         answers = {
             name: tuple(draft.spans[span] for span in group if span in draft.spans)
             for name, draft in drafts.items()
         }
         yield SpanQuestion(tuple(group), "", answers, tuple(sorted(said)))
-    for span in set(golds_own) - asked:
+    for span in set(only_in_gold) - asked:
         yield SpanQuestion((span,), "", dict.fromkeys(drafts, ()), (span,))
 
 

@@ -37,7 +37,7 @@ _ENGLISH = re.compile(r"\b[A-Za-z]+(?:[ ,:;'’-]+[a-z]+)+\b(?![\w.]*@)")
 """A word and the lower-case words after it, which stop short of an email address."""
 
 Suggest = Callable[[Sequence[Record]], Sequence[Record]]
-"""Gives the records as a model labels them."""
+"""Takes records, and returns them with a model's predictions."""
 
 
 def hand_out(
@@ -47,10 +47,10 @@ def hand_out(
     progress: Progress,
     suggest: Suggest | None = None,
 ) -> dict[Path, int]:
-    """Write a file for each annotator, with their share and whatever they have not finished.
+    """Write a task file for each annotator, with their new share and their unfinished records.
 
-    Give each file's number of records. If writing fails, the records stay theirs, and go into
-    their next task.
+    Return the number of records in each file. If writing fails, the records stay assigned, and go
+    into the annotator's next task.
     """
     drawn = shares(project, plan)
     # A name that cannot be used is refused before anyone has been given a record.
@@ -100,13 +100,13 @@ class _Task:
         stored = list(map(self._starting_point, own))
         entries = list(map(gate.entry, progress.each(self._layer.name, stored, len(stored))))
         versions = project.guidelines.versions()
-        news = list(map(self._prose, guideline.news(versions, _known_version(self._all))))
+        news = list(map(self._mask_prose, guideline.news(versions, _known_version(self._all))))
         schema = project.schema()
         schema = replace(
             schema,
-            guideline="\n".join([*news, "", self._prose(schema.guideline)]).strip(),
-            attributes=(schema.attributes[0], *map(self._gated, schema.attributes[1:])),
-            labels=tuple(map(self._gated, schema.labels)),
+            guideline="\n".join([*news, "", self._mask_prose(schema.guideline)]).strip(),
+            attributes=(schema.attributes[0], *map(self._mask_values, schema.attributes[1:])),
+            labels=tuple(map(self._mask_values, schema.labels)),
         )
         uuid, types = project.team.identity()
         about = {"project": uuid, "annotator": self._layer.name, "types": types}
@@ -127,14 +127,14 @@ class _Task:
             if suggest and not self.is_blind:
                 self._add_suggestions(task, arrived, suggest([entry.record for entry in stored]))
 
-    def _prose(self, text: str) -> str:
-        """The masker knows Chinese notes, and would take English sentences for identifiers."""
+    def _mask_prose(self, text: str) -> str:
+        """Mask the text, but not its English sentences, which the masker would take for names."""
         others = _ENGLISH.sub(lambda words: "。" * len(words[0]), text)
         shown = zip(text, others, self._gate.text(others), strict=True)
         return "".join(masked if other == own else own for own, other, masked in shown)
 
-    def _gated(self, kind: AttributeType) -> AttributeType:
-        """Values that an import defined may be people's names. A merge knows each by its UUID."""
+    def _mask_values(self, kind: AttributeType) -> AttributeType:
+        """Mask the attribute's values, which may be people's names. Merging matches by UUID."""
         values = []
         for number, value in enumerate(kind.values, 1):
             shown = self._gate.text(value.name)
@@ -145,7 +145,7 @@ class _Task:
         return replace(kind, values=tuple(values))
 
     def _starting_point(self, entry: Entry) -> Entry:
-        """Gold that goes to someone else to be revised starts from the gold, unless it is blind."""
+        """A gold record that a new annotator revises starts with the gold's labels, unless blind."""
         is_revision = self.going[entry.id].purpose is Purpose.AGAIN
         if not is_revision or entry.status != Status.NEW or self.is_blind:
             return entry
@@ -154,7 +154,7 @@ class _Task:
         )
 
     def _unlabelled(self, stored: Entry, gated: Entry) -> Record:
-        """Its title is its number in the project and the name of its column, such as 现病史."""
+        """The bare record. It keeps its number in the project and its column, for its title."""
         record = Record(gated.record.text, id=gated.uuid, extra={NUMBER_IN_PROJECT: stored.id})
         if self._plan.metadata:
             return replace(record, meta=gated.record.meta, source=gated.record.source)
@@ -174,7 +174,7 @@ class _Task:
 
 
 def _known_version(assignments: Mapping[int, Assignment]) -> int:
-    """The earliest version of the guideline that the annotator may still have in mind."""
+    """The oldest guideline version that the annotator may still be following."""
     versions = [each.guideline for each in assignments.values() if each.status in UNFINISHED]
     if returned := [each.guideline for each in assignments.values() if each.has_returned]:
         versions.append(max(returned))

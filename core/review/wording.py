@@ -1,4 +1,4 @@
-"""A dispute in words, and the part of the note that shows one of its versions."""
+"""Describes a dispute in words, and cuts out the part of the note that shows a version."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -84,7 +84,7 @@ def _tie(dispute: Dispute) -> str:
 
 
 def extent(question: Question[Any]) -> tuple[int, int]:
-    """The range of the note that it is about."""
+    """The range of the note that the question is about."""
     starts, ends = [s.start for s in question.spans], [s.end for s in question.spans]
     return min(starts, default=0), max(ends, default=0)
 
@@ -98,7 +98,7 @@ class Excerpt(NamedTuple):
 
 
 def excerpt(question: Question[Any], answer: Any, text: str, result: Labelling) -> Excerpt:
-    """The place as it is in `result`, the gold with this answer. Far-off words are left out."""
+    """The disputed place with the labels of `result`, which is the gold with this answer."""
     own = answer if isinstance(question, SpanQuestion) else question.spans
     reach = CONTEXT // 2 if isinstance(question, RelationQuestion) else CONTEXT
     pieces: list[list[int]] = []
