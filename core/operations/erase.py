@@ -9,7 +9,7 @@ from bingli.annotation.problems import Problem
 from bingli.core.privacy.choices import remember_erased
 from bingli.core.privacy.deidentifier import pseudonym_key
 from bingli.core.privacy.erased import ErasedStrings, hashed
-from bingli.core.privacy.finding import squeezed
+from bingli.core.privacy.finding import without_gaps
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 
@@ -45,7 +45,7 @@ def mask_everywhere(project: Project, text: str, progress: Progress) -> list[Pat
     erased = _erased(text)
     progress.step(_("Erasing from the project and its backups"))
     remember_erased(project, text)
-    return project.mask_everywhere(erased.rewrite, squeezed(text))
+    return project.mask_everywhere(erased.rewrite, without_gaps(text))
 
 
 def removed_lines(removed: Sequence[Path]) -> Iterator[str]:

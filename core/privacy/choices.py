@@ -1,4 +1,4 @@
-"""What the user has decided about a project's identifiers, which holds for all that follows.
+"""The user's choices about a project's identifiers. They apply to every later import and export.
 
 The choices name people, so they stay on this PC with the key, and not in the project.
 """
@@ -97,7 +97,7 @@ def remember_erased(project: "Project", text: str) -> None:
 def stored_names(
     project: "Project", name: str, reports: Sequence[ReadReport]
 ) -> tuple[str, Sequence[ReadReport]]:
-    """What the project may store of the names of some files, which may name patients."""
+    """Mask an import's name and reports before they are stored, as file names may name patients."""
     if is_deidentified(project) and reports:
         deidentifier = project_deidentifier(project)
         return deidentifier.file_name(name), list(map(deidentifier.report, reports))

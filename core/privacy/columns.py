@@ -1,4 +1,4 @@
-"""Which of a table's columns identify someone, going by their names."""
+"""Decides from a column's title whether it holds identifiers."""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Masks in the text, and pseudonyms in the columns."""
+"""Masks the identifiers in a record's text, and replaces those in its columns by pseudonyms."""
 
 import hmac
 import re
@@ -45,7 +45,7 @@ def pseudonym_key(path: Path | None = None) -> bytes:
 
 
 def masked(text: str, spans: Iterable[Span]) -> str:
-    """The text with stars over the spans. It keeps its length, so offsets stay true."""
+    """Replace each span's characters by stars. The length stays, so offsets remain valid."""
     characters = list(text)
     for span in spans:
         characters[span.start : span.end] = MASK * span.length
@@ -67,7 +67,7 @@ class Choices:
 class Deidentifier:
     """Masks the identifiers of one set of records, such as an import or an export.
 
-    Call `learn` on every record first, so that what one of them gives away is masked in all.
+    Call `learn` on every record first, so that an identifier found in one is masked in all.
     """
 
     def __init__(self, key: bytes, choices: Choices = Choices()) -> None:
@@ -93,7 +93,7 @@ class Deidentifier:
             yield from ((text, span) for span in self._finder.find(text, own))
 
     def digest(self, text: str) -> str:
-        """A hash that nobody can guess back without the key."""
+        """A keyed hash. Without the key, nobody can test a guess against it."""
         return hmac.digest(self._key, text.encode(), "sha256").hex()[:32]
 
     def pseudonym(self, value: object) -> str:
@@ -136,8 +136,8 @@ class Deidentifier:
         text, hidden = masked(record.text, spans), positions(spans)
         folded, folded_masked = fold(record.text), fold(text)
 
-        def quoted(value: str, *, with_model: bool = False) -> str:
-            """A value that was copied from the note may hold only a part of an identifier."""
+        def hide_copied(value: str, *, with_model: bool = False) -> str:
+            """Mask a value that may be copied from the note, and hold only part of an identifier."""
             if not value:
                 return value
             if hidden and len(value) > 1 and not value.isascii():
@@ -146,32 +146,32 @@ class Deidentifier:
                     return text[start : start + len(value)]
             return masked(value, self._finder.find(value, own, with_model=with_model))
 
-        def typed(value: str) -> str:
-            return quoted(value, with_model=True)
+        def hide_typed(value: str) -> str:
+            return hide_copied(value, with_model=True)
 
         def hide_span(span: Span) -> Span:
             attributes = {
-                key: quoted(value) if key in span.evidence else typed(value)
+                key: hide_copied(value) if key in span.evidence else hide_typed(value)
                 for key, value in span.attributes.items()
             }
             return replace(
                 span,
                 attributes=attributes,
-                extra=self._values(record, span.extra, typed),
-                cue=quoted(span.cue),
-                name=quoted(span.name),
-                code=quoted(span.code),
+                extra=self._values(record, span.extra, hide_typed),
+                cue=hide_copied(span.cue),
+                name=hide_copied(span.name),
+                code=hide_copied(span.code),
             )
 
         def hide_observation(each: Observation) -> Observation:
             return replace(
                 each,
-                name=quoted(each.name),
-                value=quoted(each.value) if isinstance(each.value, str) else each.value,
-                attributes=_each_string(each.attributes, quoted),
+                name=hide_copied(each.name),
+                value=hide_copied(each.value) if isinstance(each.value, str) else each.value,
+                attributes=_each_string(each.attributes, hide_copied),
             )
 
-        # A value that was read from the digits of an identifier is no value.
+        # Drop any measurement that was read from the digits of an identifier.
         digits = {at for at in hidden if folded[at].isdecimal()}
         observations = (o for o in record.observations if digits.isdisjoint(range(o.start, o.end)))
         source = record.source
@@ -180,13 +180,13 @@ class Deidentifier:
             text=text,
             spans=record.spans and tuple(map(hide_span, record.spans)),
             id=self.pseudonym(record.id) if record.id and not is_uuid(record.id) else record.id,
-            meta=self._values(record, record.meta, typed),
-            extra=self._values(record, record.extra, typed),
+            meta=self._values(record, record.meta, hide_typed),
+            extra=self._values(record, record.extra, hide_typed),
             relations=tuple(
-                replace(each, extra=self._values(record, each.extra, typed))
+                replace(each, extra=self._values(record, each.extra, hide_typed))
                 for each in record.relations
             ),
-            labels=self._values(record, record.labels, typed),
+            labels=self._values(record, record.labels, hide_typed),
             observations=tuple(map(hide_observation, observations)),
             source=replace(
                 source,

@@ -1,4 +1,4 @@
-"""The identifiers that one text gives away: by their form, and by a small BERT."""
+"""Detects the identifiers in one text, with patterns and with a small BERT."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -32,7 +32,7 @@ PEAK_PROBABILITY = 0.6
 LEAST_PROBABILITY = 0.15
 """It must give all the other characters at least this."""
 SURE_PROBABILITY = 0.98
-"""Only with this probability does a name win against a medical term that it overlaps."""
+"""A name that overlaps a medical term needs at least this probability."""
 LOOK_AHEAD = 8
 _LATIN_WORDS = re.compile(r"[A-Za-z]+(?:[ ,:;'’()-]+[A-Za-z]+){3,}")
 _COMMON_WORD = re.compile(
@@ -41,7 +41,7 @@ _COMMON_WORD = re.compile(
 
 
 class Detected(NamedTuple):
-    """What was seen in one text. It holds offsets, and no text."""
+    """The identifiers detected in one text, as offsets only."""
 
     found: tuple[Span, ...]
     suspected: tuple[Span, ...]
@@ -49,7 +49,7 @@ class Detected(NamedTuple):
 
 
 _cache: dict[bytes, Detected] = {}
-"""A text is read for the review and again for masking, and the model is slow."""
+"""Results by the text's hash. Each text is read for review and for masking, and the model is slow."""
 
 
 @cache
@@ -91,7 +91,7 @@ def _detect(text: str) -> Detected:
         return Detected(tuple(joined(found)), ())
     in_terms = positions(medical_words(folded))
     guesses = list(_pieces(_model().covering(text, LEAST_PROBABILITY), text))
-    found += [span for span in guesses if _is_believed(span, folded, in_terms)]
+    found += [span for span in guesses if _is_credible(span, folded, in_terms)]
     return Detected(tuple(joined(found)), tuple(guesses))
 
 
@@ -101,7 +101,7 @@ def word_list(name: str) -> Dictionary:
 
 
 def medical_words(folded: str) -> list[Span]:
-    """The medical terms in the text, and whatever its place shows to be medical."""
+    """The medical terms in the text, and the words whose context shows that they are medical."""
     words = [*built_in_dictionary().find(folded), *word_list("medical").find(folded)]
     for source in rules("identifiers")["clinical"]["places"]:
         words += [Span(*hit.span(1), "medical") for hit in pattern(source).finditer(folded)]
@@ -133,7 +133,7 @@ def _english_words(text: str) -> Iterator[int]:
                     yield from range(*word.span())
 
 
-def _is_believed(span: Span, folded: str, in_terms: set[int]) -> bool:
+def _is_credible(span: Span, folded: str, in_terms: set[int]) -> bool:
     overlap = len(in_terms.intersection(range(span.start, span.end)))
     needed = SURE_PROBABILITY if overlap else PEAK_PROBABILITY
     if span.length < 2 or overlap == span.length or (span.confidence or 0) < needed:

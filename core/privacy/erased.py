@@ -12,16 +12,16 @@ from bingli.core.privacy.deidentifier import Deidentifier, masked
 from bingli.core.privacy.finding import (
     SHORTEST_COMMON_NUMBER,
     offsets_without_gaps,
-    squeezed,
     stands_alone,
+    without_gaps,
     words_at,
 )
 from bingli.core.store.strings import rewritten
 
 
 def hashed(key: bytes, text: str) -> str:
-    """What is remembered: the length, one byte to find its first character by, and a hash."""
-    string = squeezed(text)
+    """The stored form of a string: its length, a short hash of its first character, and its hash."""
+    string = without_gaps(text)
     return f"{len(string)} {_hash(key, string[0])[:2]} {_hash(key, string)}"
 
 
@@ -30,7 +30,7 @@ def _hash(key: bytes, text: str) -> str:
 
 
 class ErasedStrings:
-    """Finds and masks the strings, in any case, width or spacing, without knowing them."""
+    """Finds and masks erased strings by their hashes, in any case, width or spacing."""
 
     def __init__(self, key: bytes, remembered: Iterable[str]) -> None:
         self._key, self._pseudonyms = key, Deidentifier(key)
@@ -81,7 +81,7 @@ class ErasedStrings:
         return result
 
     def record(self, record: Record) -> Record:
-        """An incoming record, as it would be if it had been in the project at the time."""
+        """Mask the erased strings in a record that is being imported."""
 
         def span(each: Span) -> Span:
             return replace(

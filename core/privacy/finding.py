@@ -1,4 +1,4 @@
-"""Finding the identifiers of a set of notes: what one note gives away is found in all."""
+"""Finds the identifiers in a set of notes. One that is detected in any note is found in all."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -21,14 +21,14 @@ from bingli.core.privacy.detection import (
 )
 
 GAPS = " \t·•-"
-"""What may be typed inside a name or a number without changing it."""
+"""Characters that are ignored inside a name or a number."""
 _GAP = re.compile(f"[{GAPS}]")
 SHORTEST_CODE = 4
 SHORTEST_COMMON_NUMBER, SHORTEST_COMMON_ADDRESS = 6, 5
 """A shorter cell is looked for only in its own row's notes."""
 
 
-def squeezed(text: str) -> str:
+def without_gaps(text: str) -> str:
     """One spelling for 韩 立 冬 and 韩立冬, or for 139-0000-1234 and 13900001234."""
     return _GAP.sub("", fold(text)).strip()
 
@@ -59,10 +59,15 @@ class Strings:
 
 
 def stands_alone(span: Span, folded: str) -> bool:
-    """0012 is not in 1.0012, and lina is not in linagliptin."""
+    """Whether the span is a whole token: 0012 is not in 1.0012, nor lina in linagliptin."""
     before = folded[max(0, span.start - 2) : span.start + 1]
     after = folded[span.end - 1 : span.end + 2]
     return not (pattern("{joined_before}").search(before) or pattern("{joined_after}").match(after))
+
+
+def _is_long_enough(string: str) -> bool:
+    """Whether to search for the string. A short number could as well be a measurement."""
+    return len(string) >= (SHORTEST_CODE if string.isascii() else 2)
 
 
 def cell_strings(value: object, kind: str) -> Iterator[str]:
@@ -71,10 +76,8 @@ def cell_strings(value: object, kind: str) -> Iterator[str]:
     if kind == "number":
         text = parse_number(text)
     for part in re.split("[、,;/]", text) if kind in ("name", "phone") else [text]:
-        string = squeezed(part)
-        # A short number could as well be a value.
-        is_long_enough = len(string) >= (SHORTEST_CODE if string.isascii() else 2)
-        if is_long_enough and not pattern("{nobody}").fullmatch(string):
+        string = without_gaps(part)
+        if _is_long_enough(string) and not pattern("{nobody}").fullmatch(string):
             yield string
 
 
@@ -94,18 +97,18 @@ class Finder:
     """
 
     def __init__(self, keep: Collection[str] = (), also: Collection[str] = ()) -> None:
-        self._keep = set(map(squeezed, keep))
-        self._also = Strings({squeezed(text): "other" for text in also if squeezed(text)})
+        self._keep = set(map(without_gaps, keep))
+        self._also = Strings({without_gaps(text): "other" for text in also if without_gaps(text)})
         self._kinds: dict[str, str] = {}
 
     def learn_text(self, text: str, *, with_model: bool = True) -> None:
         for span in detect(text).found if with_model else by_form(fold(text)):
-            string = squeezed(text[span.start : span.end])
-            if len(string) >= (SHORTEST_CODE if string.isascii() else 2):
+            string = without_gaps(text[span.start : span.end])
+            if _is_long_enough(string):
                 self._learn(string, span.type)
 
     def learn_cell(self, value: object, kind: str) -> None:
-        """Other patients' notes may hold the same short number, town or date by chance."""
+        """Learn a cell's strings, except short numbers, towns and dates, which recur by chance."""
         for string in cell_strings(value, kind):
             is_common = (
                 (string.isdecimal() and len(string) < SHORTEST_COMMON_NUMBER)
@@ -135,8 +138,10 @@ class Finder:
         if elsewhere := self._learned.find(folded):
             spans += _outside_words(elsewhere, folded, positions(suspected))
         if self._keep:
-            spans = [s for s in spans if squeezed(text[s.start : s.end]) not in self._keep]
-            spans = [s for s in joined(spans) if squeezed(text[s.start : s.end]) not in self._keep]
+            spans = [s for s in spans if without_gaps(text[s.start : s.end]) not in self._keep]
+            spans = [
+                s for s in joined(spans) if without_gaps(text[s.start : s.end]) not in self._keep
+            ]
         return joined([*spans, *self._also.find(folded)])
 
 

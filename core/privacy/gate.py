@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class ExportPrivacy:
-    """The user's choice of what may leave along with the labels."""
+    """The user's choice of what an export may contain besides the labels."""
 
     mask: bool
     """Whether identifiers are masked in the text and replaced by pseudonyms in the columns."""
@@ -38,16 +38,16 @@ class ExportPrivacy:
 
 
 def corpus_privacy(*, mask: bool, metadata: bool) -> ExportPrivacy:
-    """Whoever asks for a corpus's columns wants to link its records, so the numbers stay."""
+    """A corpus that is exported with its columns keeps its numbers, so records can be linked."""
     return ExportPrivacy(mask=mask, metadata=metadata, numbers=metadata)
 
 
 CORPUS = ExportPrivacy(mask=True, metadata=False)
-"""The default for what is made to be passed on: a corpus, a split or a task file."""
+"""The default for files that are meant to be shared: a corpus, a split or a task file."""
 UNCHANGED = ExportPrivacy(mask=False, metadata=True)
 """The default for a run, which is the clinician's own results."""
 MASKED = ExportPrivacy(mask=True, metadata=True)
-"""The default for the Errors workbook, which is passed round and is sliced by columns."""
+"""The default for the Errors workbook, which is shared and has scores for each column's values."""
 
 
 class Gate:
@@ -82,10 +82,10 @@ class Gate:
     def entry(self, entry: Entry) -> Entry:
         """A record with its annotator's comment, as a task file holds it."""
         remarks = replace(entry.remarks, comment=self.text(entry.remarks.comment))
-        return replace(entry, record=self.record(self._named(entry)), remarks=remarks)
+        return replace(entry, record=self.record(self._with_safe_id(entry)), remarks=remarks)
 
     def text(self, text: str) -> str:
-        """Words that a person typed, such as a comment or a corrected cell."""
+        """Mask text that a person typed, such as a comment or a corrected cell."""
         return self._masks.text(text) if self._masks else text
 
     def number(self, number: str) -> str:
@@ -105,15 +105,15 @@ class Gate:
         """A project's records. Those that are not finished leave without their labels."""
 
         def stored(entry: Entry) -> Record:
-            record = self._named(entry)
+            record = self._with_safe_id(entry)
             if entry.status == Status.DONE:
                 return record
             return replace(record, spans=None, relations=(), labels={})
 
         return Outgoing(self, map(stored, entries))
 
-    def _named(self, entry: Entry) -> Record:
-        """The id that a file gave may be a patient's number. The project's UUID says nothing."""
+    def _with_safe_id(self, entry: Entry) -> Record:
+        """Replace the record's id by its UUID, since an imported id may be a patient's number."""
         if self.privacy.changes_nothing or self.privacy.numbers:
             return entry.record
         return replace(entry.record, id=entry.uuid)

@@ -37,7 +37,7 @@ class Found:
         return [_("Identifier"), _("Kind"), _("Times"), _("Context")]
 
     def rows(self) -> list[tuple[str, str, int, str]]:
-        """The commonest come first, since a word that is masked wrongly is a common one."""
+        """The identifiers, commonest first, since wrongly masked words tend to be common."""
         return [
             (text, _(KINDS[kind]), count, self.contexts[kind, text])
             for (kind, text), count in self.counts.most_common()

@@ -134,8 +134,8 @@ def tumours(rows, show):
     records = Pipeline(None).read(Record(row["text"], spans=()) for row in rows)
     for number, (row, record) in enumerate(zip(rows, records, strict=True)):
         for key, name in ANSWERS.items():
-            wanted = [squeezed(each) for each in row["answers"][key]]
-            given = [squeezed(each.value) for each in pick_texts(name, record.observations)]
+            wanted = [without_gaps(each) for each in row["answers"][key]]
+            given = [without_gaps(each.value) for each in pick_texts(name, record.observations)]
             exact.update(gold=len(wanted), given=len(given), right=len({*wanted} & {*given}))
             loose[name].update(gold=len(wanted), given=len(given))
             for value in given:
@@ -152,7 +152,7 @@ def tumours(rows, show):
     report("corpora/tumour, exact", exact)
 
 
-def squeezed(text):
+def without_gaps(text):
     return "".join(text.lower().split())
 
 
