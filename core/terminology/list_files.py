@@ -16,7 +16,7 @@ from bingli.annotation.formats.read_report import Warn
 from bingli.annotation.formats.table import Table
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
-from bingli.annotation.text import is_invisible
+from bingli.annotation.text import trim
 from bingli.core.terminology.rules import rules
 
 HEADER_ROWS = 30
@@ -55,12 +55,8 @@ class Columns:
 
 
 def _trimmed(cell: str) -> str:
-    cell = cell.strip()
-    while cell and is_invisible(cell[0]):
-        cell = cell[1:]
-    while cell and is_invisible(cell[-1]):
-        cell = cell[:-1]
-    return cell
+    start, end = trim(cell, 0, len(cell))
+    return cell[start:end]
 
 
 def find_header(table: Table, titles: Mapping[str, Sequence[str]]) -> Columns:
@@ -94,7 +90,7 @@ def is_code(cell: str) -> bool:
     return bool(re.fullmatch(rules("coding")["list"]["code_shape"], clean_code(cell)))
 
 
-def _by_content(table: Table) -> Columns:
+def _guess_columns(table: Table) -> Columns:
     """For a list with no header: the first column of codes, and the first of Chinese names."""
     rows = [row for row in table.head if any(map(is_code, row))]
     places: dict[str, int] = {}
@@ -113,9 +109,10 @@ def _columns(table: Table) -> Columns:
     titled = find_header(table, rules("coding")["list"]["titles"])
     if "name" in titled.places and "code" in titled.places:
         return titled
-    untitled = _by_content(table)
+    untitled = _guess_columns(table)
     if "name" not in titled.places:
-        # Under titles such as 病案号 and 科室 stand patients, whose numbers may look like codes.
+        # A table with titles such as 病案号 and 科室 lists patients, whose numbers may look like
+        # codes.
         is_export = any(known_names(row) > 1 for row in table.head[: untitled.header_row])
         return titled if is_export else untitled
     code = untitled.places.get("code")

@@ -1,4 +1,4 @@
-"""One name for everything that means the same, and the user's codes for it."""
+"""Standard names for synonyms, and the user's codes for them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Term:
 
 @cache
 def _built_in() -> dict[tuple[str, str], Term]:
-    """By group as well as spelling, since one abbreviation may be a disease's and a test's."""
+    """The terms by group and spelling, since one abbreviation may name a disease and a test."""
     terms = (
         Term(name, "", synonyms, kind)
         for kind, table in (rules("synonyms") | {"Med": drug_names()}).items()
@@ -62,12 +62,13 @@ class Names:
         return Names, (self._terms,)
 
     def _standard(self, mention: str, role: Role) -> Term:
-        """The user's term for it, by any known spelling; else the usual name, or itself."""
+        """The user's term for any spelling of the mention, or else the result of `usual_term`."""
         word, usual = fold(mention), usual_term(mention, role)
         own = (self._own[each] for each in (word, *usual.spellings) if each in self._own)
         return next(own, usual)
 
     def spellings(self, word: str, group: str) -> set[str]:
+        """Every folded spelling of the word. One that starts with = must match a whole mention."""
         word = fold(word)
         usual = [_built_in().get((each, word)) for each in ([group] if group else GROUPS)]
         found = {word, *(each for term in usual if term for each in term.spellings)}

@@ -14,7 +14,7 @@ GROUPS = {
     "treatment": (Role.TREATMENT, Role.DRUG),
     "test": (Role.TEST,),
 }
-"""Roles that models, and people, often take for one another."""
+"""Groups of roles that models and people often confuse with one another."""
 
 
 @cache
@@ -32,5 +32,6 @@ def term_table(name: str) -> dict[str, Any]:
     return tomllib.loads((ASSETS / "terms" / f"{name}.toml").read_text(encoding="utf-8"))
 
 
-def any_of(patterns: Iterable[str], template: str = "{}") -> re.Pattern[str]:
-    return re.compile(template.replace("{}", f"(?:{'|'.join(patterns) or '(?!)'})"))
+def any_of(patterns: Iterable[str]) -> re.Pattern[str]:
+    """One pattern for all the alternatives. With none, it matches nothing."""
+    return re.compile(f"(?:{'|'.join(patterns) or '(?!)'})")

@@ -76,7 +76,7 @@ def convert(name: str, value: float, unit: str, to: str | None = None) -> float 
     if test is None:
         factor = 1 if to is None else _metric_factor(unit, wanted)
     elif test.unit == "U/mL" and unit in ("U/L", "IU/L"):
-        # No laboratory reports CA125 or its like by the litre, so this is a slip for U/mL or kU/L.
+        # No laboratory reports CA125 or its like per litre, so this is a typo for U/mL or kU/L.
         return None
     else:
         given = _to_standard(test, unit) if unit else _factor_without_unit(test, value)

@@ -23,7 +23,7 @@ from bingli.core.terminology.coding.values import ListKind, wording_key
 from bingli.core.terminology.names import Term
 
 LONGEST_NAME = 32
-"""In units. What a longer name has beyond this counts as not matched."""
+"""The most units of a name that are compared. Any further units count as not matched."""
 FULL_CODE = 7
 """The length of I21.900 and 36.0601. Such a code is complete, even if a list extends it."""
 SHORT_NAME = 5
@@ -63,7 +63,7 @@ class CodeList:
                     spelled.setdefault(synonym, []).append(term)
         self.row_of = {spelling: row for row, spelling in enumerate(spelled)}
         self.row_terms = [max(same, key=lambda term: len(term.code)) for same in spelled.values()]
-        self.ambiguous = np.array([_differ(same) for same in spelled.values()])
+        self.ambiguous = np.array([_are_unrelated(same) for same in spelled.values()])
         """Whether the row's name belongs to codes that are not levels of one code."""
         self.name_rows = np.array([self.row_of[term.name] for term in self.row_terms])
         codes = [term.code for term in self.row_terms]
@@ -154,7 +154,7 @@ class CodeList:
         return (found or sorted(named, key=lambda term: len(term.name)))[:most]
 
 
-def _differ(terms: Sequence[Term]) -> bool:
+def _are_unrelated(terms: Sequence[Term]) -> bool:
     if len(terms) == 1:
         return False
     codes = sorted({term.code for term in terms}, key=len)

@@ -25,7 +25,7 @@ RETRAIN_SHARE = 0.2
 LEAST_OTHERS = 5
 ANSWER_CHANCE = 0.35
 LEAST_CHANCE = 0.05
-"""Below this, even the best candidate is no answer."""
+"""Below this probability, not even the best candidate is given as an answer."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,10 @@ class Coder:
         progress: Progress = SILENT,
         earlier: "Coder | None" = None,
     ) -> None:
-        """Training takes a while, so an `earlier` coder's networks are kept while they fit."""
+        """Training is slow, so an `earlier` coder's networks are reused if little has changed."""
         self.codes, self.confirmed = codes, confirmed
         self._confirmed = {wording_key(each.text): each for each in confirmed}
-        # Of several codes with one name, the hospital's own choice is the one to give.
+        # If several codes share a name, give the one that the hospital chose.
         self._terms: dict[int, Term] = {}
         examples = []
         for each in self._confirmed.values():

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def _kind_of(term: Term) -> ListKind | None:
-    """By the type that the dictionary gives it, or else by the shape of its code."""
+    """The term's kind of list, from its type in the dictionary or else from its code's shape."""
     return list_for(usual_role(term.type)) if term.type else ListKind.of_code(term.code)
 
 
@@ -24,7 +24,7 @@ class Coders:
     """
 
     version = ""
-    """It changes when anything but the dictionary makes stored codes out of date."""
+    """It changes when stored codes become outdated, except through the dictionary."""
 
     def __init__(self, dictionary: Sequence[Term] = ()) -> None:
         self._dictionary: dict[ListKind, list[Term]] = {}

@@ -1,4 +1,4 @@
-"""What a hospital's confirmed codings say about a new wording."""
+"""Features for a new wording that come from the hospital's confirmed codings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -66,14 +66,14 @@ class Lexicon:
                 yield start, end, other
 
     def contrast_words(self, text: str) -> set[int]:
-        """The ids of its words that exclude others, as 1型 excludes 2型."""
+        """The ids of the text's words that exclude others, as 1型 excludes 2型."""
         return {word for word, _start, _end in self._contrasts.find_matches_as_indexes(text)}
 
     def excluded_by(self, words: set[int]) -> set[int]:
         return set().union(*(self._rivals[word] for word in words)) - words
 
     def key_words(self, text: str) -> set[int]:
-        """The ids of its words that change the code when only one side has them, as 腹腔镜 does."""
+        """The ids of the words, such as 腹腔镜, that change the code if only one side has them."""
         return {word for word, _start, _end in self._must_agree.find_matches_as_indexes(text)}
 
 

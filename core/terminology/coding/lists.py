@@ -11,16 +11,16 @@ from bingli.core.terminology.names import Term
 
 
 def read_code_list(path: Path, warn: Warn) -> list[Term]:
-    """The terms that have a code. The user is told of the others, and of doubled codes."""
+    """The terms that have a code. The user is told of the others, and of repeated codes."""
     terms: dict[tuple[str, str], Term] = {}
     first_places: dict[str, str] = {}
-    uncoded, doubled = [], []
+    uncoded, repeated = [], []
     for place, name, code, synonyms, _type in read_rows(path, warn):
         if not code:
             uncoded.append(place)
             continue
         if first_places.setdefault(code, place) != place:
-            doubled.append((code, place))
+            repeated.append((code, place))
         terms.setdefault((code, name), Term(name, code, synonyms))
     if not terms:
         raise Problem(
@@ -44,14 +44,14 @@ def read_code_list(path: Path, warn: Warn) -> list[Term]:
                 code=shortened,
             )
         )
-    if doubled:
-        code, place = doubled[0]
+    if repeated:
+        code, place = repeated[0]
         warn(
             _(
                 "{path}: some rows repeat a code ({count}). For example, {code} is in {first} and "
                 "in {second}. Every name was kept.",
                 path=path,
-                count=len(doubled),
+                count=len(repeated),
                 code=code,
                 first=first_places[code],
                 second=place,

@@ -23,16 +23,16 @@ WEIGHTS = {
     "in_use": 0.1,
 }
 FULL_SCORE = 3.5
-"""What a name scores that is the same as the wording."""
+"""The score of a name that is identical to the wording."""
 LEAST_SCORE = 1.5
-"""Below this, a name is no answer, even if it is the best."""
+"""Below this score, not even the best name is given as an answer."""
 FURTHER_NAME_SHARE = 0.85
 """A second answer needs this share of its name in the wording."""
 FURTHER_NEW_SHARE = 0.7
-"""And this share of what it matches must not be matched by an earlier answer."""
+"""A second answer also needs this share of its match to be unexplained by earlier answers."""
 TISSUE_NAME_SHARE = 0.9
 TWIN_SHARE = 0.85
-"""Another name that has this share both ways is a twin, and a person should choose between them."""
+"""A rival name that matches this well both ways is a twin. A person must choose between twins."""
 SURE_SHARE = 0.94
 SURE_LEAD = 0.5
 

@@ -21,7 +21,7 @@ from bingli.core.terminology.coding.units import Flags, Floats, Integers
 from bingli.core.terminology.coding.wording import Wording
 
 LEAST_EXAMPLES = 100
-"""With fewer, the weights that were set by hand do as well."""
+"""With fewer confirmed codings than this, the hand-set weights do as well as the networks."""
 MOST_EXAMPLES = 5000
 """The networks train on no more than this. The counts of `Experience` use every coding."""
 FOLDS = 5

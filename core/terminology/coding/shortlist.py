@@ -39,9 +39,9 @@ class Shortlist:
         wording, features = comparison.wording, comparison.features
         scores = features["plain_score"] = plain_rules.scores(comparison)
         chosen = features["plain_answer"] = plain_rules.answers(comparison, scores)
-        best_of_part = np.full(len(wording.parts), -np.inf, np.float32)
-        np.maximum.at(best_of_part, comparison.part_of, scores)
-        features["behind_in_part"] = best_of_part[comparison.part_of] - scores
+        best_in_part = np.full(len(wording.parts), -np.inf, np.float32)
+        np.maximum.at(best_in_part, comparison.part_of, scores)
+        features["behind_in_part"] = best_in_part[comparison.part_of] - scores
         features["behind"] = scores.max() - scores
         # Half of the places go by likeness alone, so that a name not yet in use has a chance.
         by_likeness = (

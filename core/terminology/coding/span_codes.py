@@ -65,7 +65,7 @@ def wording_of(text: str, span: Span) -> tuple[ListKind, str] | None:
 
 @dataclass(frozen=True)
 class SpanCodes:
-    """What every entity with one wording gets."""
+    """The names and codes that every entity with one wording gets."""
 
     name: str = ""
     """The list's name if every code is sure, or else the usual name. Empty if it is the text."""

@@ -20,7 +20,7 @@ Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
 BREAK = " "
-"""Stands for any punctuation that may part two diagnoses."""
+"""Stands for any punctuation that may separate two diagnoses."""
 
 _NUMERALS = dict(zip(("i", "ii", "iii", "iv", "v", *"一二三四五"), "1234512345", strict=True))
 _WORD = re.compile(r"[a-z]{2,}|\d{2,}")
@@ -60,7 +60,7 @@ def numbers(text: str) -> Integers:
 
 
 def pairs(points: Integers) -> Integers:
-    """A number for each two neighbouring units, which no single unit has."""
+    """A number for each pair of neighbouring units. It never equals a single unit's number."""
     return (points[..., :-1] + 1) << 21 | points[..., 1:]
 
 

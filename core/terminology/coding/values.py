@@ -9,12 +9,12 @@ from enum import StrEnum
 
 from bingli.annotation.language import _
 from bingli.annotation.roles import Role
-from bingli.annotation.text import is_invisible
+from bingli.annotation.text import visible
 from bingli.core.terminology.names import Term
 
 
 class ListKind(StrEnum):
-    """What a code list is a list of."""
+    """The kind of a code list: diagnoses, operations or drugs."""
 
     DIAGNOSES = "diagnoses"
     OPERATIONS = "operations"
@@ -32,23 +32,21 @@ class ListKind(StrEnum):
 
     @classmethod
     def of_code(cls, code: str) -> "ListKind":
-        """By its shape: ICD-10 or its morphology codes, ICD-9-CM-3, or anything else."""
+        """Guess from the code's shape: ICD-10 is a diagnosis, ICD-9-CM-3 an operation, else a drug."""
         if re.match(r"[A-Za-z]\d\d(?!X?[A-WYZ])", code):
             return cls.DIAGNOSES
         return cls.OPERATIONS if re.match(r"\d\d?(\.|$)", code) else cls.DRUGS
 
     @classmethod
     def of_list(cls, terms: Sequence[Term]) -> "ListKind":
-        """By the shape of most of its codes."""
+        """Guess the list's kind from the shape of most of its codes."""
         kinds = Counter(cls.of_code(term.code) for term in terms[:: len(terms) // 500 + 1])
         return max(cls, key=lambda kind: kinds[kind])
 
 
 def wording_key(text: str) -> str:
-    """What makes two wordings the same one: all but case, width, spaces and a closing stop."""
-    folded = unicodedata.normalize("NFKC", text).lower()
-    visible = "".join(each for each in folded if not is_invisible(each))
-    return visible.strip('。.;,"')
+    """The key for comparing wordings. It ignores case, width, spaces and outer punctuation."""
+    return visible(unicodedata.normalize("NFKC", text).lower()).strip('。.;,"')
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from bingli.core.terminology.coding.units import (
 )
 
 LONGEST_PIECE = 80
-"""In units. A longer text is coded a piece at a time, so the work is linear in its length."""
+"""The most units matched at once. A longer text is coded in pieces, which keeps the work linear."""
 SIDE_WEIGHT = 0.2
 
 
@@ -27,7 +27,7 @@ def cell_items(text: str) -> list[str]:
     """The items of a cell that lists them by semicolons, lines or numbers."""
     text = folded(text).strip()
     numbering = re.compile(rf"\(?{pattern('numbering').pattern}")
-    # The 3 of 腰3、腰4椎体骨折 is no number of a list.
+    # Split at numbers only if the cell starts with one: the 3 of 腰3、腰4椎体骨折 numbers nothing.
     if numbering.match(text):
         text = numbering.sub(";", text)
     items: list[str] = []
@@ -59,7 +59,7 @@ class Part:
     start: int
     end: int
     text: str
-    """Without breaks."""
+    """The part's units, without breaks."""
     is_clause: bool
     """Whether it has punctuation or an end of the text on both sides, and nothing narrows it."""
     grams: Integers
@@ -67,9 +67,9 @@ class Part:
     """The grams of the other forms of its words."""
     excluded: set[int]
     key_words: set[int]
-    """Those that it has itself."""
+    """The key words in the part as it is written."""
     implied_key_words: set[int]
-    """Those that it has in any form, as 癌 has 恶性."""
+    """The key words in any form of the part: 癌 implies 恶性."""
 
 
 class Wording:
