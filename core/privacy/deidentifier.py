@@ -137,7 +137,7 @@ class Deidentifier:
         folded, folded_masked = fold(record.text), fold(text)
 
         def hide_copied(value: str, *, with_model: bool = False) -> str:
-            """Mask a value that may be copied from the note, and hold only part of an identifier."""
+            """Mask a value copied from the note, which may hold only part of an identifier."""
             if not value:
                 return value
             if hidden and len(value) > 1 and not value.isascii():

@@ -49,7 +49,7 @@ class Detected(NamedTuple):
 
 
 _cache: dict[bytes, Detected] = {}
-"""Results by the text's hash. Each text is read for review and for masking, and the model is slow."""
+"""Results by the text's hash. The model is slow, and both review and masking read each text."""
 
 
 @cache

@@ -20,7 +20,7 @@ from bingli.core.store.strings import rewritten
 
 
 def hashed(key: bytes, text: str) -> str:
-    """The stored form of a string: its length, a short hash of its first character, and its hash."""
+    """What is stored of a string: its length, a short hash of its first character, and a hash."""
     string = without_gaps(text)
     return f"{len(string)} {_hash(key, string[0])[:2]} {_hash(key, string)}"
 

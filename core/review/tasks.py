@@ -145,7 +145,7 @@ class _Task:
         return replace(kind, values=tuple(values))
 
     def _starting_point(self, entry: Entry) -> Entry:
-        """A gold record that a new annotator revises starts with the gold's labels, unless blind."""
+        """A gold record that a new annotator revises starts with its labels, unless blind."""
         is_revision = self.going[entry.id].purpose is Purpose.AGAIN
         if not is_revision or entry.status != Status.NEW or self.is_blind:
             return entry

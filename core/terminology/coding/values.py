@@ -32,7 +32,7 @@ class ListKind(StrEnum):
 
     @classmethod
     def of_code(cls, code: str) -> "ListKind":
-        """Guess from the code's shape: ICD-10 is a diagnosis, ICD-9-CM-3 an operation, else a drug."""
+        """Guess from the shape: ICD-10 is a diagnosis, ICD-9-CM-3 an operation, else a drug."""
         if re.match(r"[A-Za-z]\d\d(?!X?[A-WYZ])", code):
             return cls.DIAGNOSES
         return cls.OPERATIONS if re.match(r"\d\d?(\.|$)", code) else cls.DRUGS
