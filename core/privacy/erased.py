@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
+from bingli.annotation.observations import Observation
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
 from bingli.annotation.text import fold
@@ -86,10 +87,11 @@ class ErasedStrings:
         def span(each: Span) -> Span:
             return replace(
                 each,
-                attributes=rewritten(dict(each.attributes), self.rewrite),
+                attributes=rewritten(dict(each.attributes), self.rewrite, name="attributes"),
                 extra=rewritten(dict(each.extra), self.rewrite, is_cell=True),
                 cue=self.rewrite(each.cue),
                 name=self.rewrite(each.name),
+                code=self.rewrite(each.code),
             )
 
         source = record.source
@@ -100,7 +102,15 @@ class ErasedStrings:
             id=self.rewrite(record.id, True),
             meta=rewritten(dict(record.meta), self.rewrite, is_cell=True),
             extra=rewritten(dict(record.extra), self.rewrite, is_cell=True),
-            labels=rewritten(dict(record.labels), self.rewrite),
+            labels=rewritten(dict(record.labels), self.rewrite, name="labels"),
+            relations=tuple(
+                replace(each, extra=rewritten(dict(each.extra), self.rewrite, is_cell=True))
+                for each in record.relations
+            ),
+            observations=tuple(
+                Observation(**rewritten(each.as_json(), self.rewrite))
+                for each in record.observations
+            ),
             source=replace(
                 source,
                 file=source.file and self.rewrite(source.file),

@@ -41,7 +41,7 @@ def _changes(
     for row, stored in connection.exec_driver_sql(query, (_glob(hint),)):
         before = json.loads(stored) if is_json else stored
         is_cell = column in CELLS or (table, column) == ("records", "key")
-        after = rewritten(before, rewrite, is_cell=is_cell)
+        after = rewritten(before, rewrite, is_cell=is_cell, name=column)
         if after != before:
             yield json.dumps(after, ensure_ascii=False) if is_json else after, row
 

@@ -17,20 +17,26 @@ OWN_NAMES = {
 }
 CELLS = {"meta", "extra"}
 """Under these names lie the user's own columns, which may have any names."""
+_USERS_KEYS = {"attributes", "labels"}
+"""The user names the keys of these objects, so one may happen to be in `OWN_NAMES`."""
 _HASH = re.compile("(?=.*[a-f])[0-9a-f]{16,}")
 
 
-def rewritten(value: Any, rewrite: Rewrite, *, is_cell: bool = False) -> Any:
-    """The JSON value with its strings rewritten, and also any number that is a cell."""
+def rewritten(value: Any, rewrite: Rewrite, *, is_cell: bool = False, name: str = "") -> Any:
+    """The JSON value with its strings rewritten, and also any number that is a cell.
+
+    `name` is the column or the key that holds the value.
+    """
     if isinstance(value, str):
         return value if not is_cell and _HASH.fullmatch(value) else rewrite(value, is_cell)
     if isinstance(value, list):
         return [rewritten(each, rewrite, is_cell=is_cell) for each in value]
     if isinstance(value, dict):
+        has_users_keys = is_cell or name in _USERS_KEYS
         return {
             key: each
-            if key in OWN_NAMES and not is_cell
-            else rewritten(each, rewrite, is_cell=is_cell or key in CELLS)
+            if key in OWN_NAMES and not has_users_keys
+            else rewritten(each, rewrite, is_cell=is_cell or key in CELLS, name=key)
             for key, each in value.items()
         }
     if is_cell and isinstance(value, int) and (text := rewrite(str(value), True)) != str(value):

@@ -111,6 +111,36 @@ def test_a_missed_name_is_masked_everywhere_and_the_labels_stay(project, tmp_pat
         assert restored.entry(restored.gold, 1).record.spans == said.spans
 
 
+@pytest.mark.parametrize("is_imported_first", [True, False])
+def test_a_masked_name_leaves_every_detail_of_an_imported_record(
+    project, tmp_path, is_imported_first
+):
+    item = {
+        "text": "石头娃代诉发热，咳嗽",
+        "labels": {"status": "石头娃陪同"},
+        "entities": [
+            {"start": 5, "end": 7, "type": "Sym", "attributes": {"origin": "石头娃说"}},
+            {"start": 8, "end": 10, "type": "Sym", "code": "问石头娃"},
+        ],
+        "relations": [{"head": 0, "tail": 1, "type": "with", "comment": "据石头娃"}],
+        "observations": [
+            {"kind": "habit", "name": "陪同", "start": 0, "end": 3, "value": "石头娃"}
+        ],
+    }
+    path = write(tmp_path / "a.jsonl", json.dumps(item))
+    if is_imported_first:
+        import_inputs(project, inputs(path), SILENT)
+    mask_everywhere(project, "石头娃", SILENT)
+    if not is_imported_first:
+        import_inputs(project, inputs(path), SILENT)
+
+    assert left_behind(project, "石头娃", "咳嗽") == ["咳嗽"]
+    [record] = project.finished(project.gold)
+    assert record.spans[0].attributes == {"origin": "***说"}
+    assert [each.value for each in record.observations] == ["***"]
+    assert len(record.relations) == 1
+
+
 def test_masking_a_number_keeps_its_patient_together(project, tmp_path):
     import_inputs(project, inputs(write_csv(tmp_path / "a.csv", ROWS)), SILENT)
     mask_everywhere(project, "zy880011", SILENT)
