@@ -39,7 +39,7 @@ def recognises(item: dict[str, Any]) -> bool:
     return isinstance(listed, list) and any(isinstance(e, dict) and "start" in e for e in listed)
 
 
-def parse(item: dict[str, Any], warn: Warn, report: LabelReport | None = None) -> Record:
+def parse(item: dict[str, Any], warn: Warn, report: LabelReport) -> Record:
     text = need(item, "text", str)
     if any(isinstance(item.get(key), list) for key in ("label", "labels", "annotations")):
         warn(_("only labels under “entities” are read, and this record has others"))
@@ -57,8 +57,7 @@ def parse(item: dict[str, Any], warn: Warn, report: LabelReport | None = None) -
     if (listed := optional(item, "entities", list)) is None:
         return record
     spans = [
-        _asserted(_span(text, entity, number), report or LabelReport())
-        for number, entity in enumerate(listed, 1)
+        _asserted(_span(text, entity, number), report) for number, entity in enumerate(listed, 1)
     ]
     relations = [_relation(each, spans) for each in _take(extra, "relations", _are_relations, [])]
     labelling = Labelling(

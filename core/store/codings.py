@@ -21,7 +21,7 @@ from bingli.core.terminology.names import Term
 CODE_WORDING, LOAD_CODINGS, LOAD_LIST = "code wording", "load codings", "load code list"
 """The actions in the history whose details hold wordings."""
 _STACKS = {"undo": "undo coding", "redo": "redo coding"}
-_VERSION, _LAST_CHANGE = "coding_version", "coding_change"
+_VERSION = "coding_version"
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,6 @@ class Codings:
         """It changes whenever a list or a table of codings is loaded or taken back."""
         with self._database.transaction() as connection:
             return str(settings.read(connection, _VERSION, ""))
-
-    def last_change(self) -> str:
-        """It changes whenever the codes of stored spans do, for whoever keeps a copy of them."""
-        with self._database.transaction() as connection:
-            return str(settings.read(connection, _LAST_CHANGE, ""))
 
     def confirmed(self, kind: ListKind) -> list[Confirmed]:
         decided = (wordings.c.kind == kind) & wordings.c.decision.is_not(None)
@@ -127,7 +122,6 @@ class Codings:
                 now = stored.state(connection, kind, text)
                 if not stored.is_decided(now["decision"]):
                     stored.set_state(connection, kind, text, now | {"codes": asdict(codes)})
-            settings.write(connection, _LAST_CHANGE, secrets.token_hex(4))
         return self._database.announce(Changes(codes=True))
 
     def has_step(self, stack: Stack) -> bool:
@@ -185,7 +179,6 @@ def _apply(connection: Connection, details: Mapping[str, Any], side: Stack) -> N
         connection.execute(delete(code_lists).where(code_lists.c.kind == kind))
         if details["list"][side]:
             connection.execute(insert(code_lists).values(kind=kind, **details["list"][side]))
-    settings.write(connection, _LAST_CHANGE, secrets.token_hex(4))
     if "file" in details:
         settings.write(connection, _VERSION, secrets.token_hex(3))
 

@@ -108,9 +108,9 @@ class Project:
 
     # Reading
 
-    def schema(self, *, offered: bool = True) -> Schema:
+    def schema(self) -> Schema:
         with self._database.transaction() as connection:
-            return schemas.read(connection, offered=offered)
+            return schemas.read(connection)
 
     def layers(self) -> list[Layer]:
         with self._database.transaction() as connection:

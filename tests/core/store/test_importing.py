@@ -118,7 +118,7 @@ def test_an_import_shows_only_when_whole_and_a_failure_leaves_nothing(project):
         == project.find(project.gold)
         == [note]
     )
-    assert project.schema(offered=False).names == built_in("cemr").names
+    assert list(project.team.identity()[1]) == built_in("cemr").names
     assert "秘密".encode() not in project.path.read_bytes()
 
 

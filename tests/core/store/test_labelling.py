@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bingli.annotation import editing
 from bingli.annotation.formats import jsonl
+from bingli.annotation.formats.collecting import LabelReport
 from bingli.annotation.labelling import Labelling, Relation
 from bingli.annotation.markup import marked
 from bingli.annotation.roles import Role
@@ -95,7 +96,7 @@ def test_renaming_a_type_changes_no_result(project):
     types = project.schema().types
     renamed = [(t.name, replace(t, name="项目") if t.name == "Test" else t) for t in types]
     project.edit_schema(SchemaEdit(renamed, {}, ""))
-    exported = jsonl.parse(jsonl.item(stored(project)), SILENT.note)
+    exported = jsonl.parse(jsonl.item(stored(project)), SILENT.note, LabelReport())
     for record in Pipeline(None).read([stored(project), exported]):
         assert (record.spans[0].type, record.spans[0].assertion) == ("项目", "absent")
         assert [each.value for each in record.observations] == [96]
