@@ -1,4 +1,4 @@
-"""Copies of a project, in a folder beside it. They are its bytes, so its password covers them."""
+"""Backups of a project, in a folder beside it. They are exact copies, so they keep its password."""
 
 import os
 import shutil
@@ -29,7 +29,7 @@ def listed(project: Path) -> list[Path]:
 
 
 def latest(project: Path) -> Path | None:
-    """The newest backup, leaving aside what a restore replaced, which may be damaged."""
+    """The newest backup. A file that a restore replaced does not count, as it may be damaged."""
     return next((each for each in listed(project) if not each.stem.endswith(REPLACED)), None)
 
 
@@ -76,7 +76,7 @@ def _copy(database: Database, path: Path) -> None:
 
 
 def _remove_old(project: Path) -> None:
-    """Keep the latest few, the last of each of a few earlier days, and all that have a reason."""
+    """Keep the latest few, the last of each of a few earlier days, and all with a named reason."""
     older = [each for each in listed(project) if each.stem[-1].isdigit()][LATEST_KEPT:]
     last_of_day = {each.name[:10]: each for each in reversed(older)}
     for old in set(older) - set(sorted(last_of_day.values())[-EARLIER_DAYS_KEPT:]):
@@ -89,7 +89,7 @@ def _opened(database: Database, backup: Path) -> closing[Database]:
 
 
 def hold_records(database: Database) -> bool:
-    """Whether any backup holds a record. One that cannot be read may."""
+    """Whether any backup holds a record. An unreadable backup is assumed to hold one."""
     for path in listed(database.path):
         try:
             with _opened(database, path) as backup, backup.transaction() as connection:
@@ -101,7 +101,7 @@ def hold_records(database: Database) -> bool:
 
 
 def clean(database: Database, erase: Callable[[Database], None]) -> list[Path]:
-    """Erase the same from every backup, and keep all else that it holds.
+    """Apply `erase` to every backup, and keep everything else that it holds.
 
     A backup that is damaged or has another password cannot be cleaned. It is removed, and those
     that were removed are returned.
@@ -126,11 +126,11 @@ def clean(database: Database, erase: Callable[[Database], None]) -> list[Path]:
 
 
 def put_back(project: Path, backup: Path) -> None:
-    """Replace the closed project by a backup. What it held goes among the backups."""
+    """Replace the closed project by a backup. The replaced file becomes a backup itself."""
     journal = project.with_name(f"{project.name}-journal")
     with replacing(project) as file, backup.open("rb") as source:
         shutil.copyfileobj(source, file)
         if project.exists():
             shutil.copyfile(project, _free_name(project, REPLACED))
-        # The journal belongs to the file that is going.
+        # The journal belongs to the file that is being replaced.
         journal.unlink(missing_ok=True)

@@ -38,7 +38,7 @@ class Stepped:
 
     kind: ListKind
     wording: str | None
-    """None if it was the loading of a file, which leaves all stored codes out of date."""
+    """None if the step loaded a file, which makes all stored codes outdated."""
 
 
 class Codings:
@@ -59,7 +59,7 @@ class Codings:
         return [Term(name, code, tuple(synonyms)) for code, name, *synonyms in rows]
 
     def version(self) -> str:
-        """It changes whenever a list or a table of codings is loaded or taken back."""
+        """A value that changes whenever a list or a table of codings is loaded or unloaded."""
         with self._database.transaction() as connection:
             return str(settings.read(connection, _VERSION, ""))
 
@@ -104,7 +104,7 @@ class Codings:
         decisions: Mapping[str, Confirmed | None],
         terms: Sequence[Term] | None = None,
     ) -> Changes:
-        """Take in a file of earlier codings or, with `terms`, a new list. No terms remove it."""
+        """Load earlier codings or, with `terms`, a new list. Empty `terms` remove the list."""
         with self._database.transaction() as connection:
             changes = _changes(connection, kind, decisions)
             details: dict[str, Any] = {"kind": kind, "file": name, "wordings": changes}

@@ -25,7 +25,7 @@ PAGE = 4096
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 _DAMAGED, _NO_PROJECT = N_("it is damaged"), N_("it is damaged, or not a Bingli project")
-# SQLite's words for what the environment did. Any other database error is a fault of ours.
+# SQLite's messages for failures of the disk or the file. Any other database error is a bug.
 _ENVIRONMENT = {
     "disk is full": N_("the disk is full"),
     "readonly database": N_("it is read-only"),
@@ -58,7 +58,7 @@ def is_encrypted(path: Path) -> bool:
 
 
 def _checksum_in_sql(text: str | bytes) -> int:
-    """Damaged text is no UTF-8, so a check passes it as bytes."""
+    """Damaged text is not valid UTF-8, so `verify` passes it as bytes."""
     return checksum(text) if isinstance(text, str) else zlib.crc32(text)
 
 
@@ -90,7 +90,7 @@ def _read_column(connection: Connection, table: str, column: str, *, is_json: bo
     for _some in connection.exec_driver_sql(values).partitions(1000):
         pass
     if is_json:
-        # Python has the last word, since it writes and reads NaN, and SQLite refuses it.
+        # SQLite rejects NaN, which Python writes and reads, so Python checks what SQLite rejects.
         for (value,) in connection.exec_driver_sql(f'{values} AND NOT json_valid("{column}")'):
             loads(value)
 
@@ -139,7 +139,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        # The queue lets a waiting label in before a busy import can take its next turn.
+        # The queue lets a waiting edit go first, before a busy import takes the lock again.
         with self._queue:
             self._turn.acquire()
         try:
@@ -224,8 +224,9 @@ class Database:
                 connection.exec_driver_sql(statement)
 
     def copy_to(self, target: BinaryIO) -> bool:
-        """Copy the file's bytes while others go on. Give False if one of them wrote meanwhile."""
-        # Closing any handle drops the process's POSIX locks, so that waits for its turn too.
+        """Copy the file without blocking other threads. Return False if one wrote meanwhile."""
+        # Closing any handle drops the process's POSIX locks, so it must not happen in a
+        # transaction.
         with self._turn:
             source = self.path.open("rb")
             before = self._changes

@@ -1,4 +1,4 @@
-"""Erasing patients' text for good: from the project, its history and its backups."""
+"""Erases patients' text permanently from the project, its history and its backups."""
 
 import json
 from collections.abc import Callable, Collection, Sequence
@@ -27,7 +27,7 @@ _TABLES_WITH_FILE_NAMES = ("imports", "history", "layers")
 
 @dataclass(frozen=True)
 class Deletion:
-    """What is to go, named so that it can be found in a backup too, where its ids may differ."""
+    """What to delete. It uses UUIDs and fingerprints, since ids may differ in a backup."""
 
     records: Sequence[tuple[str, str]]
     """Each record's UUID and fingerprint."""
@@ -57,7 +57,7 @@ def delete_record(database: Database, record_id: int) -> list[Path]:
 
 
 def delete_run(database: Database, run_id: int) -> list[Path]:
-    """Delete the run, and the records that came only to be extracted from and are in no other."""
+    """Delete the run, and the records that were imported only for it and are in no other layer."""
     in_others = (annotations.c.record_id == records.c.id) & (annotations.c.layer_id != run_id)
     unused = ~select(annotations.c.id).where(in_others).exists()
     with database.transaction() as connection:
@@ -75,7 +75,7 @@ def _identities(connection: Connection, chosen: ColumnElement[bool]) -> list[tup
 def _everywhere(
     database: Database, apply: Callable[[Database], None], action: str, **details: object
 ) -> list[Path]:
-    """The backups come first. If that fails, the user still sees the text and can try again."""
+    """Erase from the backups first. If that fails, the user still sees the text and can retry."""
 
     def erase(each: Database) -> None:
         apply(each)
@@ -144,7 +144,7 @@ def _forget_edits(connection: Connection, record_ids: Collection[int]) -> None:
 
 
 def _forget_copies(connection: Connection, record_ids: Collection[int]) -> None:
-    """A cell that gave a record may also be among the columns of its row's other records."""
+    """Empty the copies of a deleted record's text in the metadata of its row's other records."""
     going = select(*records.c["text", "source"]).where(records.c.id.in_(record_ids))
     for text, source in connection.execute(going).all():
         if not source.get("column"):
@@ -176,7 +176,7 @@ def _forget_imports(connection: Connection) -> None:
 
 
 def _forget_files(connection: Connection, files: Collection[str]) -> None:
-    """A file that no record is from any more may still be named by its import or by a run."""
+    """Mask the names of files that have no records left, which imports and runs may still hold."""
     if not files:
         return
     automaton = AhoCorasick(files)

@@ -1,4 +1,4 @@
-"""Keeping the studies true when notes are masked or deleted.
+"""Keeps the studies consistent when notes are masked or deleted.
 
 A correction knows its patient and its notes only by hashes of their numbers and texts. Masking
 changes those hashes, and the old ones could be guessed back, so they are replaced.
@@ -137,7 +137,7 @@ def _forget_answers(
     remaining: Mapping[str, str],
     owners: Collection[str],
 ) -> None:
-    """A correction goes with its patient's last note, or with the only note that it quotes.
+    """Delete a correction if its patient's last note, or the only note it quotes, is deleted.
 
     `deleted` and `remaining` have the texts of notes by their keys.
     """

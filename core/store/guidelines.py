@@ -68,7 +68,7 @@ def _stored(connection: Connection) -> list[Guideline]:
 
 
 def _with_current(connection: Connection, stored: list[Guideline]) -> list[Guideline]:
-    """A new project has no stored version yet, and an import may have added types since."""
+    """Add the current version if it is not stored yet, as in a new project or after an import."""
     schema = schemas.read(connection)
     names = _names(schema)
     if stored and (stored[-1].text, set(stored[-1].names)) == (schema.guideline, set(names)):

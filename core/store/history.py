@@ -62,7 +62,7 @@ def edit(
 
 
 def _both_sides(change: Change, uuids: Mapping[str, str]) -> dict[str, Any]:
-    """Return what only the entry before the change has, and what only the one after it has.
+    """Describe a change by the parts that differ before and after it.
 
     Types are stored by UUID, since they can be renamed.
     """

@@ -58,7 +58,7 @@ def with_layer(query: Select[Any], layer_id: int) -> Select[Any]:
 
 
 def find(connection: Connection, layer_id: int, wanted: Query) -> list[int]:
-    """The project's records that fit, in the order they came."""
+    """The project's records that match the query, in the order of their import."""
     published = records.c.import_id.in_(select(imports.c.id).where(imports.c.published))
     query = select(records.c.id).where(published)
     if wanted != Query():
@@ -181,7 +181,7 @@ def size(connection: Connection, layer_id: int, status: Status) -> int:
 def enrol(
     connection: Connection, layer_id: int, record_ids: Sequence[int], readings: Mapping[int, Any]
 ) -> None:
-    """Add records that a run has yet to look at."""
+    """Add records to the layer with the status NEW."""
     waiting = insert(annotations).values(layer_id=layer_id, status=Status.NEW, revision=0)
     connection.execute(
         waiting, [{"record_id": id_, "reading": readings.get(id_)} for id_ in record_ids]

@@ -1,4 +1,4 @@
-"""Taking an annotator's work from a task into their layer."""
+"""Merges an annotator's work from a task file into their layer."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -40,7 +40,7 @@ class Merged:
     known: int = 0
     """Records of which the project has this version, or a later one."""
     conflicts: Counter[str] = field(default_factory=Counter)
-    """By the layer that holds the other version."""
+    """The number of conflicting versions, by the layer in which they were put."""
     of_removed_types: int = 0
     """Labels of entity types that the schema no longer has."""
     removed_details: int = 0
@@ -108,9 +108,9 @@ def _family(connection: Connection, annotator: str) -> list[Layer]:
 def _take(
     connection: Connection, family: list[Layer], theirs: Entry, result: Merged
 ) -> Layer | None:
-    """Put a version in the place of the one that it grew from, or else beside the others.
+    """Store a version in place of its ancestor, or else in a separate layer.
 
-    Give the layer that took it, or None if it holds nothing new.
+    Return the layer that took it, or None if the version has nothing new.
     """
     if not theirs.lineage:
         return None
@@ -123,7 +123,7 @@ def _take(
         layer
         for layer, ours in pairs
         if (ours.lineage and theirs.lineage.startswith(ours.lineage))
-        or _says(ours) == _says(theirs)
+        or _content(ours) == _content(theirs)
     ]
     empty = [layer for layer, ours in pairs if not ours.lineage and ours.status == Status.NEW]
     if not heirs and not empty:
@@ -141,7 +141,7 @@ def _take(
 def _mark_returned(
     connection: Connection, own: Layer, target: Layer, theirs: Entry, guideline: int
 ) -> Purpose:
-    """Note the guideline that the labels follow, and say why the annotator had the record."""
+    """Store the guideline version that the labels follow, and return the assignment's purpose."""
     its, layer = annotations.c.record_id == theirs.id, annotations.c.layer_id
     given = connection.execute(select(annotations.c.purpose).where(its, layer == own.id)).scalar()
     purpose = Purpose(given or Purpose.NEW)
@@ -153,7 +153,7 @@ def _mark_returned(
 def _compare_with_gold(
     connection: Connection, theirs: Entry, purpose: Purpose, result: Merged
 ) -> None:
-    """A calibration round tests the annotator, so it leaves the gold alone."""
+    """Reopen or flag a gold record that came back different. Calibration changes no gold."""
     if purpose is Purpose.CALIBRATION or theirs.status != Status.DONE:
         return
     gold = next(each.id for each in layers.listed(connection) if each.kind == LayerKind.GOLD)
@@ -169,5 +169,5 @@ def _compare_with_gold(
     stored.save(connection, gold, [ours], stamped=False)
 
 
-def _says(entry: Entry) -> object:
+def _content(entry: Entry) -> object:
     return entry.status, entry.record.labelling, entry.remarks.flagged, entry.remarks.comment

@@ -46,7 +46,7 @@ BATCH = 200
 
 
 class Project:
-    """Safe to share between threads. Long operations let others in between their batches."""
+    """An open project file, which threads can share. Long operations run in short batches."""
 
     def __init__(self, path: Path, *, read_only: bool = False, password: str = "") -> None:
         """Open an existing project. Unless `read_only`, no other process can write to it."""
@@ -57,7 +57,7 @@ class Project:
         self._database = Database(path, password=self.password)
         self.parts = Parts(self._database)
         self.listeners = self._database.listeners
-        """Each is called with the `Changes` of every write, on the thread that wrote."""
+        """Each listener is called with the `Changes` of every write, on the thread that wrote."""
         self.damage_listeners = self._database.damage_listeners
         self.studies, self.team = Studies(self._database), Team(self._database)
         self.guidelines = Guidelines(self._database)
@@ -81,7 +81,7 @@ class Project:
         if path.exists():
             raise Problem(_("{path} exists already. Choose another name.", path=path))
         with building(path) as partial, closing(Database(partial, path, password)) as database:
-            # The system says why a file cannot be made, and SQLite does not.
+            # Create the file first: the operating system says why that fails, and SQLite does not.
             partial.touch()
             database.migrate()
             with database.transaction() as connection:
@@ -97,7 +97,7 @@ class Project:
         return backups.make(self._database) if backups.is_due(self.path) else None
 
     def verify(self) -> None:
-        """Read the whole file, and raise `Damaged` if any of it is."""
+        """Read the whole file, and raise `Damaged` if any part of it is damaged."""
         self._database.verify()
 
     def __enter__(self) -> Self:
@@ -160,7 +160,7 @@ class Project:
         return self.entries(layer, sorted(self.members(layer, [Status.DONE])))
 
     def inputs_of(self, run: Layer) -> Imported:
-        """What the run was started on, to start another on."""
+        """The run's input records, so that another run can be started on them."""
         with self._database.transaction() as connection:
             ids = layers.members(connection, run.id, ())
             return Imported(run.reports, ids, readings=layers.readings(connection, run.id))
@@ -204,7 +204,7 @@ class Project:
         return self._database.announce(Changes({change.after.id for change in changes}))
 
     def edit_schema(self, edit: SchemaEdit) -> Changes:
-        """Labels follow in every person's layer. It is undone from the gold layer."""
+        """Change the schema and all people's labels. The undo step belongs to the gold layer."""
 
         def follow(entry: Entry) -> Entry:
             labelling = editing.retype(entry.record.labelling, edit.gone)
@@ -244,7 +244,7 @@ class Project:
         for_extraction: bool = False,
         fingerprints: Iterable[str] | None = None,
     ) -> Imported:
-        """All of them or none. For an extraction, any spans they have are left out.
+        """Import all the records, or none if it fails. For an extraction, spans are left out.
 
         Records that were masked on the way in come with the `fingerprints` of their originals.
         """
@@ -261,7 +261,7 @@ class Project:
         return result
 
     def start_run(self, model: str, what: Imported, details: Mapping[str, Any]) -> Layer:
-        """A layer in which these records wait for the model's predictions."""
+        """Create a run, in which these records wait for the model's predictions."""
         with self._bulk:
             with self._database.transaction() as connection:
                 run = layers.create(connection, LayerKind.RUN, model=model, details=details)
@@ -286,10 +286,10 @@ class Project:
             stored.write(connection, run.id, changes, {item.id: item.versions for item in items})
             wordings.link(connection, run.id, items)
 
-    # Erasing. Each reaches the history and the backups, and gives those that had to be removed.
+    # Erasing. Each method also cleans the history and the backups, and returns any removed backups.
 
     def delete_run(self, run: Layer) -> list[Path]:
-        """Records that were added only for it go too, unless someone has labelled them."""
+        """Delete the run, and the records that were added only for it and that nobody labelled."""
         return self._erase(erasing.delete_run, run.id)
 
     def delete_record(self, record_id: int) -> list[Path]:

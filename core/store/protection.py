@@ -13,7 +13,7 @@ from bingli.core.store.project import sole_writer
 
 
 def change_password(project: Path, old: str, new: str) -> list[Path]:
-    """Change the password of the backups too. Give those that could not be read and stay."""
+    """Change the password of the project and its backups. Return the backups that kept the old."""
     with sole_writer(project):
         _rewrite(project, old, new)
         left = []

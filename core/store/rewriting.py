@@ -21,7 +21,7 @@ HINT_LENGTH = 4
 def rewrite_all(
     connection: Connection, rewrite: Rewrite, hint: str = "", tables: Collection[str] = ()
 ) -> None:
-    """Rewrite every string of these tables, or of all. `hint` is in each that can change."""
+    """Rewrite the strings of these tables, or of all. Rows that lack `hint` may be skipped."""
     for table, column, is_json in text_columns(connection):
         is_own = table in OWN_TABLES or not OWN_NAMES.isdisjoint((column, f"{table}.{column}"))
         if is_own or (tables and table not in tables):

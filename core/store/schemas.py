@@ -15,7 +15,7 @@ from bingli.core.store.tables import entity_types, new_uuid, project
 
 
 def read(connection: Connection, *, offered: bool = True) -> Schema:
-    """The types offered for labelling, or those and the ones that only predictions have."""
+    """Read the schema. With `offered=False`, it includes the types that only predictions have."""
     query = select(entity_types).order_by(entity_types.c.position.nulls_last(), entity_types.c.id)
     types = tuple(
         EntityType(
@@ -55,7 +55,7 @@ def ids(connection: Connection, roles: Mapping[str, Role]) -> dict[str, int]:
 
 
 def offer(connection: Connection, names: Iterable[str]) -> list[str]:
-    """Offer these types for labelling, and say which of them were not before."""
+    """Make these types available for labelling, and return those that were not before."""
     schema = read(connection)
     added = schema.with_types(sorted(names)).types[len(schema.types) :]
     after_last = select(func.coalesce(func.max(entity_types.c.position) + 1, 0))
@@ -93,7 +93,7 @@ def uuids(connection: Connection) -> dict[str, str]:
 
 
 def planned(connection: Connection, edit: SchemaEdit) -> tuple[Snapshot, Snapshot]:
-    """What the edit changes, before and after. No row is ever deleted, so that it can be undone."""
+    """Snapshots from before and after the edit. No row is deleted, so the edit can be undone."""
     ids(connection, {kind.name: kind.role for old, kind in edit.types if old is None})
     parts = ("name", "chinese", "english", "colour", "key", "position", "aliases", "role")
     rows = connection.execute(select(entity_types)).mappings()

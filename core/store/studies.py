@@ -101,7 +101,7 @@ class Studies:
         return study_id
 
     def delete(self, study_id: int) -> None:
-        """Remove a study that has no runs. One that has goes with the last of them."""
+        """Delete a study that has no runs. Any other study is deleted with its last run."""
         with self._database.transaction() as connection:
             connection.execute(delete(studies).where(studies.c.id == study_id))
 
@@ -114,8 +114,8 @@ class Studies:
     ) -> None:
         """Add records for the run to read.
 
-        `readings` has the columns of any record that the new export gives otherwise than the
-        project has it. For a record that the run had already, the rules then read it again.
+        `readings` holds the columns of each record whose columns differ in the new export. If the
+        run already has such a record, the rules read it again.
         """
         entities_only = f"entities={run.details['version']}"
         for ids in batched(sorted(readings.keys() - set(added)), 500):
@@ -180,7 +180,7 @@ class Studies:
 
 
 def forget_run(connection: Connection, run_id: int, keep: int | None = None) -> None:
-    """Take a run out of its study. A study goes with its last run, unless it is the one to keep."""
+    """Take a run out of its study. A study left with no run is deleted, unless it is `keep`."""
     study_id = _study_of(connection, run_id)
     connection.execute(delete(study_runs).where(study_runs.c.layer_id == run_id))
     others = select(study_runs).where(study_runs.c.study_id == study_id).exists()
@@ -233,7 +233,7 @@ def _apply(connection: Connection, study_id: int, side: Mapping[str, Any]) -> No
 
 
 def _push(connection: Connection, study_id: int, action: str, details: Mapping[str, Any]) -> None:
-    """Put an edit on the undo stack. The audit trail only points to it, so it quotes nothing."""
+    """Put an edit on the undo stack. The audit trail gets only its id, and no patient text."""
     waiting = (study_edits.c.study_id == study_id) & (study_edits.c.stack == "redo")
     connection.execute(update(study_edits).where(waiting).values(stack=None))
     added = insert(study_edits).values(study_id=study_id, details=details, stack="undo")

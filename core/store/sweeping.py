@@ -1,4 +1,4 @@
-"""Removing, in short batches, what was never published or is no longer wanted."""
+"""Deletes unpublished and unused rows, in short batches."""
 
 from typing import Any
 

@@ -106,7 +106,7 @@ records = Table(
     Column("text", Text, nullable=False),
     # "train", "dev" or "test", once its patient has been given a part of the corpus.
     Column("part", Text),
-    # Of the text, since SQLite does not notice when a disk changes a few of its bytes.
+    # The text's checksum, since SQLite does not notice when a disk corrupts a few bytes.
     Column("checksum", Integer, default=lambda row: checksum(row.current_parameters["text"])),
 )
 

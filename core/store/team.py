@@ -16,7 +16,7 @@ from bingli.core.store.values import UNFINISHED, Entry, Layer, Purpose, Status
 
 
 class Assignment(NamedTuple):
-    """How things stand with one record that an annotator has."""
+    """The state of one record that is assigned to an annotator."""
 
     status: Status
     purpose: Purpose
@@ -49,7 +49,7 @@ class Team:
     def assign(
         self, annotator: str, record_ids: Sequence[int], purpose: Purpose = Purpose.NEW
     ) -> Layer:
-        """Give them these records. One that they have finished is reopened if it goes `AGAIN`.
+        """Assign the records. With the purpose `AGAIN`, those already finished are reopened.
 
         A reopened record keeps its lineage, so it can also be revised in the task it came from.
         """
@@ -68,9 +68,10 @@ class Team:
             return layer
 
     def withdraw(self, layer: Layer) -> None:
-        """Free the unfinished records for others.
+        """Take back the annotator's unfinished records, so that others can get them.
 
-        What was begun stays, as skipped. What was only reopened is finished as it was before.
+        A record that was started stays, marked as skipped. One that was only reopened becomes
+        finished again.
         """
         theirs, status = annotations.c.layer_id == layer.id, annotations.c.status
         with self._database.transaction() as connection:
@@ -105,9 +106,9 @@ class Team:
             )
 
     def check(self, layer: Layer, record_id: int, *, passed: bool, comment: str = "") -> None:
-        """A record that is sent back is unfinished again, and goes into the next task.
+        """Record a spot check. A record that fails is reopened, and goes into the next task.
 
-        Its lineage stays, so that it can as well be mended in the task that it came from.
+        It keeps its lineage, so it can also be corrected in the task file that it came from.
         """
         its = (annotations.c.layer_id == layer.id) & (annotations.c.record_id == record_id)
         with self._database.transaction() as connection:
@@ -121,7 +122,7 @@ class Team:
                 stored.save(connection, layer.id, [back], stamped=False)
 
     def checked(self, layer: Layer) -> tuple[int, int]:
-        """How many records were sent back, of how many."""
+        """The number of spot checks that failed, and the number of all spot checks."""
         query = select(func.count().filter(~checks.c.passed), func.count()).select_from(checks)
         query = query.join(annotations).where(annotations.c.layer_id == layer.id)
         with self._database.transaction() as connection:

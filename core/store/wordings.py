@@ -129,7 +129,7 @@ def _update_spans(connection: Connection, kind: ListKind, id_: int, codes: SpanC
 
 
 def _kinds_with_lists(connection: Connection) -> set[str]:
-    """A dictionary may have codes of any kind."""
+    """The kinds that have a code list. If the user has a dictionary, all kinds count."""
     has_terms = (settings.c.name == "terms") & (func.length(settings.c.value) > len("[]"))
     if connection.execute(select(settings.c.id).where(has_terms)).first():
         return set(ListKind)
@@ -166,7 +166,7 @@ def link(connection: Connection, layer_id: int, items: Sequence[Item]) -> None:
 
 
 def in_run(connection: Connection, layer_id: int, kind: ListKind) -> list[RunWording]:
-    """The commonest first."""
+    """The run's wordings of this kind, commonest first."""
     count = func.count().label("mentions")
     query = (
         select(wordings, count)
