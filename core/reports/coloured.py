@@ -13,7 +13,7 @@ class Coloured:
 
     text: str
     marks: Sequence[tuple[int, int, str, bool]]
-    """In order and apart: a start, an end and a style."""
+    """Each mark's start, end, colour and strike-through. Marks are sorted and never overlap."""
 
     def part(self, start: int, end: int) -> "Coloured":
         marks = [
@@ -24,7 +24,7 @@ class Coloured:
         return Coloured(self.text[start:end], marks)
 
     def runs(self) -> list[tuple[str, Style | None]]:
-        """Excel offers to repair an empty run, and loses one that is only whitespace."""
+        """Split the text into styled runs. Blank runs are merged, as Excel rejects or loses them."""
         pieces: list[tuple[str, Style | None]] = []
         position = 0
         for start, end, colour, struck in self.marks:

@@ -88,7 +88,7 @@ def _medications(record: Record) -> Iterator[_Item]:
 
 
 class _Event(NamedTuple):
-    """The cells of a row of the timeline. Rows that agree up to `assertion` tell of one event."""
+    """A row of the timeline. Rows that differ only in record and sentence are the same event."""
 
     date: str
     until: str

@@ -38,7 +38,7 @@ _LAST_COLUMNS = {
 
 
 class DataSheet:
-    """The Findings sheet. Nothing stands above or below it, so SPSS and R read it as it is."""
+    """The Findings sheet. It has only a header and rows, so SPSS and R can read it directly."""
 
     def __init__(self, table: StudyTable, source: SourceColumns, gate: Gate) -> None:
         self.table, self._source, self._gate = table, source, gate
@@ -49,7 +49,7 @@ class DataSheet:
         }
         """The variables that a masked export leaves empty, since they copy an identifier."""
         self._columns = [table.columns[variable.name] for variable in table.variables]
-        # A variable takes the place of the export's column that it has its name from.
+        # A variable replaces the export's column if it reads that column and has the same name.
         replaced = {v.name for v in table.variables if v.name in self._columns_read(v.name)}
         self._kept = [at for at, name in enumerate(source.metadata.names) if name not in replaced]
         self._partial = [each for each in self._columns if _has_partial_dates(each, table.included)]

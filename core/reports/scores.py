@@ -12,6 +12,7 @@ from bingli.core.analysis.agreement import differences
 from bingli.core.analysis.cases import DETAIL_KIND_NAMES, KIND_NAMES, Figure, Pair, Sheet
 from bingli.core.analysis.errors import Analysis
 from bingli.core.privacy.gate import Gate
+from bingli.core.reports.record_sheets import sentence_column
 from bingli.core.reports.sheets import Book, Column, tint, workbook
 from bingli.core.reports.xlsx import Row, Styled, Value
 
@@ -65,7 +66,7 @@ def write_scores(
             _("Predicted type"),
             _("Start"),
         )
-        columns = [*map(Column, names), Column(_("Sentence"), 90, wrap=True)]
+        columns = [*map(Column, names), sentence_column()]
         book.table(_("Errors"), columns, lambda: _error_rows(analysis, shown))
 
 
@@ -97,12 +98,12 @@ def write_agreement(file: BinaryIO, sheet: Sheet, gate: Gate) -> None:
     names = (_("Record"), "A", "B", _("Kind"), *sides)
     with workbook(file) as book:
         _write(book, sheet)
-        columns = [*map(Column, names), Column(_("Sentence"), 90, wrap=True)]
+        columns = [*map(Column, names), sentence_column()]
         book.table(_("Differences"), columns, rows)
 
 
 def _slice_value(title: str, value: Figure, shown: Shown) -> Figure:
-    """A slice by a column is named after that column's cell, which may be free text."""
+    """Mask a slice's name, which is the value of a column and may be free text."""
     pair = next((case.pair for case in value.cases), None)
     return Figure(shown(pair).value(title)) if pair and title in pair.gold.meta else value
 

@@ -1,4 +1,4 @@
-"""Tables in a workbook: every text stays text, and nothing is cut off in silence."""
+"""Writes tables into a workbook. Text always stays text, and is never silently cut off."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -64,7 +64,7 @@ def tint(colour: str, strength: float = 0.22) -> str:
 
 
 def _parts(value: Value) -> list[Value]:
-    """A text too long for one cell, in as many as it needs."""
+    """Split a text that is too long for one cell into as many cells as it needs."""
     text = _text(value)
     if len(text) <= SHORT or len(escaped(text).encode("utf-16-le")) <= 2 * MOST_UNITS:
         return [value]
@@ -121,7 +121,7 @@ class _RenderedColumn(dict[Value, bytes]):
 
 
 def _height(text: str, width: int) -> int:
-    """LibreOffice does not fit rows to their wrapped text as it opens a file."""
+    """The row height for a wrapped text. LibreOffice does not work this out by itself."""
     height = ROW_POINTS - LINE_POINTS
     for line in text.splitlines():
         height += LINE_POINTS * (1 + _text_width(line) // (width + 1))
@@ -129,7 +129,7 @@ def _height(text: str, width: int) -> int:
 
 
 class _TableWriter:
-    """One table, on as many sheets as it needs. `spreads` are the cells that each column takes."""
+    """Writes one table on as many sheets as it needs. `spreads` counts each column's cells."""
 
     def __init__(self, package: Package, plan: SheetPlan, spreads: Sequence[int] = ()) -> None:
         self._package, self.plan = package, plan

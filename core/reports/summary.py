@@ -15,7 +15,7 @@ from bingli.core.reports.xlsx import Row, Styled
 
 
 class RecordCounts:
-    """What must be known of all the records before a row is written."""
+    """Counts over all the records, which are needed before any row can be written."""
 
     def __init__(self) -> None:
         self.present: set[str] = set()

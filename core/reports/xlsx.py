@@ -32,10 +32,10 @@ _DECLARATIONS = {
     "xl/_rels/workbook.xml.rels": '<Relationship Id="rIdStrings" Target="sharedStrings.xml" '
     f'Type="{_OFFICE}/officeDocument/2006/relationships/sharedStrings"/>',
 }
-"""What two parts of the file must say about that table, which openpyxl does not write."""
+"""The XML that declares the table of shared strings, which openpyxl does not write."""
 _EPOCH = datetime(1899, 12, 30)
 _BUFFER = 2**20
-"""Many small writes would drop and retake the GIL so fast that the window never got it."""
+"""Rows are buffered. Many small writes release and retake the GIL so fast that the window freezes."""
 
 
 class Styled(NamedTuple):
@@ -81,6 +81,7 @@ def _content(value: str | float | datetime | Coloured) -> str:
             return _content(value.text)
         runs = "".join([f"<r>{_font(style)}{_text(text)}</r>" for text, style in value.runs()])
         return f' t="inlineStr"><is>{runs}</is></c>'
+    # Adding 0 turns a bool or an enum into a plain number.
     number = (value - _EPOCH) / timedelta(days=1) if isinstance(value, datetime) else value + 0
     return f"><v>{number}</v></c>"
 
