@@ -23,13 +23,13 @@ def portable(name: str) -> str:
 
 
 def _hidden(path: Path, ending: str) -> Path:
-    """The name is fixed, so the next attempt clears what a killed process left."""
+    """A hidden file beside `path`. Its name is fixed, so a retry clears what a crash left."""
     return path.with_name(f".{path.name}{ending}")
 
 
 @contextmanager
 def claiming(path: Path) -> Iterator[None]:
-    """Be the only one who writes `path` and the hidden files beside it. Claims may nest."""
+    """Lock `path` and the hidden files beside it against other writers. Calls may be nested."""
     with writing(path):
         target = path.resolve()
         # The lock would create a folder whose name was mistyped.
@@ -52,7 +52,7 @@ def claiming(path: Path) -> Iterator[None]:
 
 @contextmanager
 def building(path: Path) -> Iterator[Path]:
-    """Give the name for a file that takes the place of `path` once it is whole and closed."""
+    """Yield a temporary path. Its file replaces `path` if the block ends without an error."""
     with claiming(path), writing(path):
         partial = _hidden(target := path.resolve(), PARTIAL)
         try:
@@ -66,7 +66,7 @@ def building(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
-    """Give an open file whose content takes the place of `path` once it is whole.
+    """Yield an open file. Its content replaces `path` if the block ends without an error.
 
     While the work goes on, the content is in a file that the system deletes even if Bingli is
     killed. A target that cannot be written fails before the work. Only its owner can read a
@@ -92,7 +92,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
 
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
-    """Give a folder that appears at `path` once it is whole."""
+    """Yield a temporary folder, which is renamed to `path` if the block ends without an error."""
     with claiming(path), writing(path):
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
             raise Problem(_("{path} exists already. Choose another name.", path=path))

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 class Spool(Collection[T]):
-    """Values that can be gone through any number of times.
+    """Values in a temporary file, which can be iterated any number of times.
 
     The system deletes the file when it is closed, even if the program is killed.
     """
@@ -33,7 +33,7 @@ class Spool(Collection[T]):
             yield from self.batch(number)
 
     def batch(self, number: int) -> list[T]:
-        """The values of one write. Each call of `extend` with one value makes one."""
+        """The values of one stored batch. Calling `extend` with one value stores one batch."""
         start, size = self._places[number]
         self._file.seek(start)
         return list(pickle.loads(self._file.read(size)))
