@@ -22,7 +22,7 @@ KEY_LENGTH = 16
 
 
 class Journal:
-    """A file beside the output with a line for each note: its hash and offsets, never its words."""
+    """A file beside the output, with each finished note's hash and spans but not its text."""
 
     def __init__(self, output: Path, model: Extractor, progress: Progress) -> None:
         self._output, self._version, self._progress = output, model.version, progress
@@ -34,7 +34,7 @@ class Journal:
         return sha256(f"{self._version} {text}".encode()).hexdigest()[:KEY_LENGTH].encode()
 
     def items(self, records: Iterable[Record]) -> Iterator[Item]:
-        """The records, of which the first have the spans that an interrupted run saved."""
+        """Yield the records. Those that an interrupted run finished come with their saved spans."""
         remaining = enumerate(records)
         first_new, kept_bytes = [], 0
         with writing(self._output), self._path.open("a+b") as file:

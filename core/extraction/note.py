@@ -71,7 +71,7 @@ class Entity:
 
 
 class Note(ScannedText):
-    """What the stages share about one note, each part worked out once, and what they have found.
+    """One note with what the stages share, each part computed once, and what they have found.
 
     `folded` and `masked` have every character at its offset in `text`.
     """
@@ -89,7 +89,7 @@ class Note(ScannedText):
 
     @cached_property
     def entities(self) -> list[Entity]:
-        """In the order of the text. They are made in the process whose stages read the note."""
+        """The entities in text order. They are built on first use, so a worker builds its own."""
         return [Entity(span, self.text) for span in sorted(self._spans, key=span_order)]
 
     @cached_property

@@ -85,9 +85,10 @@ def read_details(stages: Sequence[Stage], notes: Sequence[Note]) -> list[Details
 
 
 class Pipeline:
-    """A model that finds the entities of a note, and the stages that then read about them.
+    """A model that finds a note's entities, followed by the stages that add details to them.
 
-    With no model, it reads about the spans that a record has, and keeps what they already say.
+    With no model, the stages add to the spans that a record already has, and overwrite nothing that
+    those spans say.
     """
 
     def __init__(
@@ -122,7 +123,7 @@ class Pipeline:
                 note.set_entities([without_denial(note.text, self._with_role(s)) for s in spans])
 
     def reuse_entities(self, note: Note) -> None:
-        """Take what this same model gave the record before, without what rules added."""
+        """Reuse the entities that this model found earlier, without what the rules added."""
         given = self.extractor.attributes if self.extractor else ()
         spans = (as_the_model_gave(span, given) for span in models_spans(note.record))
         note.set_entities([span if span.type_role else self._with_role(span) for span in spans])

@@ -29,7 +29,7 @@ FEWEST_FOR_WORKERS = 1500
 
 
 class Item(NamedTuple):
-    """A record on its way through the runner, with the stages that have read it so far."""
+    """A record for the runner, with the versions of the stages that have already read it."""
 
     id: int
     record: Record

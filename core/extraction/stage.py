@@ -21,7 +21,7 @@ class Stage(ABC):
 
     @property
     def version(self) -> str:
-        """A note that another version has read is read again."""
+        """The stage's version. A note that was read by another version is read again."""
         data = b"".join((ASSETS / name).read_bytes() for name in self.data_files)
         return f"{self.revision}.{sha256(data).hexdigest()[:6]}"
 

@@ -112,7 +112,7 @@ def _mark_operations(note: Note) -> None:
 
 
 def models_spans(record: Record) -> list[Span]:
-    """A stored record's spans without those that this stage added."""
+    """A stored record's spans, without the whole items that the `Codes` stage added."""
     return [span for span in record.spans or () if WHOLE_ITEM not in span.attributes]
 
 

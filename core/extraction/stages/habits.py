@@ -17,7 +17,7 @@ KIND = "habit"
 SMOKING, DRINKING, DRUG_ALLERGY = "吸烟", "饮酒", "药物过敏"
 _PATTERNS = Patterns("habits")
 _REACH = 50
-"""How many characters on either side of a habit may tell of it."""
+"""How many characters on either side of a habit are searched for its details."""
 
 
 class Habits(Stage):

@@ -23,7 +23,7 @@ from bingli.core.terminology.scanner import scanner
 FARTHEST = 150
 """No cue reaches further than this many characters."""
 MOST_CUES = 20
-"""Only so many of the cues before an entity are tried, nearest first."""
+"""At most this many cues before an entity are tried, nearest first."""
 LONGEST_DENIED_SIGN = 4
 BLANK = "▢"
 """What each character of a false cue reads as."""
@@ -166,7 +166,7 @@ class Passage:
         return best
 
     def _doubt_of_reach(self, cue: _Cue, target: _Target) -> str | None:
-        """None if a comma stops the cue. Otherwise any doubt that it reaches so far."""
+        """Return None if a comma stops the cue, "" if it surely reaches, or else the doubt."""
         text, start = self._text, target.start
         if cue.rule.reach == "sentence" or not (
             found := patterns.comma.search(text, cue.end, start)

@@ -127,7 +127,7 @@ def _happened_then(note: Note, entity: Entity, scope: _Scope) -> bool:
     if is_rough or PATTERNS.same_day.search(text, clause, entity.start):
         return True
     other = PATTERNS.other_event.search(text, when.end, clause)
-    # In 2019-3-6行化疗，同时予止吐药 the date is a treatment's already.
+    # In 2019-3-6行化疗，同时予止吐药 the other event is also a treatment, so the date is shared.
     return not other or bool(
         PATTERNS.treated.search(
             text, when.end, end_before(PATTERNS.clause_end, text, other.end(), 80)

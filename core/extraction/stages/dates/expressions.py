@@ -17,9 +17,9 @@ PATTERNS = Patterns("dates")
 _NUMERAL = re.compile(r"\d+|[一二三四五六七八九十]+")
 _SMALLER_UNIT = {"y": (12, "m"), "m": (30, "d"), "w": (7, "d"), "d": (24, "h"), "h": (60, "min")}
 _DAYS_BACK = 120
-"""A note tells its story in order. A day and month this far before the last date are a year on."""
+"""A date with no year that falls this many days before the previous date is in the next year."""
 _DAYS_AHEAD = 45
-"""A day and month up to this far after the note's own date are a plan, and not last year's."""
+"""A date with no year up to this many days after the note's date is a plan, not last year's."""
 
 
 @dataclass(slots=True)
@@ -126,7 +126,8 @@ class TimeReader:
             if named[0] in rules("dates")["years"]:
                 return own and _date(own.year + rules("dates")["years"][named[0]], month, day)
             return last and _date(last.year + (1 if named[0][0] in "次翌" else 0), month, day)
-        # A year alone, as in 2005年行阑尾切除术, is mostly past history and starts no story.
+        # A year alone, as in 2005年行阑尾切除术, is usually past history, so later dates do not
+        # take it.
         if last and (last.month or not own):
             date = _date(last.year, month, day)
             if date and last.month and (last.first_day - date.last_day).days > _DAYS_BACK:

@@ -63,7 +63,7 @@ def _mentions(text: str) -> Iterator[tuple[Regimen, int, int]]:
 
 @lru_cache(maxsize=1024)
 def _misspelt(word: str) -> Regimen | None:
-    """The regimen that a slip such as FOLFIRY means, if all near names have the same drugs."""
+    """The regimen that a typo such as FOLFIRY means, if all similar names have the same drugs."""
     if word in regimens() or word in generic_names():
         return None
     near = [
@@ -99,7 +99,7 @@ def _named_drugs(text: str, end: int, later: Sequence[Entity]) -> tuple[list[str
 
 
 def _members(regimen: Regimen, named: list[str]) -> Sequence[str]:
-    """A full list in the note overrules the textbook, since hospitals swap drugs for relatives."""
+    """The regimen's drugs. A full list in the note wins, as hospitals substitute similar drugs."""
     if len(regimen.meanings) > 1:
         return named
     usual = regimen.meanings[0]

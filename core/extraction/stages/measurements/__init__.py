@@ -90,7 +90,7 @@ def _doubt_of_value(name: str, reading: Reading) -> str:
 
 
 def _by_pressure(found: Observation, reading: Reading) -> Iterator[Observation]:
-    """130-150/80-95 has four numbers, so it is listed as two ranges. Any other stays as it is."""
+    """List 130-150/80-95 as two ranges, systolic and diastolic. Other values are not changed."""
     value = reading.value
     if not value.upper_pressures or value.second is None:
         yield found

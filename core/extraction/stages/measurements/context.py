@@ -14,7 +14,7 @@ from bingli.core.terminology.scanner import scanner
 _CLAUSE_REACH = 30
 _SPECIMEN_REACH = 200
 _OPENING_WORDS = 30
-"""So many characters at a note's start may say what kind of note it is."""
+"""This many characters at a note's start are searched for the kind of note."""
 
 
 class Context:

@@ -28,7 +28,7 @@ _SHORTEST_SAFE_NAME = 3
 
 @dataclass(slots=True)
 class Reading:
-    """A name with its value. `test` is the listed test that they are of, if any."""
+    """A name with its value. `test` is the listed test that they belong to, if any."""
 
     name: Name
     value: Value
@@ -107,7 +107,7 @@ class _Reader:
         return self._series(name, second) if second else []
 
     def _one_each(self, names: list[Name], start: int, joint: re.Pattern[str]) -> list[Reading]:
-        """A value for each of the names, or nothing if their numbers differ."""
+        """Pair each name with one value. Return nothing if there are more or fewer values than names."""
         text, values, at = self._text, [], start
         for name in names:
             if not (value := self._value_of(name, at)):

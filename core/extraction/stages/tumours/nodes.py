@@ -31,7 +31,7 @@ class _Count:
 def counts(
     note: Note, spread: Sequence[Observation], by_stage: Sequence[Observation]
 ) -> Iterator[Observation]:
-    """Both numbers of each report.
+    """The numbers of positive and of examined nodes in each report.
 
     `spread` is what the note says of metastases in words, and `by_stage` what its N stages say.
     """
@@ -230,7 +230,7 @@ def _reports(text: str, stations: list[_Count]) -> list[list[_Count]]:
 
 
 def _without_repeats(text: str, report: list[_Count]) -> list[_Count]:
-    """A total stands for its stations, whether it comes before them or after."""
+    """Drop the counts that a total already includes, whether it comes before or after them."""
     # The description of the specimen may count the nodes that the diagnosis then judges.
     judged = [each.examined or 0 for each in report if each.positive is not None]
     repeated = {sum(judged), *judged[:1]}

@@ -18,7 +18,7 @@ from bingli.core.terminology.patterns import end_before, start_after
 from bingli.core.terminology.sites import NODES, Site, side_of
 
 _CLAUSE = 80
-"""No more characters of one clause are read."""
+"""At most this many characters of one clause are read."""
 
 
 def metastases(note: Note) -> Iterator[Observation]:
@@ -69,7 +69,7 @@ def judged_nodes(note: Note) -> Iterator[Observation]:
 
 
 def _places(note: Note, start: int, end: int) -> list[Site]:
-    """The sites that the word 转移 in this range is said of."""
+    """The sites that the word 转移 in this range refers to."""
     text = note.folded
     clause = start_after(sites.PATTERNS.clause_end, text, start, _CLAUSE)
     before = note.sites.within(clause, start)
