@@ -87,8 +87,8 @@ def read_details(stages: Sequence[Stage], notes: Sequence[Note]) -> list[Details
 class Pipeline:
     """A model that finds a note's entities, followed by the stages that add details to them.
 
-    With no model, the stages add to the spans that a record already has, and overwrite nothing that
-    those spans say.
+    With no model, the stages read the spans that a record already has, and keep their assertions
+    and attributes.
     """
 
     def __init__(

@@ -24,7 +24,7 @@ class Coloured:
         return Coloured(self.text[start:end], marks)
 
     def runs(self) -> list[tuple[str, Style | None]]:
-        """Split the text into styled runs. Blank runs are merged, as Excel rejects or loses them."""
+        """Split the text into styled runs. Blank runs are merged, as Excel mishandles them."""
         pieces: list[tuple[str, Style | None]] = []
         position = 0
         for start, end, colour, struck in self.marks:

@@ -35,7 +35,7 @@ _DECLARATIONS = {
 """The XML that declares the table of shared strings, which openpyxl does not write."""
 _EPOCH = datetime(1899, 12, 30)
 _BUFFER = 2**20
-"""Rows are buffered. Many small writes release and retake the GIL so fast that the window freezes."""
+"""Many small writes would release and retake the GIL so fast that the window would freeze."""
 
 
 class Styled(NamedTuple):

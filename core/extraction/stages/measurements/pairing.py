@@ -107,7 +107,7 @@ class _Reader:
         return self._series(name, second) if second else []
 
     def _one_each(self, names: list[Name], start: int, joint: re.Pattern[str]) -> list[Reading]:
-        """Pair each name with one value. Return nothing if there are more or fewer values than names."""
+        """Pair each name with one value. Return nothing if the two counts differ."""
         text, values, at = self._text, [], start
         for name in names:
             if not (value := self._value_of(name, at)):
