@@ -23,16 +23,21 @@ def memory(process):
     return total // 2**20
 
 
+def _cpu_seconds():
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
 def measure(command, **options):
-    began, peak = time.perf_counter(), 0
+    began, cpu_before, peak = time.perf_counter(), _cpu_seconds(), 0
     with psutil.Popen(command, **options) as process:
         while process.poll() is None:
             peak = max(peak, memory(process))
             time.sleep(0.2)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    seconds, used = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(f"In all: {seconds:.1f} s, {used.ru_utime + used.ru_stime:.1f} s of CPU, {peak} MB")
+    seconds, cpu = time.perf_counter() - began, _cpu_seconds() - cpu_before
+    print(f"In all: {seconds:.1f} s, {cpu:.1f} s of CPU, {peak} MB")
 
 
 if __name__ == "__main__":
