@@ -1,6 +1,7 @@
 """Starting the window."""
 
 import gc
+import linecache
 import sys
 from pathlib import Path
 from types import TracebackType
@@ -23,6 +24,8 @@ def start() -> QApplication:
     app.setWindowIcon(theme.icon("clipboard-pulse", theme.colour("primary")))
     # Every call into Qt releases the GIL, and would wait 5 ms to get it back from a busy worker.
     sys.setswitchinterval(0.0005)
+    # PySide reads the source of each module that is imported after it. Python would keep 28 MB.
+    linecache.clearcache()
     # Otherwise each full collection walks every imported module, and a key waits 0.1 s for it.
     gc.freeze()
     return app
