@@ -42,7 +42,7 @@ from bingli.core.store.team import Team
 from bingli.core.store.values import GOLD, Entry, Imported, Layer, LayerKind, Query, Status
 
 SUFFIX = ".bingli"
-BATCH = 200
+BATCH = 100
 
 
 class Project:
@@ -265,7 +265,7 @@ class Project:
         with self._bulk:
             with self._database.transaction() as connection:
                 run = layers.create(connection, LayerKind.RUN, model=model, details=details)
-            for ids in batched(what.record_ids, 5 * BATCH):
+            for ids in batched(what.record_ids, 10 * BATCH):
                 with self._database.transaction() as connection:
                     layers.enrol(connection, run, ids, what.readings)
             with self._database.transaction() as connection:

@@ -110,6 +110,7 @@ class ResultIndex:
         self._recent: dict[tuple[object, ...], _Entity] = {}
         self._mention_numbers: dict[Mention, int] = {}
         self._known_readings: dict[tuple[object, ...], Reading] = {}
+        self._shared_words: dict[str, str] = {}
         self._words: dict[str, array[int]] = {}
 
     def add(self, record_id: int, record: Record) -> None:
@@ -121,7 +122,7 @@ class ResultIndex:
         for each in record.observations:
             self._add_observation(each, text)
         self._first_entity.append(len(self.starts))
-        meta = {sys.intern(column): value for column, value in record.meta.items()}
+        meta = {self._one(column): value for column, value in record.meta.items()}
         bare = Record(
             _copy(text), None, record.id, meta, record.source, record.model, extra=record.extra
         )
@@ -129,6 +130,10 @@ class ResultIndex:
         self.notes.append(
             IndexedNote(record_id, bare, fold(text), identity, date_of(record), time_order(record))
         )
+
+    def _one(self, word: str) -> str:
+        """One object for all equal words. Thousands of mentions and readings have the same few."""
+        return self._shared_words.setdefault(word, word)
 
     def _add_spans(self, spans: Sequence[Span], text: str) -> None:
         """An archive has millions, and most say the same as a recent one."""
@@ -145,7 +150,8 @@ class ResultIndex:
                 span.doubt,
                 span.name,
                 span.code,
-                *details.items(),
+                *details,
+                *details.values(),
             )
             if (known := recent.get(key)) is None:
                 site, drugs, proposed = (details.get(name, "") for name in _MENTION_DETAILS)
@@ -156,6 +162,7 @@ class ResultIndex:
 
     def _entity(self, mention: Mention, of: Span | Observation, date: str) -> _Entity:
         if mention not in self._mention_numbers:
+            mention = mention._replace(name=self._one(mention.name), site=self._one(mention.site))
             self._mention_numbers[mention] = len(self.mentions)
             self.mentions.append(mention)
             self.postings.append(array("I"))
@@ -178,10 +185,12 @@ class ResultIndex:
         details = of.attributes
         if "date" in details:
             details = {name: value for name, value in details.items() if name != "date"}
-        key = of.assertion, of.doubt, *details.items()
-        if key not in self._known_readings:
-            self._known_readings[key] = Reading(of.assertion or "present", of.doubt, details)
-        return self._known_readings[key]
+        words = (of.assertion or "present", of.doubt, *details, *details.values())
+        if words not in self._known_readings:
+            assertion, doubt, *rest = words = tuple(map(self._one, words))
+            shared = dict(zip(rest, rest[len(details) :], strict=False))
+            self._known_readings[words] = Reading(assertion, doubt, shared)
+        return self._known_readings[words]
 
     def _add_observation(self, each: Observation, text: str) -> None:
         if each.kind in _AS_ENTITIES:
