@@ -12,7 +12,6 @@ from bingli.annotation.roles import Role, usual_role
 from bingli.annotation.schema import built_in
 from bingli.annotation.text import fold
 from bingli.core.terminology.drugs import drug_names
-from bingli.core.terminology.list_files import read_rows
 from bingli.core.terminology.rules import GROUPS, group_of, rules
 
 
@@ -79,6 +78,9 @@ class Names:
 
 
 def read_dictionary(path: Path, warn: Warn) -> list[Term]:
+    # Every worker process imports this module, and needs none of the readers of files.
+    from bingli.core.terminology.list_files import read_rows
+
     types = {
         fold(title): kind.name
         for kind in built_in("cemr").types
