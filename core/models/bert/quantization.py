@@ -19,8 +19,11 @@ from bingli.core.models.bert.onnx_runtime import session
 
 Floats: TypeAlias = NDArray[np.float32]
 
-SHARE_MOVED = 0.5
+SHARE_MOVED = 0.7
 """How much of the activations' unevenness goes into the weights."""
+KEPT_AS_FLOAT = re.compile("/(head|projection)/|^/attention/output/")
+"""The heads are small and decide the answer. The output matrix of the attention over layers stays
+close to the identity, and rounding would erase what it has learned."""
 WEIGHT_LEVELS = 63
 """Weights have seven bits, since eight saturate on CPUs without VNNI."""
 
@@ -52,9 +55,8 @@ class _Rewriter:
         self._peaks = _channel_peaks(model, list(self._products), sample)
 
     def _is_large_product(self, node: NodeProto) -> bool:
-        # The heads are small and decide the answer, so they keep their precision.
-        is_head = re.search("/(head|projection)/", node.name)
-        return node.op_type == "MatMul" and node.input[1] in self._matrices and not is_head
+        is_kept = KEPT_AS_FLOAT.search(node.name)
+        return node.op_type == "MatMul" and node.input[1] in self._matrices and not is_kept
 
     def rewritten(self, node: NodeProto) -> Iterator[NodeProto]:
         if node.op_type == "Gather" and node.input[0] in self._matrices:
