@@ -66,7 +66,7 @@ class Journal:
         spans = (as_the_model_gave(span, self._attributes) for span in models_spans(record))
         return [
             [
-                [s.start, s.end, s.type, s.assertion, s.confidence, s.id, s.attributes]
+                [s.start, s.end, s.type, s.assertion, s.confidence, s.id, s.attributes, s.doubt]
                 for s in spans
             ],
             [[each.head, each.tail, each.type] for each in record.relations],
@@ -79,7 +79,7 @@ class Journal:
 
 def _with_saved(record: Record, saved: list[Any]) -> Record:
     spans = tuple(
-        Span(start, end, kind, assertion, confidence, id=id_, attributes=attributes)
-        for start, end, kind, assertion, confidence, id_, attributes in saved[0]
+        Span(start, end, kind, assertion, confidence, id=id_, attributes=attributes, doubt=doubt)
+        for start, end, kind, assertion, confidence, id_, attributes, doubt in saved[0]
     )
     return replace(record, spans=spans, relations=tuple(Relation(*each) for each in saved[1]))

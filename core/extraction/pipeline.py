@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
 
+from bingli.annotation.doubts import MODEL_DOUBTS
 from bingli.annotation.observations import Observation
 from bingli.annotation.records import Record
 from bingli.annotation.roles import Role
@@ -67,6 +68,7 @@ def as_the_model_gave(span: Span, attributes: Collection[str]) -> Span:
             for name, value in span.attributes.items()
             if name in attributes and name not in span.evidence
         },
+        doubt=span.doubt if span.doubt in MODEL_DOUBTS else "",
         type_role=span.type_role,
     )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice, starmap
+from itertools import chain, islice
 from typing import Protocol
 
 import numpy as np
@@ -87,7 +87,7 @@ class Tagger(Extractor):
     def find(self, texts: Sequence[ScannedText]) -> list[Found]:
         if not self.plan:
             return super().find(texts)
-        labellings = starmap(self._with_details, self._read(texts))
+        labellings = (self._with_details(*each, rules_follow=True) for each in self._read(texts))
         return [Found(list(each.spans), each.relations) for each in labellings]
 
     def describe(self, records: Sequence[Record]) -> Iterator[Labelling]:
@@ -96,11 +96,21 @@ class Tagger(Extractor):
         for record, (text, _found, vectors) in zip(records, read, strict=True):
             yield self._with_details(text, record.spans or (), vectors)
 
-    def _with_details(self, text: str, spans: Sequence[Span], vectors: list[Scores]) -> Labelling:
+    def _with_details(
+        self, text: str, spans: Sequence[Span], vectors: list[Scores], *, rules_follow: bool = False
+    ) -> Labelling:
         if not spans:
             return Labelling()
         whole = np.concatenate(vectors)
-        return read_details(text, whole, spans, self.types, self.plan, self.runtime.run_heads)
+        return read_details(
+            text,
+            whole,
+            spans,
+            self.types,
+            self.plan,
+            self.runtime.run_heads,
+            rules_follow=rules_follow,
+        )
 
     def encoded(self, note: ScannedText) -> list[tuple[Piece, list[int]]]:
         """The note's pieces, each with its input for the network."""

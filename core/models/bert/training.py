@@ -44,6 +44,7 @@ from bingli.core.runtime.progress import SILENT, Progress
 from bingli.core.terminology.dictionary import ScannedText
 
 SAMPLE_PIECES = 80
+JUDGED_RECORDS = 200
 
 
 @explaining_memory(out_of_memory)
@@ -115,7 +116,7 @@ def train(
         trainer.fit(records, dev_scores if corpus.dev else None, parts)
 
         if ASSERTION in plan.owners:
-            judged = corpus.dev or corpus.train
+            judged = corpus.dev or corpus.train[:JUDGED_RECORDS]
             f1 = (
                 _detail_scores(tagger, judged)["attributes"]["types"]
                 .get(ASSERTION, {})

@@ -32,7 +32,10 @@ class WithDictionary(Extractor):
             yield from self.extract_scanned(some)
 
     def extract_scanned(self, texts: Sequence[ScannedText]) -> list[list[Span]]:
-        return [found.spans for found in self.find(texts)]
+        return [
+            self._merged(each.text, spans, self._dictionary.terms_in(each))
+            for each, spans in zip(texts, self._model.extract_scanned(texts), strict=True)
+        ]
 
     def find(self, texts: Sequence[ScannedText]) -> list[Found]:
         return [

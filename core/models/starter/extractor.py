@@ -38,5 +38,10 @@ class Starter(WithDictionary):
             return replace(span, start=start, type="Dis" if is_disease else span.type)
 
         corrected = corrected_findings(text, [s for s in map(tidied, confirmed) if s.length], terms)
+        # The model's opinion of a span's assertion does not hold for a part of that span.
+        unchanged = {(span.start, span.end) for span in spans}
+        corrected = [
+            s if (s.start, s.end) in unchanged else replace(s, doubt="") for s in corrected
+        ]
         merged = super()._merged(text, corrected, terms)
         return [span for span in merged if text[span.start : span.end] not in self._vague]

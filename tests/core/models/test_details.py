@@ -9,6 +9,7 @@ from bingli.core.extraction import runner
 from bingli.core.extraction.journal import Journal
 from bingli.core.extraction.pipeline import Pipeline
 from bingli.core.models.bert.details.plan import plan_for
+from bingli.core.models.bert.training import train
 from bingli.core.models.loading import load_extractor
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.runtime.progress import SILENT
@@ -66,6 +67,21 @@ def test_assertions_stay_with_the_rules_where_those_are_better(base, tmp_path):
     card = trained(base, tmp_path / "m", rules_f1=101, progress=(listener := Listener()))
     assert list(card.details["owners"]) == ["程度"]
     assert any("left to the rules" in note for note in listener.notes)
+
+
+def test_a_model_that_leaves_assertions_to_the_rules_flags_where_it_is_sure_of_another(
+    base, tmp_path
+):
+    notes = [marked("无[胸痛|Sym|absent]，有[肺炎|Dis|possible]，伴[发热|Sym|present]。")]
+    train(Corpus(notes, []), tmp_path / "m", TINY, base=str(base), rules_f1=101)
+    model, results = load_extractor(tmp_path / "m"), []
+    for _attempt in range(2):
+        journal = Journal(tmp_path / "a.jsonl", model, SILENT)
+        [batch] = runner.run(Pipeline(model), journal.items([Record(notes[0].text)]), SILENT, 1)
+        results.append([(span.assertion, span.doubt) for span in batch[0].record.spans])
+        journal.save(batch)
+    assert results == [[("absent", ""), ("present", "model-possible"), ("present", "")]] * 2
+    assert not any(span.doubt for span in next(model.extract([notes[0].text])))
 
 
 def test_free_text_is_not_learned_and_stays_off_the_card():

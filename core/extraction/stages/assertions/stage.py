@@ -1,5 +1,6 @@
 """The stage that gives entities their assertions, and the same reading for any other words."""
 
+from bingli.annotation.doubts import MODEL_DOUBTS, MODEL_READS
 from bingli.annotation.roles import Role
 from bingli.core.extraction.note import ENTITY_MARK, Note
 from bingli.core.extraction.stage import Stage
@@ -11,7 +12,8 @@ class Assertions(Stage):
 
     The method is ConText's (Harkema et al., 2009): cues with a direction and a reach. In
     否认高血压、糖尿病史, the cue 否认 reaches through the list, so both are absent. The cues are in
-    `assets/rules/assertions.toml`.
+    `assets/rules/assertions.toml`. An entity gets a doubt if the model is sure of another
+    assertion.
     """
 
     name = "assertions"
@@ -22,9 +24,13 @@ class Assertions(Stage):
         if waiting := [entity for entity in note.entities if not entity.assertion]:
             passage = Passage(note, note.masked)
             for entity in waiting:
-                entity.assertion, entity.cue, entity.doubt = passage.assertion(
+                assertion, entity.cue, doubt = passage.assertion(
                     entity.start, entity.end, entity.role
                 )
+                entity.assertion = assertion
+                model_disagrees = entity.doubt in MODEL_DOUBTS - {MODEL_READS[assertion]}
+                if doubt or not model_disagrees:
+                    entity.doubt = doubt
 
 
 def assertion_at(note: Note, start: int, end: int, role: Role) -> tuple[str, str, str]:
