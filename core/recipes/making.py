@@ -1,5 +1,6 @@
 """What the recipes share."""
 
+import math
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -10,15 +11,22 @@ from bingli.annotation.records import Record
 from bingli.annotation.spans import Span
 from bingli.assets import ASSETS
 from bingli.core.models.bert.folder import ENCODER, WEIGHTS
-from bingli.core.models.bert.settings import PRESETS, Head, Preset
+from bingli.core.models.bert.settings import PRESETS, Head, Preset, Settings
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.runtime.progress import Progress
 
-SETTINGS = replace(PRESETS[Preset.COMPACT], head=Head.CRF, epochs=1, min_steps=0, swap_mentions=0)
+SETTINGS = replace(
+    PRESETS[Preset.COMPACT],
+    head=Head.CRF,
+    epochs=1,
+    min_steps=0,
+    learning_rate=4e-4,
+    swap_mentions=0,
+)
 
 
 def written_notes(folder: str = "notes") -> list[Record]:
-    """The notes that the shipped models learned from. Only their entities are labelled."""
+    """The notes in which only the entities are labelled."""
     return _notes(folder, detailed=False)
 
 
@@ -31,6 +39,10 @@ def detailed_notes() -> list[Record]:
         )
         for note in _notes("notes", detailed=True)
     ]
+
+
+def all_notes() -> list[Record]:
+    return [*written_notes(), *detailed_notes()]
 
 
 def _notes(folder: str, *, detailed: bool) -> list[Record]:
@@ -56,12 +68,18 @@ def substituted(note: Record, other: Callable[[str, str], str]) -> Record:
 
 
 def make_model(
-    corpus: Corpus, depth: int, sources: Mapping[str, int], folder: Path, progress: Progress
+    corpus: Corpus,
+    settings: Settings,
+    sources: Mapping[str, int],
+    folder: Path,
+    progress: Progress,
+    teacher: Path | None = None,
 ) -> None:
     """Train a model and keep only its int8 weights. The float ones are four times the size."""
     from bingli.core.models.bert.training import train
 
-    card = train(corpus, folder, replace(SETTINGS, depth=depth), progress=progress)
+    # On real notes the rules read assertions better, so the model only gives a second opinion.
+    card = train(corpus, folder, settings, teacher=teacher, rules_f1=math.inf, progress=progress)
     for name in (ENCODER, WEIGHTS):
         (folder / name).unlink()
     files = {name: digest for name, digest in card.files.items() if (folder / name).exists()}

@@ -7,13 +7,14 @@ and on clinical notes that have none.
 import re
 import tomllib
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 from bingli.annotation.records import Record
 from bingli.assets import ASSETS
 from bingli.core.models.training.corpus import Corpus
-from bingli.core.recipes.making import make_model, substituted, written_notes
+from bingli.core.recipes.making import SETTINGS, make_model, substituted, written_notes
 from bingli.core.runtime.progress import Progress
 
 COPIES = 4
@@ -45,4 +46,4 @@ def practice_corpus() -> Corpus:
 
 def make(folder: Path, progress: Progress) -> None:
     sources = {"notes": len(written_notes("identifiers"))}
-    make_model(practice_corpus(), 3, sources, folder, progress)
+    make_model(practice_corpus(), replace(SETTINGS, depth=3), sources, folder, progress)
