@@ -6,6 +6,7 @@ from dataclasses import replace
 from bingli.annotation.definitions import ASSERTION
 from bingli.annotation.labelling import Labelling, Link, Relation
 from bingli.annotation.records import Record
+from bingli.annotation.schema import Schema
 from bingli.annotation.spans import Origin, Span
 
 
@@ -29,6 +30,26 @@ def with_attribute(span: Span, name: str, value: str | None) -> Span:
         return replace(span, assertion=value or None, cue="", doubt="")
     evidence = {key: place for key, place in span.evidence.items() if key != name}
     return replace(span, attributes=_with_value(span.attributes, name, value), evidence=evidence)
+
+
+def with_type(span: Span, name: str, schema: Schema) -> Span:
+    """Change the span's type, and remove the attributes that the new type cannot have."""
+    for kind in schema.attributes:
+        if not kind.applies_to(name):
+            span = with_attribute(span, kind.name, None)
+    return replace(span, type=name, type_role=None)
+
+
+def disallowed_links(links: Iterable[Link], span: Span, schema: Schema) -> list[Link]:
+    """The span's relations that the schema does not allow between the types of their ends."""
+    return [
+        each
+        for each in links
+        if span in (each.head, each.tail)
+        and all(
+            k.name != each.type for k in schema.relations_between(each.head.type, each.tail.type)
+        )
+    ]
 
 
 def with_label(labelling: Labelling, name: str, value: str | None) -> Labelling:

@@ -61,7 +61,7 @@ class Outcome:
             records=len(self.changes.edited),
         )
         if self.relations_lost:
-            words += " " + _("Relations that went with them: {count}.", count=self.relations_lost)
+            words += " " + _("Relations that were removed: {count}.", count=self.relations_lost)
         return words
 
 
@@ -99,7 +99,7 @@ def _mentions_in(entry: Entry, wanted: Wanted) -> Iterator[Mention]:
 
 
 def retype(project: Project, mentions: Sequence[Mention], name: str) -> Outcome:
-    """Labels keep their relations, and the attributes that the new type can have.
+    """Change the labels' type. They keep the attributes and relations that the new type can have.
 
     A place with no label gets one, with the assertion that its sentence gives it.
     """
@@ -110,14 +110,16 @@ def retype(project: Project, mentions: Sequence[Mention], name: str) -> Outcome:
             return _label(record, draft, replace(span, type=name), schema)
         if span not in draft.spans or span.type == name:
             return False
-        new = replace(draft.spans[span], type=name, type_role=None)
-        for kind in schema.attributes:
-            if not kind.applies_to(name):
-                new = editing.with_attribute(new, kind.name, None)
-        draft.change(span, new)
+        draft.change(span, editing.with_type(draft.spans[span], name, schema))
         return True
 
-    return _in_bulk(project, "retype", mentions, change)
+    def remove_disallowed(draft: Draft, changed: Sequence[Span]) -> None:
+        for span in changed:
+            for link in editing.disallowed_links(draft.links, replace(span, type=name), schema):
+                del draft.links[link]
+
+    # Relations are checked last, since both ends of one may change.
+    return _in_bulk(project, "retype", mentions, change, remove_disallowed)
 
 
 def _label(record: Record, draft: Draft, span: Span, schema: Schema) -> bool:
@@ -159,8 +161,12 @@ def _in_bulk(
     action: str,
     mentions: Sequence[Mention],
     change: Callable[[Record, Draft, Span], bool],
+    finish: Callable[[Draft, Sequence[Span]], None] | None = None,
 ) -> Outcome:
-    """Change the records as they are now, in one step. `change` says whether it did anything."""
+    """Change the records as they are now, in one step that can be undone.
+
+    `change` returns whether it changed the span. `finish` then gets each record's changed spans.
+    """
     spans: defaultdict[int, list[Span]] = defaultdict(list)
     for mention in mentions:
         spans[mention.record_id].append(mention.span)
@@ -169,11 +175,13 @@ def _in_bulk(
     def edit(entry: Entry) -> Entry:
         nonlocal changed, lost
         draft = Draft(entry.record.labelling)
-        count = sum(change(entry.record, draft, span) for span in spans[entry.id])
-        if not count:
+        done = [span for span in spans[entry.id] if change(entry.record, draft, span)]
+        if not done:
             return entry
+        if finish:
+            finish(draft, done)
         result = entry.with_labelling(draft.labelling())
-        changed += count
+        changed += len(done)
         lost += len(entry.record.relations) - len(result.record.relations)
         return result
 

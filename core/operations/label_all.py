@@ -14,7 +14,6 @@ from bingli.annotation.spans import Span, span_order
 from bingli.annotation.suggestions import AttributeValue, key_of
 from bingli.core.operations.rule_details import detail_of, rule_details
 from bingli.core.runtime.progress import Progress
-from bingli.core.store.changes import Changes
 from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Entry, Query
 
@@ -156,18 +155,33 @@ def _with_range_of(record: Record, span: Span) -> Span | None:
     return min(found, key=lambda each: each.type != span.type, default=None)
 
 
-def label_all(project: Project, matches: Sequence[Match]) -> Changes:
+def label_all(project: Project, matches: Sequence[Match]) -> int:
+    """Label the matches in one step that can be undone.
+
+    A label whose type changes loses the relations that its new type cannot have. The result is
+    the number of such relations.
+    """
+    schema, removed = project.schema(), list[Link]()
     by_record: defaultdict[int, list[Match]] = defaultdict(list)
     for match in matches:
         by_record[match.entry.id].append(match)
 
     def change(entry: Entry) -> Entry:
+        retyped = []
         for match in by_record[entry.id]:
             for span in match.spans:
                 replaced = _with_range_of(entry.record, span)
                 entry = entry.with_spans(editing.put(entry.record.spans or (), span, replaced))
+                if replaced and replaced.type != span.type:
+                    retyped.append(span)
             if match.link:
                 entry = entry.with_labelling(editing.link(entry.record.labelling, [match.link]))
+        for span in retyped:
+            labelling = entry.record.labelling
+            disallowed = editing.disallowed_links(labelling.links(), span, schema)
+            removed.extend(disallowed)
+            entry = entry.with_labelling(editing.unlink(labelling, disallowed))
         return entry
 
-    return project.edit(project.gold, "label all", by_record, change)
+    project.edit(project.gold, "label all", by_record, change)
+    return len(removed)

@@ -1,20 +1,10 @@
 """What the page says that the keys do now, and that an undo did."""
 
-from bingli.annotation.labelling import Link
+from bingli.annotation.editing import disallowed_links
 from bingli.annotation.language import _
 from bingli.core.store.changes import Changes
 from bingli.core.store.history import Stack
 from bingli.gui.widgets.editor import Editor
-
-
-def _misfit(view: Editor) -> Link | None:
-    """A relation of the picked span that the schema does not allow, as after a change of type."""
-    for link in view.links:
-        if view.current in (link.head, link.tail):
-            allowed = view.schema.relations_between(link.head.type, link.tail.type)
-            if link.type not in (kind.name for kind in allowed):
-                return link
-    return None
 
 
 def hint_for(view: Editor) -> str:
@@ -22,10 +12,11 @@ def hint_for(view: Editor) -> str:
         return view.link_tool.hint
     if view.detail:
         return _("This is a suggestion · Space accepts it · Delete rejects it")
-    if view.current and (misfit := _misfit(view)):
+    # An import, or a change to the schema, can leave a relation that is not allowed.
+    if view.current and (disallowed := disallowed_links(view.links, view.current, view.schema)):
         return _(
             "The relation {name} does not join these types · Click it and press Delete",
-            name=misfit.type,
+            name=disallowed[0].type,
         )
     if view.current and view.schema.relations:
         return _("R draws a relation · A type's key changes it · Ctrl or Alt + ← → moves an edge")

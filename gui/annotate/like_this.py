@@ -14,7 +14,7 @@ from bingli.core.operations.label_all import MOST_MATCHES, Match, find_matches, 
 from bingli.core.store.values import UNFINISHED
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import button, column, label, row
-from bingli.gui.widgets.editor import Editor
+from bingli.gui.widgets.editor import Editor, removed_relations_message
 from bingli.gui.widgets.page import Page
 from bingli.gui.widgets.record_list import STATUS_NAMES, title_of
 from bingli.gui.widgets.tags import attribute_words
@@ -110,7 +110,8 @@ def label_alike(page: Page, editor: Editor) -> None:
         if not matches:
             page.say([_("It is labelled everywhere that it occurs.")])
         elif dialogs.ask(dialog := LikeThisDialog(page, title, matches, page.project.schema())):
-            label_all(page.project, dialog.listed.ticked)
+            if removed := label_all(page.project, dialog.listed.ticked):
+                page.say([removed_relations_message(removed)])
             editor.reload()
 
     page.jobs.start(partial(find_matches, page.project, record.text, example), offer)

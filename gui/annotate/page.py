@@ -159,6 +159,7 @@ class AnnotatePage(Page):
         self.records.clicked.connect(lambda: self.view.setFocus())
         self.view.changed.connect(self._show_state)
         self.view.picked.connect(self._show_selection)
+        self.view.relations_removed.connect(lambda message: self.say([message]))
         self.suggestions.ranking = self.browser.useful.isChecked()
         self.suggester.switched.connect(self._open_anew)
         self.suggester.switched.connect(self.view.setFocus)

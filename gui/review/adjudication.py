@@ -75,6 +75,7 @@ class Adjudication(QWidget):
         self.versions.stepped.connect(self._step)
         self.versions.undecided.connect(lambda: self._show_hint(wording.advice(self.state.dispute)))
         self.view.edited.connect(self._edited)
+        self.view.relations_removed.connect(self._show_hint)
         self.view.customContextMenuRequested.connect(self._offer)
         self.undo_bar.stepped.connect(self._undone)
 

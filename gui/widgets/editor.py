@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from bingli.annotation import editing
 from bingli.annotation.definitions import AttributeType
 from bingli.annotation.labelling import Link
+from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.annotation.spans import Span, span_order
@@ -31,10 +32,19 @@ from bingli.gui.widgets.text_view import TextView
 from bingli.gui.widgets.type_palette import TypePalette
 
 
+def removed_relations_message(count: int) -> str:
+    return _(
+        "Relations removed because the new type cannot have them: {count}. Undo restores them.",
+        count=count,
+    )
+
+
 class Editor(TextView):
     """A note whose gold labels can be edited. Every edit is saved at once, through `edit`."""
 
     changed = Signal()
+    relations_removed = Signal(str)
+    """A change of type removed relations. The argument is the message for the user."""
 
     def __init__(self, project: Project, keys_in: QWidget) -> None:
         """Most of its keys work wherever the focus is inside `keys_in`."""
@@ -147,29 +157,32 @@ class Editor(TextView):
         spans = editing.put(self.labels, span, instead_of)
         # What was changed into something else must not be offered again.
         replaced = [old for old in self.suggested if old == instead_of != span]
-        self.edit(
-            "label",
-            lambda entry: self._rejecting(entry.with_spans(spans).rejecting(*replaced), cleared),
-        )
+        removed: list[Link] = []
+
+        def change(entry: Entry) -> Entry:
+            entry = entry.with_spans(spans)
+            if instead_of and instead_of.type != span.type:
+                labelling = entry.record.labelling
+                removed[:] = editing.disallowed_links(labelling.links(), span, self.schema)
+                entry = entry.with_labelling(editing.unlink(labelling, removed))
+            return self._rejecting(entry.rejecting(*replaced), cleared)
+
+        self.edit("label", change)
         self.pick(span)
+        if removed:
+            self.relations_removed.emit(removed_relations_message(len(removed)))
 
     def label(self, name: str) -> None:
         if span := self.current:
             if span.type != name:
-                self._put(self._retyped(span, name), span)
+                self._put(editing.with_type(span, name, self.schema), span)
             elif span in self.suggested:
                 self.accept()
         elif selection := self.selection:
             # Selecting exactly what is labelled already means that span, not a second one.
             same = next((s for s in self.labels if (s.start, s.end) == selection), None)
-            self._put(self._retyped(same, name) if same else Span(*selection, name), same)
-
-    def _retyped(self, span: Span, name: str) -> Span:
-        """It loses the attributes that its new type cannot have, as no key could remove them."""
-        for kind in self.schema.attributes:
-            if not kind.applies_to(name):
-                span = editing.with_attribute(span, kind.name, None)
-        return replace(span, type=name)
+            new = editing.with_type(same, name, self.schema) if same else Span(*selection, name)
+            self._put(new, same)
 
     def move_edge(self, edge: str, direction: int) -> None:
         if not (span := self.current):

@@ -12,11 +12,14 @@ from bingli.annotation.definitions import (
     RelationType,
     Value,
 )
-from bingli.annotation.labelling import Labelling, Relation
+from bingli.annotation.labelling import Labelling, Link, Relation
 from bingli.annotation.markup import marked
 from bingli.annotation.records import Record
 from bingli.annotation.schema import KEYS, built_in
 from bingli.annotation.spans import Span
+from bingli.core.operations import concordance
+from bingli.core.operations.label_all import find_matches, label_all
+from bingli.core.runtime.progress import SILENT
 from bingli.core.store.project import Project
 from bingli.core.store.values import Status
 from bingli.gui.annotate.hints import hint_for
@@ -381,10 +384,39 @@ def test_undoing_a_change_of_schema_says_so(person, open_notes):
     assert page.notice.text == "Undone: a change to the types or the guideline"
 
 
-def test_the_hint_gives_a_relations_direction_and_says_when_it_no_longer_fits(person, open_notes):
+def test_a_change_of_type_removes_a_relation_that_is_not_allowed_until_it_is_undone(
+    person, open_notes
+):
     page = open_notes("予[顺铂|Med][40mg|Dose]")
     person.press("Tab", "Tab", "R")
     assert hint_for(page.view).startswith("顺铂 → 40mg")
-    person.press("Space", "2")
+    person.press("Space")
+    before = stored(page).labelling
+    person.press("2")
+    assert links(page) == []
+    assert "the new type cannot have them: 1" in page.notice.text
+    person.press("Ctrl+Z")
+    assert stored(page).labelling == before
     assert links(page) == [("顺铂", "剂量", "40mg")]
+
+
+def test_changing_types_in_bulk_removes_and_counts_relations_that_are_not_allowed(tmp_path):
+    note = marked("予[顺铂|Med][40mg|Dose]").labelling
+    labelling = Labelling(note.spans, [Relation(1, 2, "剂量")])
+    with Project.create(tmp_path / "bulk.bingli", SCHEMA) as project:
+        project.import_records([Record("予顺铂40mg").with_labelling(labelling)], "test")
+        found = concordance.find_mentions(project, concordance.Wanted("40mg"), SILENT)
+        assert concordance.retype(project, found, "Sym").relations_lost == 1
+        project.step(project.gold, "undo")
+        assert project.entry(project.gold, 1).record.labelling == labelling
+        assert label_all(project, find_matches(project, "40mg", Span(0, 4, "Sym"), SILENT)) == 1
+        assert project.entry(project.gold, 1).record.relations == ()
+        project.step(project.gold, "undo")
+        assert project.entry(project.gold, 1).record.labelling == labelling
+
+
+def test_the_hint_points_out_a_relation_that_the_schema_does_not_allow(person, open_notes):
+    page = open_notes("予[顺铂|Med][40mg|Sym]")
+    page.view.relink([Link(*page.view.labels, "剂量")], [])
+    person.press("Tab")
     assert "剂量 does not join these types" in hint_for(page.view)
