@@ -18,7 +18,7 @@ _KINDS = {
 
 
 def revise(project: Project, text: str, note: str) -> None:
-    """Put a new text in force, with a note for annotators. Undoing it makes a further version."""
+    """Put a new text in force, with a note for annotators."""
     schema = project.schema()
     if text != schema.guideline:
         project.edit_schema(SchemaEdit([(kind.name, kind) for kind in schema.types], {}, text))

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from bingli.annotation.schema import Schema
 from bingli.core.store import schemas
 from bingli.core.store.database import Database
-from bingli.core.store.tables import guidelines, now
+from bingli.core.store.tables import guidelines, history, now
 
 Name = tuple[str, str]
 """Something to label: "type", "attribute", "relation" or "label", and its name."""
@@ -58,6 +58,31 @@ def change_schema(connection: Connection, snapshot: schemas.Snapshot) -> None:
     keep_current(connection)
     schemas.restore(connection, snapshot)
     keep_current(connection)
+
+
+def step_schema(connection: Connection, snapshot: schemas.Snapshot, note: str) -> str:
+    """Undo or redo a change to the schema.
+
+    If that restores the previous version and no task was given the latest one, the latest is
+    removed. Its note is returned, and must be passed as `note` when the step is reversed.
+    """
+    latest = keep_current(connection)
+    schemas.restore(connection, snapshot)
+    stored = _stored(connection)
+    earlier = stored[:-1]
+    if _with_current(connection, earlier) == earlier and _last_handed_out(connection) < latest:
+        connection.execute(delete(guidelines).where(guidelines.c.id == latest))
+        return stored[-1].note
+    if (number := keep_current(connection)) > latest:
+        connection.execute(update(guidelines).where(guidelines.c.id == number).values(note=note))
+    return ""
+
+
+def _last_handed_out(connection: Connection) -> int:
+    """The version that the most recent task was given. Tasks of format 0001 have version 1."""
+    query = select(history.c.details).where(history.c.action == "hand out")
+    details = connection.execute(query.order_by(history.c.id.desc()).limit(1)).scalar() or {}
+    return int(details.get("guideline", 1))
 
 
 def _stored(connection: Connection) -> list[Guideline]:

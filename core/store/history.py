@@ -149,7 +149,9 @@ def step(connection: Connection, layer_id: int, stack: Stack) -> Changes:
     row = connection.execute(select(history).where(history.c.id == edit_id)).one()
     other = "redo" if stack == "undo" else "undo"
     if "schema" in row.details:
-        guidelines.change_schema(connection, row.details["schema"][stack])
+        snapshot, note = row.details["schema"][stack], row.details.get("note", "")
+        details = row.details | {"note": guidelines.step_schema(connection, snapshot, note)}
+        connection.execute(update(history).where(history.c.id == row.id).values(details=details))
     names = {uuid: name for name, uuid in schemas.uuids(connection).items()}
 
     for layer, changes in groupby(row.details["records"], lambda change: change["layer"]):

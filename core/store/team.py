@@ -63,8 +63,8 @@ class Team:
             finished = set(layers.members(connection, layer.id, [Status.DONE]))
             again = sorted(finished.intersection(record_ids)) if purpose is Purpose.AGAIN else []
             _update(connection, layer, again, status=Status.STARTED, purpose=purpose, reopened=True)
-            count = len(new) + len(again)
-            history.audit(connection, "hand out", name=annotator, records=count, purpose=purpose)
+            about = {"name": annotator, "records": len(new) + len(again), "purpose": purpose}
+            history.audit(connection, "hand out", **about, guideline=version)
             return layer
 
     def withdraw(self, layer: Layer) -> None:

@@ -146,8 +146,24 @@ def test_every_change_of_the_guideline_or_the_types_is_a_version(project):
     ]
     for _step in range(2):
         project.step(project.gold, "undo")
-    assert len(project.guidelines.versions()) == 5
-    assert guideline.news(project.guidelines.versions(), 1) == []
+    assert [each.text for each in project.guidelines.versions()] == [first]
+    for _step in range(2):
+        project.step(project.gold, "redo")
+    again = project.guidelines.versions()
+    assert [(v.number, v.text, v.note) for v in again] == [
+        (v.number, v.text, v.note) for v in versions
+    ]
+
+
+def test_undoing_keeps_a_version_that_an_annotator_was_given(project):
+    project.import_records([Record("发热咳嗽")], "a")
+    first = project.schema().guideline
+    guideline.revise(project, "咳嗽也要标。", "")
+    hand_out(project, "甲")
+    project.step(project.gold, "undo")
+    assert [v.text for v in project.guidelines.versions()] == [first, "咳嗽也要标。", first]
+    project.step(project.gold, "redo")
+    assert [v.text for v in project.guidelines.versions()] == [first, "咳嗽也要标。"]
 
 
 @pytest.fixture
