@@ -55,7 +55,8 @@ _ABOUT_A_DIAGNOSIS = re.compile(
     r"|date|time|type|doctor|physician|status|flag|seq|rank|count|(id|no|num|number)\d*$"
 )
 _OPERATION = re.compile(
-    r"(主要?|其他)?手术([及和与]?操作)?名称\d*|(operation|procedure|surgery)name\d*"
+    r"(主要?|其[他它])?手术([及和与]?操作)?\d*名称\d*|(主要?|其[他它])手术([及和与]?操作)?\d*"
+    r"|(operation|procedure|surgery)name\d*"
 )
 _DIFFERENTIAL = re.compile(r"鉴别|differential")
 # A code or a number: I10.x00, E11.401+G63.2* or 3.

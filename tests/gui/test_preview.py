@@ -26,3 +26,15 @@ def test_the_user_chooses_the_order_of_ambiguous_dates(qtbot, tmp_path):
 def test_the_user_is_not_asked_if_a_later_row_settles_the_order(qtbot, tmp_path):
     _path, preview = preview_of(qtbot, tmp_path, ["3/5/2024"] * 300 + ["22/11/2024"])
     assert not preview.date_warning.isVisible()
+
+
+def test_columns_that_name_operations_start_ticked(qtbot, tmp_path):
+    operations = ["手术名称", "主要手术", "其他手术1", "手术2名称"]
+    rows = [
+        ["病案号", *operations, "手术日期", "是否手术", "手术级别"],
+        ["A1", *["胆囊切除术"] * 4, "2024-03-05", "是", "三级"],
+    ]
+    tables = list(inputs(write_csv(tmp_path / "a.csv", rows)).tables())
+    qtbot.addWidget(preview := Preview(None, tables, None, "Read"))
+    [layout] = preview.options().layouts.values()
+    assert list(layout.text_columns) == operations
