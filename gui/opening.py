@@ -14,7 +14,7 @@ from bingli.core.store.database import Damaged, Locked
 from bingli.core.store.project import Project
 from bingli.core.store.values import Status
 from bingli.gui.widgets import dialogs
-from bingli.gui.widgets.basics import button, column, label, row
+from bingli.gui.widgets.basics import accept_button, button, column, label, row
 from bingli.gui.widgets.password import ask_password
 
 CHECKED_AT_ONCE = 10 * 2**20
@@ -91,7 +91,7 @@ class BackupsDialog(QDialog):
             self.listed.addItem(f"{when:%Y-%m-%d %H:%M:%S}   {reasons.get(reason, '')}")
         routine = (at for at, path in enumerate(paths) if not path.stem.endswith(backups.REPLACED))
         self.listed.setCurrentRow(next(routine, 0))
-        self.go = button(_("Restore"), self.accept, role="primary")
+        self.go = accept_button(self, _("Restore"))
         advice = _("The project goes back to that time. What it holds now is kept as a backup too.")
         buttons = row(None, button(_("Cancel"), self.reject), self.go)
         words = label(f"{why}\n{advice}".strip(), wrap=True)

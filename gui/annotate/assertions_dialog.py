@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QScrollArea, QWid
 from bingli.annotation.definitions import ASSERTION_TYPE
 from bingli.annotation.formats.collecting import KEEP
 from bingli.annotation.language import _
-from bingli.gui.widgets.basics import button, column, group, label, row
+from bingli.gui.widgets.basics import accept_button, button, column, group, label, row
 from bingli.gui.widgets.tags import shortened
 
 
@@ -28,8 +28,7 @@ class AssertionsDialog(QDialog):
         listed = QScrollArea(widgetResizable=True)
         listed.setFrameShape(QScrollArea.Shape.NoFrame)
         listed.setWidget(group(form))
-        self.go = button(_("Import"), self.accept, role="primary")
-        self.go.setDefault(True)
+        self.go = accept_button(self, _("Import"))
         advice = _(
             "The files have assertion values that Bingli does not know. What does each mean?"
         )

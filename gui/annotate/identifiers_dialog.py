@@ -27,6 +27,7 @@ class IdentifiersDialog(QDialog):
         )
         self.also = QLineEdit(placeholderText=_("Other words to mask, with commas between"))
         self.also.setText("、".join(before.also))
+        # Enter must not import: it is often pressed after a word, before the list is checked.
         self.go = button(_("Import"), self.accept, role="primary")
         advice = _(
             "Untick what identifies nobody. Some identifiers will be missed, and dates, ages and "

@@ -13,7 +13,7 @@ from bingli.annotation.spans import Span
 from bingli.core.operations.label_all import MOST_MATCHES, Match, find_matches, label_all
 from bingli.core.store.values import UNFINISHED
 from bingli.gui.widgets import dialogs
-from bingli.gui.widgets.basics import button, column, label, row
+from bingli.gui.widgets.basics import accept_button, button, column, label, row
 from bingli.gui.widgets.editor import Editor, removed_relations_message
 from bingli.gui.widgets.page import Page
 from bingli.gui.widgets.record_list import STATUS_NAMES, title_of
@@ -67,8 +67,7 @@ class LikeThisDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(_("Label all like this"))
         self.listed = Ticks((match, _described(match, schema), match.is_safe) for match in matches)
-        self.go = button("", self.accept, role="primary")
-        self.go.setDefault(True)
+        self.go = accept_button(self, "")
         advice = [_("Space ticks or unticks a match. Enter labels the ticked ones.")]
         if any(match.overlapping for match in matches):
             advice.append(_("A place that has another label is not ticked until you tick it."))

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QScrollArea, QWidget
 
 from bingli.annotation.language import _
-from bingli.gui.widgets.basics import Command, button, column, group, label, row
+from bingli.gui.widgets.basics import Command, accept_button, button, column, group, label, row
 
 
 class CommentDialog(QDialog):
@@ -19,8 +19,7 @@ class CommentDialog(QDialog):
         self.comment = QLineEdit(comment, placeholderText=_("A comment, if you like"))
         self.flagged = QCheckBox(_("Flagged"))
         self.flagged.setChecked(flagged)
-        self.go = button(verb, self.accept, role="primary")
-        self.go.setDefault(True)
+        self.go = accept_button(self, verb)
         buttons = row(self.flagged, None, button(_("Cancel"), self.reject), self.go)
         self.setLayout(column(self.comment, buttons, margin=16))
         self.setMinimumWidth(480)

@@ -11,7 +11,7 @@ from bingli.core.review import guideline
 from bingli.core.store.guidelines import Guideline
 from bingli.core.store.project import Project
 from bingli.gui.widgets import dialogs
-from bingli.gui.widgets.basics import button, column, label, panel, row, side_by_side
+from bingli.gui.widgets.basics import accept_button, button, column, label, panel, row, side_by_side
 
 
 class RevisionDialog(QDialog):
@@ -22,7 +22,7 @@ class RevisionDialog(QDialog):
         self.setWindowTitle(_("Change the guideline"))
         self.text, self.note = QPlainTextEdit(tabChangesFocus=True), QLineEdit()
         self.text.setPlainText(text)
-        self.go = button(_("Save"), self.accept, role="primary")
+        self.go = accept_button(self, _("Save"))
         about = _("What has changed and why. Annotators read this when they open their next task.")
         buttons = row(None, button(_("Cancel"), self.reject), self.go)
         self.setLayout(

@@ -21,7 +21,7 @@ from bingli.core.review.handout import Handout, annotators, candidates, groups
 from bingli.core.store.project import Project
 from bingli.core.store.values import Purpose
 from bingli.gui.jobs import Background
-from bingli.gui.widgets.basics import button, column, label, row
+from bingli.gui.widgets.basics import accept_button, button, column, label, row
 from bingli.gui.widgets.password import NewPassword
 
 USUAL_COUNTS = {Purpose.NEW: 300, Purpose.CALIBRATION: 20, Purpose.AGAIN: 10**9}
@@ -59,7 +59,7 @@ class HandoutDialog(QDialog):
         self.metadata = QCheckBox(_("Include the source's columns, which may identify patients"))
         self.password = NewPassword()
         self._about = label(role="muted", wrap=True)
-        self.go = button(_("Choose a folder…"), self.accept, role="primary")
+        self.go = accept_button(self, _("Choose a folder…"))
         self._form = QFormLayout(verticalSpacing=8)
         self._fill_choices(purpose)
         self._build()

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QMenu, QWidget
 from bingli.annotation.definitions import ASSERTION, AttributeType
 from bingli.annotation.language import _
 from bingli.gui.widgets import dialogs
-from bingli.gui.widgets.basics import Command, button, column, label, literal, row
+from bingli.gui.widgets.basics import Command, accept_button, button, column, label, literal, row
 
 
 class ValueDialog(QDialog):
@@ -20,8 +20,7 @@ class ValueDialog(QDialog):
         self.setWindowTitle(name)
         self.field = QLineEdit(value, placeholderText=_("Leave it empty for no value"))
         self.field.selectAll()
-        self.go = button(_("Save"), self.accept, role="primary")
-        self.go.setDefault(True)
+        self.go = accept_button(self, _("Save"))
         buttons = row(None, button(_("Cancel"), self.reject), self.go)
         self.setLayout(column(label(name, "heading", elide=True), self.field, buttons, margin=16))
         self.setMinimumWidth(380)

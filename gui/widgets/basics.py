@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -73,6 +74,13 @@ def button(
         made.setMenu(act)
     else:
         made.clicked.connect(lambda: act())
+    return made
+
+
+def accept_button(dialog: QDialog, text: str) -> QPushButton:
+    """Build the button that accepts a dialog. Enter presses it."""
+    made = button(text, dialog.accept, role="primary")
+    made.setDefault(True)
     return made
 
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QWidget
 from bingli.annotation.formats.outputs import FORMATS
 from bingli.annotation.language import _
 from bingli.core.privacy.gate import CORPUS, ExportPrivacy, corpus_privacy
-from bingli.gui.widgets.basics import button, column, label, row
+from bingli.gui.widgets.basics import accept_button, button, column, label, row
 
 
 class ExportDialog(QDialog):
@@ -21,8 +21,7 @@ class ExportDialog(QDialog):
         self.masks = QCheckBox(_("Mask names, numbers and addresses in the text"))
         self.masks.setChecked(CORPUS.mask)
         self.metadata.setChecked(CORPUS.metadata)
-        self.go = button(_("Export"), self.accept, role="primary")
-        self.go.setDefault(True)
+        self.go = accept_button(self, _("Export"))
         buttons = row(None, button(_("Cancel"), self.reject), self.go)
         choice = row(label(_("Format")), (self.format, 1))
         self.setLayout(column(choice, self.masks, self.metadata, buttons, margin=18, spacing=12))

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from bingli.annotation.language import _
 from bingli.gui.widgets import dialogs
-from bingli.gui.widgets.basics import button, column, label, row
+from bingli.gui.widgets.basics import accept_button, button, column, label, row
 
 
 def _field(hint: str) -> QLineEdit:
@@ -40,8 +40,7 @@ class PasswordDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(_("Password"))
         self.entry = NewPassword() if new else _field(_("Password"))
-        self.go = button(_("Save") if new else _("Open"), self.accept, role="primary")
-        self.go.setDefault(True)
+        self.go = accept_button(self, _("Save") if new else _("Open"))
         buttons = row(None, button(_("Cancel"), self.reject), self.go)
         self.setLayout(
             column(label(message, wrap=True), self.entry, buttons, margin=18, spacing=12)

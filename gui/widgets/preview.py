@@ -19,7 +19,7 @@ from bingli.annotation.formats.options import Options
 from bingli.annotation.formats.table import Table
 from bingli.annotation.language import _
 from bingli.gui import theme
-from bingli.gui.widgets.basics import button, column, group, label, row
+from bingli.gui.widgets.basics import accept_button, button, column, group, label, row
 from bingli.gui.widgets.tables import StyledCell, TableView
 
 READ_AGAIN = 2
@@ -51,7 +51,7 @@ class EncodingDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(_("Encoding"))
         self.choice = _encodings("gb18030")
-        self.go = button(_("Try again"), self.accept, role="primary")
+        self.go = accept_button(self, _("Try again"))
         buttons = row(
             label(_("Encoding")), self.choice, None, button(_("Cancel"), self.reject), self.go
         )
@@ -91,8 +91,7 @@ class Preview(QDialog):
         self.grid.setSelectionMode(TableView.SelectionMode.NoSelection)
         self._advice = label(role="muted", wrap=True)
         self.date_warning = label(role="heading", wrap=True)
-        self.go = button(verb, self.accept, role="primary")
-        self.go.setDefault(True)
+        self.go = accept_button(self, verb)
         self._build()
         self._load()
         self.which.activated.connect(self._load)

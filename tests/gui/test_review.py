@@ -127,7 +127,7 @@ def test_a_departments_records_go_out_again_with_the_changed_guideline(person, p
         dialog.column.setCurrentText("科室")
         dialog.value.setCurrentIndex(dialog.value.findData("外科"))
         person.wait()
-        dialog.go.click()
+        person.qtbot.keyClick(dialog.names, "\r")
 
     notes = [Record(text, (), meta={"科室": text[:2]}) for text in ("内科咳嗽", "外科腹痛")]
     project.import_records(notes, "a", "甲")
