@@ -28,13 +28,16 @@ def test_it_lists_labels_and_unlabelled_places_in_any_case_and_width(project):
 
 def test_retyping_keeps_relations_labels_the_rest_and_is_one_step(project):
     notes = [related("[贫血|Sym|past]予[铁剂|Med]", (2, 1)), marked("无贫血。")]
-    project.import_records(notes, "a")
+    # The import allows a relation between the types that it finds it between.
+    allowed = related("[肺炎|Dis]予[头孢|Med]", (2, 1))
+    project.import_records([*notes, allowed], "a")
     before = gold(project)
     outcome = concordance.retype(project, listed(project, "贫血"), "Dis")
     assert (outcome.mentions, len(outcome.changes.edited)) == (2, 2)
     assert gold(project) == [
         related("[贫血|Dis|past]予[铁剂|Med]", (2, 1)).labelling,
         marked("无[贫血|Dis|absent]。").labelling,
+        allowed.labelling,
     ]
     project.step(project.gold, "undo")
     assert gold(project) == before
