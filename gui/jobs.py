@@ -91,7 +91,7 @@ class JobBar(QFrame):
         return self._job is not None
 
     def start(self, work: Callable[[Progress], T], then: Callable[[T], None]) -> None:
-        """`then` gets the result on the window's thread, unless the job fails or is cancelled."""
+        """Run `work` on a thread. If it succeeds, `then` gets its result on the window's thread."""
         if self.busy:
             dialogs.tell(self, _("Wait for the work in progress, or cancel it."))
             return

@@ -17,8 +17,8 @@ from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import accept_button, button, column, label, row
 from bingli.gui.widgets.password import ask_password
 
-CHECKED_AT_ONCE = 10 * 2**20
-"""The window waits for this check, so a larger file is left to the check of its backup."""
+FULL_CHECK_BYTES = 10 * 2**20
+"""A file up to this size is checked as it opens. A larger one is checked when it is backed up."""
 
 
 def open_asking(parent: QWidget, path: Path, password: str = "") -> Project | None:
@@ -44,7 +44,7 @@ def _readable(project: Project) -> Project:
     """
     with ExitStack() as failure:
         failure.enter_context(project)
-        if project.path.stat().st_size < CHECKED_AT_ONCE:
+        if project.path.stat().st_size < FULL_CHECK_BYTES:
             project.verify()
         gold, ids = project.gold, project.find(project.gold)
         project.schema()
@@ -63,7 +63,7 @@ class DamageWatcher(QObject):
     def __init__(self, parent: QObject, project: Project, report: Callable[[str], None]) -> None:
         super().__init__(parent)
         self._project, self._report = project, report
-        # Queued, since the damage is met in the middle of a transaction.
+        # The signal is queued, because the damage is found in the middle of a transaction.
         self.found.connect(self._pass_on, Qt.ConnectionType.QueuedConnection)
         project.damage_listeners.append(self.found.emit)
 

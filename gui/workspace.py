@@ -1,4 +1,4 @@
-"""An open project: the rail and its pages."""
+"""An open project, with its pages and the bar of tabs on the left."""
 
 from functools import partial
 
@@ -92,7 +92,7 @@ class Workspace(QWidget):
 
     @property
     def busy(self) -> bool:
-        """With work that would be lost. What only prepares a view does not count."""
+        """Whether any page has a job whose work would be lost. Loading a view does not count."""
         return any(page.has_work_to_lose for page in self.pages)
 
     def go_to(self, page: Page) -> None:
@@ -102,7 +102,7 @@ class Workspace(QWidget):
         page.setFocus()
 
     def take_over(self, old: "Workspace") -> None:
-        """Go on where the same project's workspace in the other language left off."""
+        """Restore the page and the state of `old`, the same project in the other language."""
         for page, former in zip(self.pages, old.pages, strict=True):
             page.restore_state(former.saved_state())
         self.go_to(self.pages[old.stack.currentIndex()])
@@ -127,7 +127,7 @@ class Workspace(QWidget):
         return self.pages[self.stack.currentIndex()]
 
     def _pass_on(self, changes: Changes) -> None:
-        """The other pages refresh when they come to the front."""
+        """Tell the page in front about a write. The others refresh when they come to the front."""
         if self._listener in self.project.listeners:
             self._current.project_changed(changes)
 

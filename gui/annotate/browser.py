@@ -94,7 +94,7 @@ class Browser(QWidget):
         self.records.fill(self._project.find(self._project.gold, self._wanted()))
 
     def _search(self) -> None:
-        """An archive takes a moment, and the user may type on meanwhile."""
+        """Search in the background, so that the user can keep typing in a large project."""
         project, wanted = self._project, self._wanted()
 
         def show(ids: list[int]) -> None:
@@ -117,7 +117,7 @@ class Browser(QWidget):
         self._show_tally()
 
     def reveal(self, record_id: int) -> None:
-        """Whatever the search."""
+        """Select the record. If the search or a filter hides it, clear them first."""
         if record_id not in self.records.ids:
             self.search.clear()
             self.status.setCurrentIndex(0)
@@ -126,8 +126,8 @@ class Browser(QWidget):
         if record_id in self.records.ids:
             self.records.go_to(record_id)
 
-    def go_on(self, most_useful: list[int]) -> bool:
-        """To the next unfinished record in the list, if there is one."""
+    def go_to_unfinished(self, most_useful: list[int]) -> bool:
+        """Go to the next unfinished record in the list, and return whether there was one."""
         ids, here = self.records.ids, self.records.currentIndex().row()
         ranked = (id_ for id_ in most_useful if id_ in ids) if self.useful.isChecked() else ()
         following = (ids[(here + step) % len(ids)] for step in range(1, len(ids)))

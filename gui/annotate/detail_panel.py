@@ -18,7 +18,7 @@ from bingli.gui.widgets.tags import LONGEST_VALUE, shortened
 
 
 class ValueButtons(QWidget):
-    """A button for each attribute or record label. It shows the value, and its menu the keys."""
+    """Has a button for each attribute or record label, which shows its value and opens a menu."""
 
     def __init__(self, keys: AttributeKeys, columns: int) -> None:
         super().__init__()
@@ -79,7 +79,7 @@ class AttributeButtons(ValueButtons):
 
 
 class RelationTable(TableView):
-    """Lists a note's relations. Its selection follows the text's and leads it."""
+    """Lists a note's relations. Picking one here or in the text picks it in both."""
 
     def __init__(self, editor: Editor) -> None:
         super().__init__()
@@ -88,7 +88,7 @@ class RelationTable(TableView):
         self._following = False
         self.horizontalHeader().setStretchLastSection(True)
         editor.picked.connect(self._follow)
-        self.selectionModel().selectionChanged.connect(self._lead)
+        self.selectionModel().selectionChanged.connect(self._pick_in_text)
 
     def refresh(self) -> None:
         editor = self._editor
@@ -115,6 +115,6 @@ class RelationTable(TableView):
             self.clearSelection()
         self._following = False
 
-    def _lead(self) -> None:
+    def _pick_in_text(self) -> None:
         if not self._following and (chosen := self.selectionModel().selectedRows()):
             self._editor.pick_detail(self._links[chosen[0].row()])

@@ -1,4 +1,4 @@
-"""Records into a project, de-identified if the user wishes, and its corpus out."""
+"""Importing records, with or without de-identification, and exporting the corpus."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -29,22 +29,22 @@ from bingli.gui.widgets.export_dialog import ExportDialog
 from bingli.gui.widgets.page import Page, Reader
 
 
-def choose_to_hide(page: Page) -> None:
+def choose_and_deidentify(page: Page) -> None:
     if paths := dialogs.open_files(page, _("Records"), SUFFIXES):
-        take(page, paths, hide=True)
+        take(page, paths, deidentify=True)
 
 
-def take(page: Page, paths: list[Path], *, hide: bool = False) -> None:
+def take(page: Page, paths: list[Path], *, deidentify: bool = False) -> None:
     if page.project.task:
         dialogs.tell(page, _("Records cannot be added to a task."))
         return
-    if hide:
+    if deidentify:
         try:
             refuse_raw_records(page.project)
         except Problem as problem:
             dialogs.tell(page, str(problem))
             return
-    go_on = _review if hide or is_deidentified(page.project) else _import
+    go_on = _review if deidentify or is_deidentified(page.project) else _import
     page.preview(paths, _("Import"), lambda reader: _map_assertions(page, reader, go_on))
 
 

@@ -1,4 +1,4 @@
-"""What the page says that the keys do now, and that an undo did."""
+"""The hint about the keys below the note, and the message after an undo."""
 
 from bingli.annotation.editing import disallowed_links
 from bingli.annotation.language import _

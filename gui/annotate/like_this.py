@@ -59,7 +59,7 @@ def _described(match: Match, schema: Schema) -> str:
 
 
 class LikeThisDialog(QDialog):
-    """Lists the matches in their context, with those ticked that overrule nobody."""
+    """Lists the matches in context. Those that would change nobody's decision start ticked."""
 
     def __init__(
         self, parent: QWidget, title: str, matches: Sequence[Match], schema: Schema

@@ -1,4 +1,4 @@
-"""Pick a record, select text, press a type's key."""
+"""The Annotate page: the user picks a record, selects text and presses a type's key."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -49,7 +49,7 @@ class AnnotatePage(Page):
 
     def __init__(self, project: Project) -> None:
         super().__init__(project, _("Annotate"), "marker")
-        self._schema = self._shown_in = project.schema()
+        self._schema = self._shown_schema = project.schema()
         self.suggestions = Suggestions(project)
         self.browser, self.view, self.suggester = (
             Browser(project),
@@ -80,11 +80,11 @@ class AnnotatePage(Page):
         self.attributes, self.tabs = AttributeButtons(self.view), NoteTabs(self.view)
         self.record_labels = ValueButtons(self.view.label_keys, columns=3)
         self._body = QStackedWidget()
-        self._staying = QTimer(self, singleShot=True, interval=2000)
-        self._left_at: int | None = project.setting("position")
+        self._saving_position = QTimer(self, singleShot=True, interval=2000)
+        self._saved_position: int | None = project.setting("position")
         self.setFocusProxy(self.view)
         actions = [command.on(self) for command in self._record_commands()]
-        self.erasing = ErasingCommands(self, self.view, self.records, self._open_anew)
+        self.erasing = ErasingCommands(self, self.view, self.records, self._reopen_view)
         self._keys = PageKeys(self, self.view, self.browser, [*actions, *self.erasing.actions])
         self._build()
         self._connect()
@@ -101,7 +101,7 @@ class AnnotatePage(Page):
             tool.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         chosen, folder = self.choosers()
         hidden = self.hidden_import = Command(
-            _("Choose files, and de-identify them…"), (), partial(files.choose_to_hide, self)
+            _("Choose files, and de-identify them…"), (), partial(files.choose_and_deidentify, self)
         )
         self._body.addWidget(
             empty_state(
@@ -154,17 +154,17 @@ class AnnotatePage(Page):
 
     def _connect(self) -> None:
         self.browser.search.returnPressed.connect(self.view.setFocus)
-        self.browser.useful.clicked.connect(self._rank)
+        self.browser.useful.clicked.connect(self._set_ranking)
         self.records.chosen.connect(self._open)
         self.records.clicked.connect(lambda: self.view.setFocus())
         self.view.changed.connect(self._show_state)
         self.view.picked.connect(self._show_selection)
         self.view.relations_removed.connect(lambda message: self.say([message]))
         self.suggestions.ranking = self.browser.useful.isChecked()
-        self.suggester.switched.connect(self._open_anew)
+        self.suggester.switched.connect(self._reopen_view)
         self.suggester.switched.connect(self.view.setFocus)
         self.suggester.failed.connect(lambda message: self.notice.say([message]))
-        self._staying.timeout.connect(self.leave)
+        self._saving_position.timeout.connect(self.leave)
 
     # Showing
 
@@ -178,9 +178,9 @@ class AnnotatePage(Page):
         self.suggester.refresh()
         self.browser.refresh(self._schema)
         self._body.setCurrentIndex(bool(self.browser.total))
-        left_at, self._left_at = self._left_at, None
-        if left_at:
-            self.browser.reveal(left_at)
+        position, self._saved_position = self._saved_position, None
+        if position:
+            self.browser.reveal(position)
 
     def project_changed(self, changes: Changes) -> None:
         # An edit of one record comes from the editor, which shows it at once.
@@ -193,30 +193,30 @@ class AnnotatePage(Page):
         self.browser.reveal(record_id)
 
     def leave(self) -> None:
-        self._staying.stop()
+        self._saving_position.stop()
         if self.entry:
-            # On a full disk the place is not worth a message.
+            # If the disk is full, the position is not saved. That does not need a message.
             with suppress(Problem):
                 self.project.set_setting("position", self.entry.id)
 
     def _open(self) -> None:
-        self.view.sought = self.browser.search.text().strip()
+        self.view.search_text = self.browser.search.text().strip()
         same = self.entry and self.entry.id == self.records.current_id
-        # When the list is refilled, the record under the user's hands keeps its selection.
-        if same and self._schema == self._shown_in:
+        # When the list is refilled, the open record keeps its selection.
+        if same and self._schema == self._shown_schema:
             self.view.reload()
         else:
-            self._open_anew()
+            self._reopen_view()
 
-    def _open_anew(self) -> None:
+    def _reopen_view(self) -> None:
         id_ = self.records.current_id
-        self._shown_in = self._schema
+        self._shown_schema = self._schema
         self.view.open(
             None if id_ is None else self.project.entry(self.project.gold, id_), self._schema
         )
         self._details.setText(details_of(self.view.record))
         self._details.setToolTip(tooltip(details_of(self.view.record)))
-        self._staying.start()
+        self._saving_position.start()
 
     def _show_state(self) -> None:
         entry, gold = self.entry, self.project.gold
@@ -263,10 +263,10 @@ class AnnotatePage(Page):
         self._go_on()
 
     def _go_on(self) -> None:
-        if not self.browser.go_on(self.suggestions.most_useful):
+        if not self.browser.go_to_unfinished(self.suggestions.most_useful):
             self._hint.setText(_("No unfinished record is left in this list."))
 
-    def _rank(self, ranking: bool) -> None:
+    def _set_ranking(self, ranking: bool) -> None:
         self.project.set_setting("most_useful", ranking)
         self.suggestions.ranking = ranking
         self.suggester.refit()
@@ -291,7 +291,7 @@ class AnnotatePage(Page):
                 self._go_on()
 
     def _step(self, stack: Stack) -> None:
-        """The record that changes is brought into sight, whatever the search."""
+        """Undo or redo, and show the record that changed even if the search hides it."""
         if not self.project.has_step(self.project.gold, stack):
             return
         changes = self.project.step(self.project.gold, stack)

@@ -1,4 +1,4 @@
-"""A comment on a record, the question about open suggestions, and the list of keys."""
+"""The dialogs for a comment, for undecided suggestions and for the list of keys."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The choice of where suggestions come from, which fetches them in the background."""
+"""The drop-down list that chooses the source of suggestions, and fetches them in the background."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -7,8 +7,8 @@ from bingli.core.terminology.coding.coder import Coder
 from bingli.core.terminology.names import Term
 
 
-def _bare(term: Term) -> Term:
-    """A stored decision has no synonyms, so terms are compared without them."""
+def _without_synonyms(term: Term) -> Term:
+    """Remove the term's synonyms and type, so that it can be compared with a stored decision."""
     return replace(term, synonyms=(), type="")
 
 
@@ -20,8 +20,8 @@ class Choice:
         self._coder, self.wording = coder, wording
         coding = coder.code(wording)
         given = [match.term for match in coding.answers] if decided is None else decided
-        self.ticked = list(map(_bare, given))
-        self.scores = {_bare(match.term): match.score for match in coding.candidates}
+        self.ticked = list(map(_without_synonyms, given))
+        self.scores = {_without_synonyms(match.term): match.score for match in coding.candidates}
         self._candidates = list(dict.fromkeys([*self.ticked, *self.scores]))
         self._by_hand = False
         self.listed = self._candidates
@@ -33,7 +33,7 @@ class Choice:
         if text.strip():
             similar = (m.term for m in self._coder.code(text).candidates if m.score > 0.3)
             found = [*self._coder.codes.search(text), *similar]
-            self.listed = list(dict.fromkeys(map(_bare, found)))
+            self.listed = list(dict.fromkeys(map(_without_synonyms, found)))
             self.highlighted = next(iter(self.listed), None)
 
     def toggle(self, term: Term) -> None:

@@ -42,7 +42,7 @@ from bingli.gui.widgets.tables import LazyRows, StyledCell, TableView
 from bingli.gui.widgets.text_view import TextView
 
 NO_LIST, NO_RUN, REVIEW = range(3)
-"""The places of the page's three bodies."""
+"""The indexes of the three views that the page can show."""
 
 
 class CodingPage(Page):
@@ -140,7 +140,7 @@ class CodingPage(Page):
 
     def refresh(self) -> None:
         if not self.jobs.busy:
-            self._work(None)
+            self._reload(None)
 
     def project_changed(self, changes: Changes) -> None:
         if changes.layers or changes.records:
@@ -152,8 +152,8 @@ class CodingPage(Page):
     def restore_state(self, state: Any) -> None:
         self.kinds.setCurrentIndex(state)
 
-    def _work(self, first: Callable[[Progress], object] | None) -> None:
-        """Do any work that comes first, and then read the wordings anew."""
+    def _reload(self, first: Callable[[Progress], object] | None) -> None:
+        """Run `first` if it is given, and then reload the wordings."""
         project, kind = self.project, self.kind
         self.runs.fill([each for each in reversed(project.layers()) if each.kind == LayerKind.RUN])
         run = self.runs.layer
@@ -188,7 +188,7 @@ class CodingPage(Page):
 
     def take(self, paths: list[Path]) -> None:
         if not self.jobs.busy:
-            self._work(partial(load_list, self.project, self.kind, paths[0]))
+            self._reload(partial(load_list, self.project, self.kind, paths[0]))
 
     def _choose_list(self) -> None:
         if path := dialogs.open_file(self, _("Code list"), *dialogs.TABLES):
@@ -196,7 +196,7 @@ class CodingPage(Page):
 
     def _choose_earlier(self) -> None:
         if path := dialogs.open_file(self, _("Earlier codings"), *dialogs.TABLES, ".jsonl"):
-            self._work(partial(load_earlier, self.project, self.kind, path))
+            self._reload(partial(load_earlier, self.project, self.kind, path))
 
     def _remove_list(self) -> None:
         self.project.codings.load(self.kind, "", {}, terms=())
@@ -204,7 +204,7 @@ class CodingPage(Page):
 
     def _update_proposals(self) -> None:
         if self.queue:
-            self._work(partial(update_proposals, self.project, self.queue.run, self.kind))
+            self._reload(partial(update_proposals, self.project, self.queue.run, self.kind))
         else:
             self.refresh()
 
@@ -257,7 +257,7 @@ class CodingPage(Page):
             self.refresh()
 
     def _learn(self, queue: Queue, *, after_undo: bool = False) -> None:
-        """The wordings that are opened next get their candidates from the new coder."""
+        """Retrain the coder in the background, for the wordings that are opened later."""
         shown = self.chooser.choice
 
         def take(coder: Coder) -> None:

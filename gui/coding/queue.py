@@ -27,9 +27,9 @@ class Queue:
         self.coder = ProjectCoders(project, progress).coder(kind)
         self.wordings = project.codings.wordings(run, kind)
         self.shown: list[int] = []
-        """The places in `wordings` of those that are listed."""
+        """The indexes in `wordings` of the wordings that are listed."""
         self.position: int | None = None
-        """The place in `shown` of the open one."""
+        """The index in `shown` of the open wording."""
 
     def filter(self, text: str, *, everything: bool) -> None:
         """List the wordings that have this text. Those decided from now on stay in the list."""

@@ -78,7 +78,7 @@ class ErrorsPage(Page):
             choice.activated.connect(self._compare)
         self.learned.clicked.connect(self._compare)
         self.slice_by.activated.connect(self._slice)
-        self.cases.sought.connect(self.record_wanted)
+        self.cases.record_wanted.connect(self.record_wanted)
         self.cases.corrected.connect(self._score_again)
         self.loading.changed.connect(lambda: self.cases.correct.blockSignals(self.loading.busy))
 
@@ -192,7 +192,7 @@ class ErrorsPage(Page):
         self.cases.show_cases(self._views[tab].cases if tab < len(self._views) else (), row)
 
     def _score_again(self, id_: int) -> None:
-        """Only this record's gold has changed, so no other is read again."""
+        """Score again after one record's gold has changed. Only that record is read again."""
         if not self.report or self.reference.layer != self.project.gold:
             self._compare()
             return

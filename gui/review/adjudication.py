@@ -1,4 +1,4 @@
-"""One dispute at a time, above the gold as it stands and beside the types and the guideline."""
+"""The Adjudication tab, which shows one dispute at a time above the current gold."""
 
 from collections.abc import Callable
 from functools import partial
@@ -43,7 +43,7 @@ class Adjudication(QWidget):
     """The tab that shows an `Adjudicator`."""
 
     changed = Signal()
-    """The records that wait must be read again."""
+    """This is emitted when the list of waiting records must be reloaded."""
 
     def __init__(self, project: Project) -> None:
         super().__init__()
@@ -66,7 +66,7 @@ class Adjudication(QWidget):
             Command("", ("Ctrl+Return", "Ctrl+Enter"), self.finish.click, repeats=False),
             Command("", ("Ctrl+Down",), partial(self.records.move_by, 1)),
             Command("", ("Ctrl+Up",), partial(self.records.move_by, -1)),
-            Command("", ("F2",), self._switch),
+            Command("", ("F2",), self._switch_focus),
         ):
             command.on(self)
         self.records.chosen.connect(self._open)
@@ -92,14 +92,14 @@ class Adjudication(QWidget):
         middle = QWidget()
         middle.setLayout(column(dispute, (panel((self.view, 1), self.undo_bar, margin=4), 1)))
         keys = _("← → other disputes · F2 goes to the note for your own labels, and back")
-        at_hand = panel(
+        reference = panel(
             self.view.types,
             label(_("Guideline"), "heading"),
             (self.guideline, 1),
             label(keys, "muted", wrap=True),
         )
         listed = panel((self.records, 1), self.unanimous)
-        self.setLayout(column(side_by_side((listed, 200), (middle, 740), (at_hand, 305))))
+        self.setLayout(column(side_by_side((listed, 200), (middle, 740), (reference, 305))))
         self.setFocusProxy(self.versions)
 
     def show_waiting(self, waiting: Waiting) -> None:
@@ -178,11 +178,11 @@ class Adjudication(QWidget):
         self._show()
 
     def _edited(self) -> None:
-        """While the user works in the note, their selection there stays."""
+        """Update the dispute after an edit in the note, and keep the user's selection there."""
         self.undo_bar.done(_("Your own labels"))
         self._show(in_note=False)
 
-    def _switch(self) -> None:
+    def _switch_focus(self) -> None:
         if self.view.hasFocus():
             self.versions.setFocus()
             self._show()

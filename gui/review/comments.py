@@ -18,7 +18,7 @@ from bingli.gui.widgets.text_view import TextView
 
 
 def show_record(view: TextView, record: Record, schema: Schema) -> None:
-    """Show a record with its labels, of which some may have types that the schema has lost."""
+    """Show a record with its labels, including those whose type was removed from the schema."""
     said = record.labelling
     known = schema.with_types(span.type for span in said.spans)
     view.show_note(record.text, said.spans, known, said.links())
@@ -27,8 +27,8 @@ def show_record(view: TextView, record: Record, schema: Schema) -> None:
 class Comments(QWidget):
     """A list of comments beside the record of the one that is picked."""
 
-    sought = Signal(int)
-    """A record to open for editing."""
+    record_wanted = Signal(int)
+    """The user wants to open this record on the Annotate page."""
 
     def __init__(self, project: Project) -> None:
         super().__init__()
@@ -36,12 +36,12 @@ class Comments(QWidget):
         self._comments: Sequence[Comment] = ()
         self.table, self.view = TableView(stretch=3), TextView(1.15)
         self._heading, self.said = label(role="heading", elide=True), label(wrap=True)
-        self.edit = button(_("Open in Annotate"), self._seek, "marker")
+        self.edit = button(_("Open in Annotate"), self._open_record, "marker")
         listed = panel(label(_("Flagged and skipped records"), "heading"), (self.table, 1))
         shown = panel(row((self._heading, 1), self.edit), self.said, (self.view, 1))
         self.setLayout(column(side_by_side((listed, 520), (shown, 720))))
         self.table.selectionModel().currentChanged.connect(self._show)
-        self.table.activated.connect(self._seek)
+        self.table.activated.connect(self._open_record)
 
     @property
     def _current(self) -> Comment | None:
@@ -75,6 +75,6 @@ class Comments(QWidget):
             self.view, comment.entry.record if comment else Record(""), self._project.schema()
         )
 
-    def _seek(self) -> None:
+    def _open_record(self) -> None:
         if self._current:
-            self.sought.emit(self._current.entry.id)
+            self.record_wanted.emit(self._current.entry.id)

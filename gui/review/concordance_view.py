@@ -23,8 +23,8 @@ from bingli.gui.widgets.undo_bar import UndoBar
 class ConcordanceView(QWidget):
     """The tab that lists mentions. A change goes to the selected lines, and is one step to undo."""
 
-    sought = Signal(int)
-    """A record to open for editing."""
+    record_wanted = Signal(int)
+    """The user wants to open this record on the Annotate page."""
 
     def __init__(self, project: Project, loading: JobBar, jobs: JobBar) -> None:
         super().__init__()
@@ -54,7 +54,7 @@ class ConcordanceView(QWidget):
         self.undo_bar.stepped.connect(self._find)
         self.attribute.currentIndexChanged.connect(self._show_values)
         self.table.selectionModel().selectionChanged.connect(self._show_count)
-        self.table.activated.connect(lambda at: self.sought.emit(self.mentions[at.row()].record_id))
+        self.table.activated.connect(lambda at: self.record_wanted.emit(self.mentions[at.row()].record_id))
 
     def refresh(self) -> None:
         self._schema = schema = self._project.schema()
@@ -150,7 +150,7 @@ class ConcordanceView(QWidget):
         def report(outcome: Outcome) -> None:
             if not outcome.mentions:
                 self.count.setText(
-                    _("Nothing changed: it is so already, or does not apply to them.")
+                    _("Nothing changed: they already have that value, or cannot have it.")
                 )
                 return
             self.undo_bar.done(f"{words} · {outcome.summary(len(mentions))}")
@@ -163,7 +163,7 @@ class ConcordanceView(QWidget):
 
 
 def _fill(choice: QComboBox, items: Sequence[tuple[str, str]]) -> None:
-    """What was chosen stays chosen, if it is still there."""
+    """Replace the items of a drop-down list, and keep the chosen one if it is still there."""
     chosen = choice.currentData()
     choice.clear()
     for words, value in items:

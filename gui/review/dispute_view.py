@@ -1,4 +1,4 @@
-"""One dispute: each version on a card of its own, with who gave it."""
+"""The view of one dispute, with a card for each version and the annotators who gave it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,11 +14,11 @@ from bingli.core.review.wording import VERSION_KEYS, Excerpt
 from bingli.gui.widgets.basics import column, group, label, row, tooltip
 from bingli.gui.widgets.text_view import TextView
 
-MOST_HEIGHT, ABOUT_WIDTH = 280, 180
-_TAKING = (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter)
-_DELETING = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
-_MOVING = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}
-_GOING = {Qt.Key.Key_Right: 1, Qt.Key.Key_Left: -1}
+MAX_HEIGHT, ABOUT_WIDTH = 280, 180
+_ACCEPT_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_DELETE_KEYS = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
+_VERSION_STEPS = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}
+_DISPUTE_STEPS = {Qt.Key.Key_Right: 1, Qt.Key.Key_Left: -1}
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,10 @@ class _Card(QFrame):
 
 
 class DisputeView(QScrollArea):
-    """A letter takes its version, and Space takes the marked one. On a tie none is marked."""
+    """Shows the versions of a dispute.
+
+    A letter key accepts that version, and Space accepts the marked one. On a tie, none is marked.
+    """
 
     taken = Signal(int)
     undecided = Signal()
@@ -118,9 +121,9 @@ class DisputeView(QScrollArea):
             self.ensureWidgetVisible(self._cards[marked], 0, 0)
 
     def eventFilter(self, watched: object, event: QEvent) -> bool:
-        """It is as tall as its cards, so that the note gets the rest."""
+        """Keep this view as tall as its cards, so that the note gets the remaining height."""
         if event.type() == QEvent.Type.LayoutRequest:
-            self.setFixedHeight(max(1, min(self._list.sizeHint().height(), MOST_HEIGHT)))
+            self.setFixedHeight(max(1, min(self._list.sizeHint().height(), MAX_HEIGHT)))
         return False
 
     def event(self, event: QEvent) -> bool:
@@ -141,16 +144,17 @@ class DisputeView(QScrollArea):
         key, count = Qt.Key(event.key()), len(self._cards)
         if event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier:
             return None
-        if key in _GOING:
-            return partial(self.stepped.emit, _GOING[key])
-        if key in _MOVING and count:
-            start = self.marked if self.marked is not None else min(0, -_MOVING[key])
-            return partial(self._mark, (start + _MOVING[key]) % count)
+        if key in _DISPUTE_STEPS:
+            return partial(self.stepped.emit, _DISPUTE_STEPS[key])
+        if key in _VERSION_STEPS and count:
+            start = self.marked if self.marked is not None else min(0, -_VERSION_STEPS[key])
+            return partial(self._mark, (start + _VERSION_STEPS[key]) % count)
         place = key - Qt.Key.Key_A
-        if key not in (*_TAKING, *_DELETING) and not 0 <= place < len(VERSION_KEYS):
+        if key not in (*_ACCEPT_KEYS, *_DELETE_KEYS) and not 0 <= place < len(VERSION_KEYS):
             return None
-        # A key that is held down or is no version's must change neither a dispute nor the note.
-        chosen = self.marked if key in _TAKING else place
+        # A key that is held down, or belongs to no version, must not change the dispute or the
+        # note.
+        chosen = self.marked if key in _ACCEPT_KEYS else place
         if event.isAutoRepeat() or not count:
             return self.update
         if chosen is None or not 0 <= chosen < count:

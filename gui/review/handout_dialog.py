@@ -1,4 +1,4 @@
-"""Who gets which records, and what their task files may hold."""
+"""The dialog that chooses who gets which records, and what their task files may hold."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -30,28 +30,28 @@ _PURPOSES = {
     Purpose.CALIBRATION: N_("A calibration round on the gold"),
     Purpose.AGAIN: N_("Finished records again"),
 }
-_BLIND, _OWN = "blind", "own"
+_BLIND, _LEARNING = "blind", "own"
 
 
 class HandoutDialog(QDialog):
     """Asks for a `Handout`, and counts the records that fit it while the lead types."""
 
     def __init__(self, parent: QWidget, project: Project, purpose: Purpose) -> None:
-        """A protected project's tasks need a password too."""
+        """If the project has a password, the dialog requires one for the tasks too."""
         super().__init__(parent)
         self.setWindowTitle(_("Hand out tasks"))
         self._project = project
         self._groups: Mapping[str, Mapping[str, Sequence[int]]] = {}
         self.counting, self._grouping = Background(self), Background(self)
         self._counted: Handout | None = None
-        self._has_own_count = False
+        self._user_set_count = False
         names = [each.name for each in annotators(project) if "fork_of" not in each.details]
         self.names = QLineEdit("、".join(names), placeholderText=_("Names, with commas between"))
         self.purpose, self.column, self.value = QComboBox(), QComboBox(), QComboBox()
         self.search = QLineEdit(placeholderText=_("Search text or ID"), clearButtonEnabled=True)
         self.outdated = QCheckBox(_("Only those finished under an earlier guideline"))
         self.outdated.setChecked(len(project.guidelines.versions()) > 1)
-        self.count, self._of = QSpinBox(maximum=0), label(role="muted")
+        self.count, self._available = QSpinBox(maximum=0), label(role="muted")
         self.overlap = QSpinBox(maximum=100, value=20, suffix=" %")
         self.suggestions = QComboBox()
         self.masks = QCheckBox(_("Mask names, numbers and addresses in the text"))
@@ -81,7 +81,7 @@ class HandoutDialog(QDialog):
         self._grouping.request(partial(groups, project), self._show_groups)
 
     def _show_groups(self, found: Mapping[str, Mapping[str, Sequence[int]]]) -> None:
-        """An archive takes some seconds, and the lead fills in the rest meanwhile."""
+        """Offer the columns to choose from. In a large project they arrive after a few seconds."""
         self._groups = found
         self.column.addItems(list(found))
 
@@ -90,7 +90,7 @@ class HandoutDialog(QDialog):
             self.purpose.addItem(_(title), each.value)
         self.purpose.setCurrentIndex(self.purpose.findData(purpose.value))
         self.column.addItem(_("All records"))
-        self.suggestions.addItem(_("Learning from each annotator's labels"), _OWN)
+        self.suggestions.addItem(_("Learning from each annotator's labels"), _LEARNING)
         self.suggestions.addItem(_("None: a blind task"), _BLIND)
         for folder in library.installed():
             self.suggestions.addItem(
@@ -104,7 +104,7 @@ class HandoutDialog(QDialog):
         form.addRow("", self.outdated)
         form.addRow(_("Choose from"), row((self.column, 1), (self.value, 1)))
         form.addRow(_("Search"), self.search)
-        form.addRow(_("Records"), row((self.count, 1), (self._of, 1)))
+        form.addRow(_("Records"), row((self.count, 1), (self._available, 1)))
         form.addRow(_("Share that everyone gets"), self.overlap)
         form.addRow(_("Suggestions"), self.suggestions)
         form.addRow(_("Password") if is_protected else _("Password, if any"), self.password)
@@ -134,14 +134,14 @@ class HandoutDialog(QDialog):
     def model(self) -> Model | None:
         """The model whose suggestions go with the tasks."""
         chosen = self.suggestions.currentData()
-        return None if chosen in (_BLIND, _OWN) else model_named(chosen)
+        return None if chosen in (_BLIND, _LEARNING) else model_named(chosen)
 
     def _purpose_chosen(self) -> None:
-        self._has_own_count = False
+        self._user_set_count = False
         self._recount()
 
     def _count_chosen(self) -> None:
-        self._has_own_count = True
+        self._user_set_count = True
         self._show()
 
     def _column_chosen(self) -> None:
@@ -156,11 +156,11 @@ class HandoutDialog(QDialog):
         def show(count: int) -> None:
             if plan is not self._counted:
                 return
-            has_own, wanted = self._has_own_count, self.count.value()
+            user_set_count, wanted = self._user_set_count, self.count.value()
             self.count.setMaximum(count)
-            self.count.setValue(min(count, wanted if has_own else USUAL_COUNTS[plan.purpose]))
-            self._has_own_count = has_own
-            self._of.setText(_("of {count} that fit", count=count))
+            self.count.setValue(min(count, wanted if user_set_count else USUAL_COUNTS[plan.purpose]))
+            self._user_set_count = user_set_count
+            self._available.setText(_("of {count} that fit", count=count))
             self._show()
 
         plan = self._counted = self.plan

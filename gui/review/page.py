@@ -1,4 +1,4 @@
-"""A lead's page: tasks go out, come back, and become the gold."""
+"""The Review page, where a lead hands out tasks, merges them and builds the gold."""
 
 from collections.abc import Callable
 from functools import partial
@@ -32,7 +32,7 @@ from bingli.gui.widgets.page import Page
 from bingli.gui.widgets.password import ask_password
 
 
-class Explored(QWidget):
+class SheetWithCases(QWidget):
     """A table above its cases."""
 
     def __init__(
@@ -59,9 +59,9 @@ class ReviewPage(Page):
         self.loading, self.tabs = JobBar(), QTabWidget()
         self.progress, self.comments = SheetView(), Comments(project)
         self.export_button = button(_("Export to Excel…"), self._export, "microsoft-excel")
-        self.agreement = Explored(project, overview.agreements, ("A", "B"), self.export_button)
-        self.inconsistent = Explored(project, overview.inconsistent, (_("Gold"), _("Usually")))
-        self.disputed = Explored(project, overview.disputed, (_("Gold"), _("Predicted")))
+        self.agreement = SheetWithCases(project, overview.agreements, ("A", "B"), self.export_button)
+        self.inconsistent = SheetWithCases(project, overview.inconsistent, (_("Gold"), _("Usually")))
+        self.disputed = SheetWithCases(project, overview.disputed, (_("Gold"), _("Predicted")))
         self.adjudication, self.checks = Adjudication(project), SpotChecks(project)
         self.concordance = ConcordanceView(project, self.loading, self.jobs)
         self.guideline = GuidelineView(project)
@@ -77,11 +77,11 @@ class ReviewPage(Page):
         self.tabs.currentChanged.connect(self.refresh)
         self.adjudication.changed.connect(self.refresh)
         self.guideline.handout_wanted.connect(partial(self._hand_out, Purpose.AGAIN))
-        self.comments.sought.connect(self.record_wanted)
-        self.concordance.sought.connect(self.record_wanted)
+        self.comments.record_wanted.connect(self.record_wanted)
+        self.concordance.record_wanted.connect(self.record_wanted)
         for view in (self.agreement, self.inconsistent, self.disputed):
             view.cases.corrected.connect(self.refresh)
-            view.cases.sought.connect(self.record_wanted)
+            view.cases.record_wanted.connect(self.record_wanted)
         self.loading.changed.connect(self._show_tools)
 
     def _build(self) -> None:
@@ -104,7 +104,7 @@ class ReviewPage(Page):
         )
 
     def _show_tools(self) -> None:
-        """While a table is being made again, the one in sight is out of date."""
+        """Disable exporting and correcting while the table on show is out of date."""
         self.export_button.setEnabled(not self.loading.busy)
         for view in (self.inconsistent, self.disputed):
             view.cases.correct.blockSignals(self.loading.busy)
@@ -112,7 +112,7 @@ class ReviewPage(Page):
     def refresh(self) -> None:
         project, tab = self.project, self.tabs.currentWidget()
         self.loading.stop()
-        if isinstance(tab, Explored):
+        if isinstance(tab, SheetWithCases):
             tab.cases.set_sides(project.schema(), tab.sides, can_correct=tab is not self.agreement)
             self.loading.start(partial(tab.make, project), tab.sheet.show_sheet)
         elif isinstance(tab, Adjudication):
@@ -162,7 +162,7 @@ class ReviewPage(Page):
             self.take(paths)
 
     def take(self, paths: list[Path], lines: tuple[str, ...] = (), *, typed: bool = False) -> None:
-        """One file after another, each whole or not at all."""
+        """Merge the task files one by one. Each is merged completely or not at all."""
 
         def merge(_progress: Progress) -> Merged | Locked:
             try:

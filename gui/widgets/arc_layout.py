@@ -16,12 +16,12 @@ PADDING = 3
 STUB = 8
 """The length of the line between a span and the label that names the other end."""
 NEAR_MARGIN = 0.25
-"""An arc to the neighbouring line runs out to the margin, if that is within this share of it."""
+"""An arc to the next line extends to the margin if that is within this share of the width."""
 
 
 @dataclass
 class Arc:
-    """The part of a relation that is on one line. Its figures are x coordinates."""
+    """The part of a relation that is on one line. Its numbers are x coordinates."""
 
     link: Link
     label: str
@@ -45,7 +45,7 @@ class Arc:
 
 
 def over_tail(link: Link, label: str, size: float, head: float, tail: float, width: float) -> Arc:
-    """Both ends are on this line. `size` is the label's width, and `width` is the line's."""
+    """Place an arc with both ends on one line. `size` is the label's width, `width` the line's."""
     left = tail - size / 2
     if left - PADDING < head < left + size + PADDING:
         left = head + PADDING if head < tail else head - PADDING - size
@@ -56,7 +56,7 @@ def over_tail(link: Link, label: str, size: float, head: float, tail: float, wid
 def stub(
     link: Link, label: str, size: float, x: float, width: float, *, is_head: bool, lines: int
 ) -> Arc:
-    """One end, at `x`. The other end is so many `lines` below it, or above it if negative."""
+    """Place one end at `x`. The other end is `lines` lines below, or above if that is negative."""
     if lines > 0:
         runs_out = lines == 1 and width - x < size + NEAR_MARGIN * width
         left = width - size if runs_out else x + STUB

@@ -41,7 +41,7 @@ class DetailTable(_EvidenceTable):
         view.picked.connect(self._follow)
 
     def _follow(self) -> None:
-        # Marking a detail's words takes the pick from its entity, but its details must stay.
+        # Selecting a detail's words unpicks its entity, but the table must keep showing it.
         if self._is_marking:
             return
         span, text = self._view.current, self._view.text

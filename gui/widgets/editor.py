@@ -1,4 +1,4 @@
-"""One record under the user's hands: its labels, its suggestions, and each edit to them."""
+"""The editor of one record, with its labels and suggestions."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -47,7 +47,7 @@ class Editor(TextView):
     """A change of type removed relations. The argument is the message for the user."""
 
     def __init__(self, project: Project, keys_in: QWidget) -> None:
-        """Most of its keys work wherever the focus is inside `keys_in`."""
+        """Most of the editor's keys work wherever the focus is inside `keys_in`."""
         super().__init__()
         self._project = project
         self.entry: Entry | None = None
@@ -61,7 +61,7 @@ class Editor(TextView):
         self.commands = EditorCommands(self, keys_in)
 
     def choices(self) -> QMenu:
-        """What can be done with the selection."""
+        """Build the context menu for the selection."""
         choices = QMenu(self)
         choices.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if self.current or self.selection:
@@ -89,7 +89,7 @@ class Editor(TextView):
 
     @property
     def open_suggestions(self) -> list[Span | Detail]:
-        """In the order in which Space goes through them."""
+        """The undecided suggestions, in the order in which Space goes through them."""
         items: list[Span | Detail] = [*self.suggested, *self.suggested_details]
         return sorted(items, key=reading_order)
 
@@ -106,13 +106,13 @@ class Editor(TextView):
         self.changed.emit()
 
     def offer(self, record_id: int, suggestions: list[Span]) -> None:
-        """Once for each opening, so that nothing changes under the user's hands."""
+        """Show suggested spans. Later offers are ignored, so nothing moves during editing."""
         if self.entry and self.entry.id == record_id and self._suggestions is None:
             self._suggestions = [span for span in suggestions if span.type in self.schema.names]
             self._show()
 
     def offer_details(self, record_id: int, details: Sequence[Detail]) -> None:
-        """These take the place of any earlier ones, since they depend on which spans there are."""
+        """Show suggested attributes and relations, in place of the earlier ones."""
         if self.entry and self.entry.id == record_id and details != self._details:
             self._details = details
             self._show()
@@ -138,7 +138,7 @@ class Editor(TextView):
         return self._project.entry(self._project.gold, record_id)
 
     def reload(self) -> None:
-        """What is shown is always read back from the project, so it is what was saved."""
+        """Read the record again from the project, so that the view shows what was saved."""
         if self.entry:
             self.entry = self.read_entry(self.entry.id)
             self._show()
@@ -179,7 +179,7 @@ class Editor(TextView):
             elif span in self.suggested:
                 self.accept()
         elif selection := self.selection:
-            # Selecting exactly what is labelled already means that span, not a second one.
+            # If the selection is exactly an existing span, change that span and add no second one.
             same = next((s for s in self.labels if (s.start, s.end) == selection), None)
             new = editing.with_type(same, name, self.schema) if same else Span(*selection, name)
             self._put(new, same)
@@ -203,12 +203,12 @@ class Editor(TextView):
 
     @property
     def subject(self) -> Span | None:
-        """The span that is picked, or the one whose suggested attribute is."""
+        """The picked span or, if a suggested attribute is picked, the span that it belongs to."""
         wanted = self.detail.span if isinstance(self.detail, AttributeValue) else self.current
         return next((span for span in self.spans if span == wanted), None)
 
     def _attributes_now(self, kind: AttributeType) -> Mapping[str, str] | None:
-        """A suggested value counts too, so that the box for typing starts with it."""
+        """The picked span's attributes, including suggested ones. None if it cannot have `kind`."""
         span = self.subject
         if not span or not (kind.applies_to(span.type) or kind.name in span.all_attributes):
             return None
@@ -216,7 +216,7 @@ class Editor(TextView):
         return {d.name: d.value for d in waiting if d.span == span} | span.all_attributes
 
     def set_attribute(self, name: str, value: str | None) -> None:
-        """An attribute that was cleared is not suggested again."""
+        """Set or clear an attribute of the picked span. A cleared one is not suggested again."""
         if span := self.subject:
             cleared = [] if value else [AttributeValue(span, name, "")]
             self._put(editing.with_attribute(span, name, value), span, cleared)
@@ -228,7 +228,10 @@ class Editor(TextView):
         )
 
     def relink(self, added: Sequence[Link], removed: Sequence[Link]) -> None:
-        """Joining a suggested span accepts it. A removed relation is not suggested again."""
+        """Add and remove relations.
+
+        Adding one to a suggested span accepts that span. A removed relation is not suggested again.
+        """
 
         def change(entry: Entry) -> Entry:
             entry = self._accepting(entry, added)
@@ -253,7 +256,7 @@ class Editor(TextView):
         return self.current if self.current in self.suggested else None
 
     def remove(self) -> None:
-        """A deleted label is not suggested again either."""
+        """Delete the picked label, or reject the picked suggestion. It is not suggested again."""
         if item := self.picked_suggestion:
             if isinstance(item, Span):
                 self.edit("reject", lambda entry: entry.rejecting(item))
@@ -269,7 +272,7 @@ class Editor(TextView):
             self.pick(None)
 
     def accept(self) -> None:
-        """The suggestion that is picked, if one is. Then on to the next."""
+        """Accept the picked suggestion, if there is one, and pick the next."""
         place = self.detail or self.current or Span(self.caret, self.caret, "")
         if item := self.picked_suggestion:
             self.edit("accept", lambda entry: self._accepting(entry, [item]))

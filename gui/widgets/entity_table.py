@@ -1,4 +1,4 @@
-"""A note's entities as a table, whose selection follows the text's and leads it."""
+"""The table of a note's entities."""
 
 from collections.abc import Callable
 
@@ -10,13 +10,13 @@ from bingli.gui.widgets.text_view import TextView
 
 
 def assertion_of(span: Span) -> str:
-    """With the cue that decided it."""
+    """The name of the span's assertion, with the cue that decided it."""
     name = _(ASSERTION_NAMES[span.assertion]) if span.assertion else ""
     return f"{name} ({span.cue})" if name and span.cue else name
 
 
 def code_of(span: Span) -> str:
-    """A proposal is marked as one."""
+    """The span's code, and any proposed code with the word “proposed”."""
     parts = [span.code] if span.code else []
     if proposed := span.attributes.get(PROPOSED_CODE):
         parts.append(_("{code} (proposed)", code=proposed))
@@ -37,7 +37,7 @@ class EntityTable(TableView):
         # Only the rows in sight are measured, since the table is filled again at every edit.
         self.horizontalHeader().setResizeContentsPrecision(0)
         view.picked.connect(self._follow)
-        self.selectionModel().selectionChanged.connect(self._lead)
+        self.selectionModel().selectionChanged.connect(self._pick_in_text)
 
     def refresh(self) -> None:
         text, spans, schema = self._view.text, self._view.spans, self._view.schema
@@ -63,6 +63,6 @@ class EntityTable(TableView):
             self.clearSelection()
         self._following = False
 
-    def _lead(self) -> None:
+    def _pick_in_text(self) -> None:
         if not self._following and (chosen := self.selectionModel().selectedRows()):
             self._view.pick(self._view.spans[chosen[0].row()])

@@ -1,4 +1,4 @@
-"""The commands that erase text for good, for any page that shows a note."""
+"""The commands that erase text permanently, for any page that shows a note."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -30,13 +30,13 @@ class ErasingCommands:
     ) -> None:
         self._page, self._view = page, view
         self._records, self._show_again = records, show_again
-        self.mask = Command(_("Mask everywhere…"), ("Ctrl+M",), self._look).on(view)
+        self.mask = Command(_("Mask everywhere…"), ("Ctrl+M",), self._mask).on(view)
         self.delete = Command(_("Delete this record…"), (), self._delete).on(view)
         # A task's records belong to the project that it came from.
         self.delete.setVisible(not page.project.task)
         self.actions: list[QAction] = [self.mask, self.delete]
 
-    def _look(self) -> None:
+    def _mask(self) -> None:
         view, project = self._view, self._page.project
         current = (view.current.start, view.current.end) if view.current else None
         start, end = view.selection or current or (0, 0)
@@ -72,7 +72,7 @@ class ErasingCommands:
             return self._page.project.delete_record(record_id)
 
         if dialogs.confirm(self._page, question, _("Delete")):
-            # The list must not paint a record that is going.
+            # Take the record out of the list first, so that it is not painted while it is deleted.
             self._records.move_by(1)
             self._records.fill([each for each in self._records.ids if each != record_id])
             self._erase(delete)

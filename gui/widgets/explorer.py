@@ -1,4 +1,4 @@
-"""Tables whose numbers open their cases, each in its sentence."""
+"""Tables of figures. Clicking a figure lists its cases, each with its sentence."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ from bingli.gui.widgets.undo_bar import UndoBar
 
 
 class SheetView(QWidget):
-    """A table of figures, of which the picked one gives its cases."""
+    """A table of figures. `cases` holds the cases behind the selected figure."""
 
     opened = Signal()
 
@@ -39,7 +39,7 @@ class SheetView(QWidget):
         return self.sheet.rows[index.row()][index.column()].cases if index.isValid() else ()
 
     def show_sheet(self, sheet: Sheet) -> None:
-        """The same cell stays open."""
+        """Show the sheet, and keep the same cell selected."""
         index, self.sheet = self.table.currentIndex(), sheet
         place = index.row(), index.column()
 
@@ -67,8 +67,8 @@ class CasesView(QWidget):
 
     corrected = Signal(int)
     """The record whose gold was corrected, or whose correction was undone."""
-    sought = Signal(int)
-    """A record to open for editing."""
+    record_wanted = Signal(int)
+    """The user wants to open this record on the Annotate page."""
 
     def __init__(self, project: Project, keys_in: QWidget) -> None:
         """Undo and redo work wherever the focus is inside `keys_in`."""
@@ -88,7 +88,7 @@ class CasesView(QWidget):
             "auto-fix",
             tip="M",
         )
-        self.edit = button(_("Open in Annotate"), self._seek, "marker")
+        self.edit = button(_("Open in Annotate"), self._open_record, "marker")
         halves = side_by_side(
             (panel(self._count, (self.table, 1)), 520),
             (panel(row((self._heading, 1), self.correct, self.edit), (self.view, 1)), 720),
@@ -153,6 +153,6 @@ class CasesView(QWidget):
             self.undo_bar.done(words)
             self.corrected.emit(case.pair.id)
 
-    def _seek(self) -> None:
+    def _open_record(self) -> None:
         if self.case:
-            self.sought.emit(self.case.pair.id)
+            self.record_wanted.emit(self.case.pair.id)

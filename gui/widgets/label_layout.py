@@ -113,7 +113,7 @@ class LabelLayout:
         return by_line
 
     def _line_near(self, span: Span, other: Span) -> int:
-        """Of a span that is on several lines, an arc meets the part nearest to the other span."""
+        """The line of `span` that is nearest to `other`. An arc meets the span there."""
         return self.text.line_of(min(max(other.start, span.start), span.end - 1))
 
     def feet(self, head: Span, tail: Span) -> list[tuple[int, float]]:
@@ -186,7 +186,7 @@ class LabelLayout:
         ]
 
     def spans_at(self, point: QPointF, *, by_tag: bool = False) -> list[Span]:
-        """The spans whose tags, or unless `by_tag` whose words, are there. Innermost first."""
+        """The spans under the point, innermost first. With `by_tag`, only their tags count."""
         line, inside = self._at(point)
         hit = [
             mark.span

@@ -31,7 +31,7 @@ class Emphasis:
     linking: Linking | None
     suggested: Collection[Span | Detail]
 
-    def lights(self, link: Link) -> bool:
+    def highlights(self, link: Link) -> bool:
         return self.span in (link.head, link.tail) if self.span else link == self.detail
 
     @property
@@ -67,7 +67,7 @@ class LabelPainter:
             self._paint_mark(mark)
         self._painter.setOpacity(1)
         # What is picked goes on top, and every label covers the lines that pass behind it.
-        lit, detail = self._emphasis.lights, self._emphasis.detail
+        lit, detail = self._emphasis.highlights, self._emphasis.detail
         arcs = sorted(line.arcs, key=lambda each: (lit(each[0].link), each[0].link == detail))
         for arc, box in arcs:
             self._paint_arc(arc, box)
@@ -101,7 +101,7 @@ class LabelPainter:
             self._paint_label(detail, words, place, ink)
 
     def _ink_of(self, link: Link) -> QColor:
-        return self._accent if self._emphasis.lights(link) else self._inks[link.tail.type]
+        return self._accent if self._emphasis.highlights(link) else self._inks[link.tail.type]
 
     def _paint_label(self, detail: Detail, words: str, box: QRectF, ink: QColor) -> None:
         painter, is_picked = self._painter, detail == self._emphasis.detail
@@ -123,7 +123,7 @@ class LabelPainter:
             path.lineTo(x, middle.y() + CORNER)
             path.quadTo(x, middle.y(), x + turn, middle.y())
             path.lineTo(middle)
-        is_lit = self._emphasis.lights(arc.link)
+        is_lit = self._emphasis.highlights(arc.link)
         colour = self._accent if is_lit else self._muted
         self._painter.strokePath(path, self._pen(arc.link, colour, 1.8 if is_lit else 1))
         if arc.tail is not None:
@@ -142,11 +142,11 @@ class LabelPainter:
         elif emphasis.span or emphasis.detail:
             for line in self._layout.lines:
                 for arc, _box in line.arcs:
-                    if arc.tail is None and emphasis.lights(arc.link):
+                    if arc.tail is None and emphasis.highlights(arc.link):
                         self._paint_curve(arc.link.head, arc.link.tail, 80)
 
     def _paint_curve(self, head: Span, tail: Span, alpha: int) -> None:
-        """It ends on top of the later span. It starts under the earlier, if that is higher up."""
+        """Draw a curve from the earlier span to the top of the later one."""
         text = self._layout.text
         (first, start), (last, end) = sorted(self._layout.feet(head, tail))
         top, bottom, height = text.tops[first], text.tops[last], text.line_height

@@ -20,8 +20,8 @@ _STEPS = {
     **dict.fromkeys((Qt.Key.Key_Tab, Qt.Key.Key_Right, Qt.Key.Key_Down), 1),
     **dict.fromkeys((Qt.Key.Key_Backtab, Qt.Key.Key_Left, Qt.Key.Key_Up), -1),
 }
-_CONFIRMING = (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter)
-_DELETING = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
+_ACCEPT_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_DELETE_KEYS = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
 
 
 class LinkTool(QObject):
@@ -38,11 +38,11 @@ class LinkTool(QObject):
         super().__init__(view)
         self._view, self._relink = view, relink
         self._dragged: Span | None = None
-        self._mouse_is_ours = False
+        self._is_drawing = False
         view.installEventFilter(self)
         view.viewport().installEventFilter(self)
 
-    def _from(self, source: Span) -> Linking:
+    def _linking_from(self, source: Span) -> Linking:
         view = self._view
         return Linking(source, view.spans, view.links, view.schema)
 
@@ -50,7 +50,7 @@ class LinkTool(QObject):
         view = self._view
         if view.current:
             view.setFocus()
-            view.show_linking(self._from(view.current))
+            view.show_linking(self._linking_from(view.current))
 
     def _keyed(self, links: Sequence[Link]) -> list[tuple[str, Link]]:
         keys = {kind.name: kind.key for kind in self._view.schema.relations}
@@ -106,9 +106,9 @@ class LinkTool(QObject):
         if key in _STEPS:
             is_shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
             return partial(self._move, linking, -1 if is_shifted else _STEPS[key])
-        if key in _CONFIRMING:
+        if key in _ACCEPT_KEYS:
             return partial(self._choose, linking)
-        if key in _DELETING:
+        if key in _DELETE_KEYS:
             return partial(self._finish, [], linking.existing)
         if key == Qt.Key.Key_Escape or name == RELATE_KEY:
             return partial(view.show_linking, None)
@@ -124,7 +124,7 @@ class LinkTool(QObject):
         self._view.pick_detail(new)
 
     def _finish(self, added: Sequence[Link], removed: Sequence[Link]) -> None:
-        """The source stays picked, since it often has several relations."""
+        """Save the change. The source span stays picked, since it often has several relations."""
         self._view.show_linking(None)
         if added or removed:
             self._relink(added, removed)
@@ -150,25 +150,25 @@ class LinkTool(QObject):
         if kind == QEvent.Type.MouseButtonPress:
             self._press(event)
         elif kind == QEvent.Type.MouseMove and self._dragged and event.buttons():
-            if self._mouse_is_ours or self._dragged not in self._view.spans_at(point):
-                self._mouse_is_ours = True
+            if self._is_drawing or self._dragged not in self._view.spans_at(point):
+                self._is_drawing = True
                 self._view.pick(self._dragged)
-                self._aim(self._from(self._dragged), point)
+                self._aim(self._linking_from(self._dragged), point)
             return True
         elif kind == QEvent.Type.MouseButtonRelease:
-            was_ours, self._mouse_is_ours, self._dragged = self._mouse_is_ours, False, None
-            if was_ours and self._view.linking:
+            was_drawing, self._is_drawing, self._dragged = self._is_drawing, False, None
+            if was_drawing and self._view.linking:
                 self._choose(self._view.linking)
-            return was_ours
-        return self._mouse_is_ours
+            return was_drawing
+        return self._is_drawing
 
     def _press(self, event: QMouseEvent) -> None:
         view, point = self._view, event.position()
-        self._dragged, self._mouse_is_ours = None, False
+        self._dragged, self._is_drawing = None, False
         if event.button() != Qt.MouseButton.LeftButton or not view.schema.relations:
             return
         if view.linking:
-            self._mouse_is_ours = True
+            self._is_drawing = True
             self._aim(view.linking, point)
             return
         with_ctrl = event.modifiers() & Qt.KeyboardModifier.ControlModifier

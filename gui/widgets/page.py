@@ -61,7 +61,7 @@ class Page(QWidget):
         """Called after a write to the project, while the page is in front."""
 
     def saved_state(self) -> Any:
-        """What the page needs to go on where it is, when it is built anew in another language."""
+        """The state to restore when the page is rebuilt in another language."""
 
     def restore_state(self, state: Any) -> None:
         """Called with what `saved_state` gave."""

@@ -1,4 +1,4 @@
-"""A list of records that reads only the ones in sight."""
+"""A list of records that loads only the visible ones."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -52,7 +52,7 @@ def number_of(entry: Entry) -> str:
 
 
 def record_title(number: int, record: Record) -> str:
-    """The number is the same in the project and in its tasks, and a search for it finds it."""
+    """The record's number and title. The number is the same in tasks, and can be searched for."""
     return " · ".join(filter(None, (_("No. {number}", number=number), title_of(record))))
 
 
@@ -154,7 +154,7 @@ class RecordList(QTableView):
         return self.ids[index.row()] if index.isValid() else None
 
     def fill(self, ids: Sequence[int]) -> None:
-        """The current record stays current if it is among them."""
+        """List these records. The current record stays selected if it is among them."""
         before = self.current_id
         self._entries.beginResetModel()
         self._entries.ids = ids
@@ -170,7 +170,7 @@ class RecordList(QTableView):
         return edited if edited and edited.id == record_id else self._cached(record_id)
 
     def refresh(self, edited: Entry | None = None) -> None:
-        """While one record is `edited` again and again, the others are not read anew."""
+        """Repaint the list. Repeated edits of one record do not reload the other records."""
         if not (edited and self._edited and edited.id == self._edited.id):
             self._cached.cache_clear()
         self._edited = edited
@@ -180,7 +180,7 @@ class RecordList(QTableView):
         self.setCurrentIndex(self._entries.index(self._row_of(record_id)))
 
     def _row_of(self, record_id: int) -> int:
-        """Ids are nearly always in order."""
+        """Find the record's row. A binary search is tried first, as ids are usually sorted."""
         row = bisect_left(self.ids, record_id)
         return row if record_id in self.ids[row : row + 1] else self.ids.index(record_id)
 

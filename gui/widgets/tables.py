@@ -30,7 +30,7 @@ class StyledCell:
 
 @cache
 def _dot(colour: str) -> QIcon:
-    """It is drawn once, since a font's icon would be drawn again for each cell."""
+    """A coloured dot. It is cached as a picture, since a font icon is redrawn for each cell."""
     return QIcon(theme.icon("circle", colour, scale=0.8).pixmap(64, 64))
 
 

@@ -19,11 +19,11 @@ _MARKS = {
     "possible": N_("·maybe"),
     "past": N_("·past"),
 }
-"""Short, so that the tags of a list of denied symptoms fit on one line."""
+"""These are short, so that the tags of a list of denied symptoms fit on one line."""
 
 
 def _type_tag(kind: EntityType) -> str:
-    """English labels are much wider than the characters they would sit under."""
+    """The type's tag. English uses its short name, since its label is wider than the span."""
     return kind.name if language() is Language.EN and kind.name.isascii() else kind.label
 
 
@@ -40,7 +40,7 @@ def attribute_words(name: str, value: str) -> str:
 
 
 class Tags:
-    """Words each span, relation and suggested attribute of one note."""
+    """Builds the tag of each span, relation and suggested attribute of one note."""
 
     def __init__(
         self, text: str, schema: Schema, captions: Mapping[Any, str], suggested: Iterable[Detail]
@@ -58,7 +58,7 @@ class Tags:
         return self._captions.get(item, "") if self._captions else ""
 
     def of_span(self, span: Span) -> str:
-        """Its type, and the values of the attributes that the schema defines."""
+        """The span's type and assertion, and the values of its attributes in the schema."""
         tag = self._types[span.type] + self._assertions.get(span.assertion or "", "")
         for name in self._attributes:
             if value := span.attributes.get(name):
@@ -77,7 +77,7 @@ class Tags:
         return link.type + self._caption(link)
 
     def of_end(self, link: Link, other: Span | int, is_above: bool) -> str:
-        """For one end of a relation between lines. It names the other end, or counts several."""
+        """The label at one end of a relation between lines. It names or counts the other ends."""
         if isinstance(other, int):
             mention = f"×{other}"
         else:

@@ -1,4 +1,4 @@
-"""Where each character of a note goes. Other files count Python's characters."""
+"""The position of each character of a note. Offsets count Python characters, not UTF-16 units."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -14,7 +14,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f\ufffe\uffff]")
 
 
 def _displayed(text: str) -> str:
-    """One character for each of the text's, with every kind of line end as Qt's own."""
+    """The text as Qt shows it: the same length, with Qt's line ends and no control characters."""
     broken = _BREAK.sub(lambda found: "\u200b" * (len(found[0]) - 1) + "\u2028", text)
     return _CONTROL.sub(" ", broken)
 
@@ -108,7 +108,7 @@ class TextLayout:
         return offset
 
     def offset_in_line(self, number: int, x: float) -> int:
-        """The nearest gap that is shown on this line, as the end of a wrapped line is not."""
+        """The offset nearest to `x` on this line. It is never the end of a wrapped line."""
         offset = self._offset(self.lines[number].xToCursor(x))
         return offset - 1 if self._splits_line_end(offset) else offset
 
@@ -116,7 +116,7 @@ class TextLayout:
         return offset > 0 and self._text[offset - 1 : offset + 1] == "\r\n"
 
     def beside(self, offset: int, direction: int) -> int:
-        """The next gap that way, never inside an emoji, an accented letter or a CRLF."""
+        """The next offset that way. It is never inside an emoji, an accented letter or a CRLF."""
         move = (
             self._layout.nextCursorPosition
             if direction > 0

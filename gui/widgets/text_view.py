@@ -1,4 +1,4 @@
-"""A note with its spans. The Python string is the truth: text is never read back from Qt."""
+"""The view of a note and its spans. The text is kept in Python, and never read back from Qt."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -57,8 +57,8 @@ class TextView(QAbstractScrollArea):
         self.suggested_details: Collection[Detail] = ()
         self.captions: Mapping[Any, str] = {}
         """Words to show after the tag of a span or a detail, such as whose it is."""
-        self.sought = ""
-        """Shown marked wherever it occurs."""
+        self.search_text = ""
+        """The text that the user searched for. It is highlighted wherever it occurs."""
         self._font, self._tag_font = QFont(self.font()), QFont(self.font())
         self.set_size(scale, 3)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -72,7 +72,7 @@ class TextView(QAbstractScrollArea):
         self.viewport().setCursor(Qt.CursorShape.IBeamCursor)
 
     def set_size(self, scale: float, gap: int) -> None:
-        """The text's size against the window's, and the pixels between lines."""
+        """Set the text's size relative to the window's font, and the pixels between lines."""
         self.scale, self.gap = scale, gap
         self._font.setPointSizeF(self.font().pointSizeF() * scale)
         self._tag_font.setPointSizeF(self.font().pointSizeF() * max(0.8, scale / 2))
@@ -89,7 +89,7 @@ class TextView(QAbstractScrollArea):
         self.picked.emit()
 
     def show_spans(self, spans: Sequence[Span], links: Collection[Link] = ()) -> None:
-        """The selection stays as it is."""
+        """Show other spans and relations on the same text, and keep the selection."""
         self.spans, self.links = spans, links
         if self.detail not in links and self.detail not in self.suggested_details:
             self.detail = None
@@ -109,7 +109,7 @@ class TextView(QAbstractScrollArea):
         self._changed()
 
     def pick(self, span: Span | None) -> None:
-        """An equal span may be given, such as an older copy. The one that is shown is picked."""
+        """Pick the shown span that equals `span`, which may be an older copy."""
         self.current = (
             next((shown for shown in self.spans if shown == span), None) if span else None
         )
@@ -124,7 +124,7 @@ class TextView(QAbstractScrollArea):
         self._changed()
 
     def show_linking(self, linking: Linking | None) -> None:
-        """Call it again when the target has moved."""
+        """Show the relation that is being drawn. Call this again whenever its target changes."""
         self.linking = linking
         self._changed()
 
@@ -139,7 +139,7 @@ class TextView(QAbstractScrollArea):
         self.pick(self.spans[index % len(self.spans)])
 
     def jump(self, direction: int, *, extending: bool = False) -> None:
-        """Forwards to a clause's end, and backwards to its start."""
+        """Move the cursor forwards to the end of a clause, or backwards to its start."""
         gaps = (gap.start() if direction > 0 else gap.end() for gap in _CLAUSE.finditer(self.text))
         ahead = (at for at in (0, len(self.text), *gaps) if (at - self._cursor) * direction > 0)
         target = min(ahead, key=lambda at: abs(at - self._cursor), default=self._cursor)
@@ -157,7 +157,7 @@ class TextView(QAbstractScrollArea):
         return self._labels.spans_at(point - self._origin(), by_tag=by_tag)
 
     def point_of(self, offset: int) -> QPointF:
-        """The gap before a character, in the viewport."""
+        """The point just before a character, in the viewport's coordinates."""
         return self._layout.caret(offset).center() + self._origin()
 
     def _scroll_to(self, offset: int) -> None:
@@ -216,7 +216,7 @@ class TextView(QAbstractScrollArea):
             labels.paint_curves()
             for number in range(layout.line_at(top), layout.line_at(top + self.height()) + 1):
                 labels.paint_line(number)
-                self._paint_sought(painter, number)
+                self._paint_search_hits(painter, number)
                 if start < end and layout.line_of(start) <= number <= layout.line_of(end - 1):
                     shade = theme.tinted(theme.colour("accent"), 90)
                     painter.fillRect(layout.box(number, start, end), shade)
@@ -227,12 +227,12 @@ class TextView(QAbstractScrollArea):
                     layout.caret(self._cursor).adjusted(-1, 2, 1, -2), theme.colour("accent")
                 )
 
-    def _paint_sought(self, painter: QPainter, number: int) -> None:
-        if self.sought:
+    def _paint_search_hits(self, painter: QPainter, number: int) -> None:
+        if self.search_text:
             first, last = self._layout.extent(number)
-            reach = len(self.sought) - 1
-            sought = re.compile(re.escape(self.sought), re.IGNORECASE)
-            for hit in sought.finditer(self.text, max(0, first - reach), last + reach):
+            reach = len(self.search_text) - 1
+            pattern = re.compile(re.escape(self.search_text), re.IGNORECASE)
+            for hit in pattern.finditer(self.text, max(0, first - reach), last + reach):
                 painter.fillRect(
                     self._layout.box(number, *hit.span()), theme.tinted("#ffd400", 130)
                 )

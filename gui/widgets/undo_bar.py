@@ -34,7 +34,7 @@ class UndoBar(QFrame):
         self.hide()
 
     def done(self, words: str) -> None:
-        """Call it after an edit that changed something."""
+        """Record an edit that changed something, with the words that describe it."""
         self._steps.add(words)
         self.refresh()
 

@@ -59,7 +59,7 @@ def test_a_damaged_note_is_found_on_opening_and_the_backup_is_offered(person, pr
 
 
 def test_damage_in_a_large_project_is_found_by_its_backup(person, project, monkeypatch):
-    monkeypatch.setattr(opening, "CHECKED_AT_ONCE", 0)
+    monkeypatch.setattr(opening, "FULL_CHECK_BYTES", 0)
     damage_last_note(project)
     person.window.open_project(project.path)
     damaged = person.window.workspace

@@ -91,8 +91,8 @@ class RelationsTab(_Tab):
         self.tails.chosen.connect(partial(self._change, "tails"))
         self._lay_out(
             _("To draw one, pick a span, press R, Tab to the other span, and press the key."),
-            (self.heads.headed(_("From")), 1),
-            (self.tails.headed(_("To")), 1),
+            (self.heads.with_heading(_("From")), 1),
+            (self.tails.with_heading(_("To")), 1),
         )
 
     def _titles(self) -> Sequence[str]:
@@ -135,7 +135,7 @@ class AttributesTab(_Tab):
         )
         if which == "attributes":
             advice = _("An attribute describes a span. With no values, it holds free text.")
-            types = self.types.headed(_("For these types"))
+            types = self.types.with_heading(_("For these types"))
             self._lay_out(advice, (values, 2), (types, 1))
         else:
             advice = _("A record label describes a whole note. With no values, it holds free text.")
@@ -151,7 +151,7 @@ class AttributesTab(_Tab):
         return kind.label, shortened(values, LONGEST_CELL) or _("Free text"), *types
 
     @property
-    def _is_own(self) -> bool:
+    def _is_user_defined(self) -> bool:
         """The assertion's name and values are fixed, since the rules and the studies use them."""
         return self._kind is not None and self._kind.uuid != ASSERTION
 
@@ -159,7 +159,7 @@ class AttributesTab(_Tab):
         super()._show()
         kind = self._kind
         for tool in (self.name, self.remove, self.add_value):
-            tool.setEnabled(self._is_own)
+            tool.setEnabled(self._is_user_defined)
         self.key.setEnabled(bool(kind and not kind.values))
         self.types.show_types(kind.types if kind else ())
         self._list_values()
@@ -178,7 +178,7 @@ class AttributesTab(_Tab):
         self.value_key.setCurrentText(value.key if value else "")
         self.value_key.setEnabled(value is not None)
         for tool in (self.value_name, self.remove_value):
-            tool.setEnabled(value is not None and self._is_own)
+            tool.setEnabled(value is not None and self._is_user_defined)
 
     def _change_value(self, part: str, value: str) -> None:
         self._draft.change_value(self._group, self.table.at, self.values.at, **{part: value})

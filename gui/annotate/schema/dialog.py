@@ -41,7 +41,7 @@ class SchemaEditor(QDialog):
         return self._draft.edit
 
     def _refresh(self) -> None:
-        """One tab's changes show in the others, such as a type's name or a key that was taken."""
+        """Show one tab's changes in the others, such as a renamed type or a reassigned key."""
         for tab in (self.attributes, self.relations, self.labels):
             tab.list_rows()
 

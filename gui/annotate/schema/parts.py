@@ -36,7 +36,7 @@ class RowTable(TableView):
     def show_rows(
         self, titles: Sequence[str], rows: Sequence[Sequence[str | StyledCell]], at: int | None
     ) -> None:
-        """With `at` None, the same row stays selected."""
+        """Fill the table and select row `at`. If `at` is None, the same row stays selected."""
         wanted = max(0, self.at) if at is None else at
         self.fill(titles, rows)
         self.selectRow(min(wanted, len(rows) - 1))
@@ -51,7 +51,7 @@ class NameField(QLineEdit):
         self.textEdited.connect(lambda text: on_edit(text.strip()))
 
     def show_name(self, name: str) -> None:
-        """The cursor stays where it is while the name is being typed."""
+        """Show the name, without moving the cursor while the user is typing it."""
         if self.text().strip() != name:
             self.setText(name)
 
@@ -80,8 +80,8 @@ class TypeTicks(QListWidget):
         self.every = QCheckBox(_("All types"))
         self.every.clicked.connect(lambda ticked: self.chosen.emit(None if ticked else ()))
 
-    def headed(self, title: str) -> QVBoxLayout:
-        """This list under a title, with the box that ticks or unticks all of it."""
+    def with_heading(self, title: str) -> QVBoxLayout:
+        """Lay out this list under a title and the “All types” check box."""
         return column(row(label(title, "heading"), None, self.every), self)
 
     def show_types(self, handles: TypeNames) -> None:
