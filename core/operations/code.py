@@ -50,7 +50,7 @@ def code_files(
 
 
 def _with_columns_for(kind: ListKind, inputs: Inputs) -> Options:
-    """Unless the user names columns, a list of operations is for the columns of operations."""
+    """Choose the columns that suit the kind of list, unless the user has named some."""
     options = inputs.options
     if options.text_columns:
         return options
@@ -89,7 +89,7 @@ def _as_json(match: Match) -> dict[str, object]:
 
 
 def _with_codes(coder: Coder, records: Iterable[Record], progress: Progress) -> Iterator[Record]:
-    """Each record with the "codes" and "candidates" of its whole text. Then it says how it went."""
+    """Add "codes" and "candidates" to each record, and report the counts at the end."""
     sure = proposed = unmatched = 0
     for record in records:
         coding = coder.code(record.text)

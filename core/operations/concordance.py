@@ -28,7 +28,7 @@ class Wanted:
     """What a concordance lists."""
 
     text: str = ""
-    """Labels that hold these words, whatever their case and width, and unlabelled places."""
+    """The words to find in labels and in unlabelled text. Case and width are ignored."""
     type: str = ""
     labelled_only: bool = False
 
@@ -66,10 +66,11 @@ class Outcome:
 
 
 def find_mentions(project: Project, wanted: Wanted, progress: Progress) -> list[Mention]:
-    """Equal mentions stand together, and among them those that go on in the same way."""
+    """Find the mentions, sorted by their text, their type and the text that follows."""
     if not (wanted.text or wanted.type):
         return []
-    # The project's search ignores neither full-width letters nor every case, so it only narrows.
+    # The project's search does not ignore width or all cases, so it is given only the Chinese
+    # words, to narrow the records.
     chinese = "".join(each if "一" <= each <= "鿿" else " " for each in wanted.text)
     ids = project.find(project.gold, Query(max(["", *chinese.split()], key=len), type=wanted.type))
     entries = progress.each(_("Searching"), project.entries(project.gold, ids), len(ids))
@@ -141,7 +142,7 @@ def delete(project: Project, mentions: Sequence[Mention]) -> Outcome:
 
 
 def set_attribute(project: Project, mentions: Sequence[Mention], name: str, value: str) -> Outcome:
-    """An empty value removes it. Labels of a type that does not have the attribute get no value."""
+    """Set an attribute on the labels whose type has it. An empty value removes it."""
     [kind] = (each for each in project.schema().attributes if each.name == name)
 
     def change(_record: Record, draft: Draft, span: Span) -> bool:

@@ -1,4 +1,4 @@
-"""Masking an identifier that was missed, everywhere and for good."""
+"""Masking an identifier that was missed, everywhere and permanently."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -40,7 +40,7 @@ def occurrences(project: Project, text: str, progress: Progress) -> Counter[str]
 def mask_everywhere(project: Project, text: str, progress: Progress) -> list[Path]:
     """Mask the text in the project, its history and its backups, and in all later imports.
 
-    Offsets and labels stay as they are. Give the backups that had to be removed.
+    Offsets and labels stay as they are. Return the backups that had to be removed.
     """
     erased = _erased(text)
     progress.step(_("Erasing from the project and its backups"))

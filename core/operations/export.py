@@ -1,4 +1,4 @@
-"""Writing records to a file, in whichever format."""
+"""Writing records to a file, in any of the output formats."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -57,6 +57,7 @@ def format_of(path: Path, chosen: str | None = None) -> str:
 
 
 def _family(name: str) -> str:
+    """Formats of one family may use each other's file endings, such as .json and .jsonl."""
     suffix = FORMATS[name].suffix
     return "tags" if suffix in (".bio", ".bmes", ".bioes") else suffix[:5]
 
@@ -68,7 +69,7 @@ def refuse_overwriting(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def refuse_missing_folder(path: Path) -> None:
-    """Masking is slow, so a mistyped folder must be noticed before it."""
+    """Check that the output's folder exists. Call this before masking, which is slow."""
     if not path.parent.is_dir():
         raise Problem(_("Cannot write {path}: its folder does not exist.", path=path))
 
@@ -96,7 +97,8 @@ def export(
         with replacing(path) as file:
             write_results(file, records, schema, reports, study, progress, table)
         return
-    # Only Bingli's JSONL can say that an entity is a whole item of a cell, and so is no label.
+    # A whole item of a cell is not a label. Only Bingli's JSONL can mark it as such, so the other
+    # formats leave it out.
     labelled = records if name == "jsonl" else map(without_whole_items, records)
     watched = chosen.warn_of_losses(labelled, progress.note)
     if chosen.lines and chosen.lines_with_relations:
@@ -183,7 +185,10 @@ def export_layer(
     workbook: WorkbookChoices = WorkbookChoices(),
     table: StudyTable | None = None,
 ) -> int:
-    """Write the finished records, and with `everything` the rest as unlabelled. Give the count."""
+    """Write the finished records, and return their number.
+
+    With `everything`, the other records are written too, as unlabelled.
+    """
     from bingli.core.operations.extract import completed_entries
 
     is_run, is_workbook = layer.kind == LayerKind.RUN, format_of(path, to) == "xlsx"

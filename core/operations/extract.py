@@ -50,7 +50,7 @@ def extract_note(
 def start_run(
     project: Project, extractor: Extractor, model: Model, name: str, what: Imported
 ) -> Layer:
-    """Start a run over these records, which remembers enough to be continued and exported later."""
+    """Start a run over these records. It stores what is needed to continue and export it later."""
     name, reports = stored_names(project, name, what.reports)
     details = {
         "inputs": name,
@@ -63,7 +63,7 @@ def start_run(
 
 
 def continue_run(project: Project, run: Layer, extractor: Extractor, progress: Progress) -> None:
-    """Read the records that these versions have not read. Cancelling keeps what is done."""
+    """Read the records that the current stages have not read. Cancelling keeps what is done."""
     if extractor.version != run.details["version"]:
         raise Problem(
             _("The model has changed since this run began. Extract from the files again.")
@@ -133,7 +133,7 @@ def _is_incomplete(versions: str, pipeline: Pipeline) -> bool:
 
 
 def _without_names(record: Record) -> Record:
-    """Names and codes from a dictionary that has since been replaced must not stay."""
+    """Remove the names and codes, which may come from a dictionary that has been replaced."""
     spans = (replace(s, name="", code="") if s.name or s.code else s for s in models_spans(record))
     return replace(record, spans=tuple(spans))
 

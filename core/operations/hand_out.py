@@ -21,7 +21,7 @@ from bingli.core.store.project import Project
 def hand_out(
     project: Project, plan: Handout, model: Model | None, folder: Path, progress: Progress
 ) -> dict[Path, int]:
-    """The model is loaded first, so that nobody is given records if it cannot be."""
+    """Write the task files. The model is loaded first, so that if it fails nothing is assigned."""
     if model is None:
         return tasks.hand_out(project, plan, folder, progress)
     progress.step(_("Loading the model"))

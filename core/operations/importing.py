@@ -79,7 +79,7 @@ def import_inputs(
 def _mask(
     project: Project, records: Spool[Record], masked: Spool[Record], progress: Progress
 ) -> Iterable[str] | None:
-    """If the project masks what comes in, fill `masked` and give the records' fingerprints.
+    """If the project masks its imports, fill `masked` and return the records' fingerprints.
 
     Masks depend on the other notes and on the user's later choices. So a row that comes again is
     recognised by what it was before masking.
@@ -102,7 +102,7 @@ def _mask(
 def _add_new_masks(
     project: Project, masked: Iterable[Record], result: Imported, progress: Progress
 ) -> None:
-    """A note that was already there gets the masks that this import has found besides."""
+    """Add the masks that this import has newly found to the notes that were already stored."""
     pairs = zip(result.record_ids, masked, strict=True)
     again = {id_: record.text for id_, record in pairs if id_ not in result.new_ids}
     better = {}

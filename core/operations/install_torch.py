@@ -108,7 +108,7 @@ def install_torch(progress: Progress, *, use_gpu: bool = True) -> None:
         raise Problem(_("torch cannot be added to this version of Bingli. Install the full one."))
     torch = (ASSETS / "torch.txt").read_text(encoding="utf-8").splitlines()[-1]
     build = _choose_build(progress) if use_gpu else None
-    # A torch that is here already may be one that the user chose, so only a card replaces it.
+    # The user may have chosen the installed torch, so only a build for a card replaces it.
     is_new = any(each.startswith("torch") for each in missing_libraries())
     # On Linux the ordinary package is the cu130 build, and the user's own mirror has it.
     if is_new and IS_LINUX and build == "cu130":

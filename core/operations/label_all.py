@@ -19,7 +19,7 @@ from bingli.core.store.values import UNFINISHED, Entry, Query
 
 MOST_MATCHES = 2000
 LEEWAY = 10
-"""The two ends of a relation may be so many characters nearer or further than in the example."""
+"""The distance between a relation's ends may differ from the example's by this many characters."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Match:
 
     @property
     def is_safe(self) -> bool:
-        """Whether it is sure to be like the example, and labelling it overrules nobody."""
+        """Whether it surely matches the example, and labelling it changes nobody's decision."""
         overrules = self.overlapping or self.is_rejected or self.entry.status not in UNFINISHED
         return self.is_exact and not overrules
 
@@ -46,7 +46,7 @@ class Match:
 def find_matches(
     project: Project, text: str, example: Span | Link, progress: Progress
 ) -> list[Match]:
-    """`text` is the note that the example is in."""
+    """Find the places like `example`, which is a span or a relation in the note `text`."""
     first = example.head if isinstance(example, Link) else example
     ids = project.find(project.gold, Query(text[first.start : first.end]))
     schema, matches = project.schema(), list[Match]()
@@ -137,20 +137,20 @@ def _link_matches(entry: Entry, text: str, example: Link, schema: Schema) -> Ite
             yield Match(
                 entry,
                 (link.head, link.tail),
-                _in_the_way(head, link) or _in_the_way(tail, link),
+                _conflict(head, link) or _conflict(tail, link),
                 is_rejected or head.is_rejected or tail.is_rejected,
                 link,
                 _between(record.text, *link[:2]) == _between(text, *example[:2]),
             )
 
 
-def _in_the_way(end: Match, link: Link) -> Span | None:
-    """One end may lie inside the other, as a site does in a disease."""
+def _conflict(end: Match, link: Link) -> Span | None:
+    """The label that conflicts with this end. The other end does not count, even if nested."""
     return None if end.overlapping in link[:2] else end.overlapping
 
 
 def _with_range_of(record: Record, span: Span) -> Span | None:
-    """Of several labels with that range, it is the one of the same type."""
+    """The label with the same range as `span`. Of several, one of the same type is preferred."""
     found = (s for s in record.spans or () if (s.start, s.end) == (span.start, span.end))
     return min(found, key=lambda each: each.type != span.type, default=None)
 

@@ -19,7 +19,7 @@ _kept: WeakKeyDictionary[Project, dict[ListKind, Coder]] = WeakKeyDictionary()
 class ProjectCoders(Coders):
     """Codes against a project's lists and dictionary, with all that people have confirmed.
 
-    Indexing a list and training take seconds, so what an earlier one made is used again.
+    Indexing a list and training take seconds, so the results are cached for each project.
     """
 
     def __init__(self, project: Project, progress: Progress = SILENT) -> None:

@@ -19,7 +19,7 @@ BATCH = 200
 
 
 def load_list(project: Project, kind: ListKind, path: Path, progress: Progress) -> None:
-    """Make this the project's list. Decisions follow their names, or their codes, into it."""
+    """Load the project's code list. Earlier decisions are matched to it by name or by code."""
     progress.step(_("Reading the list"))
     terms = read_code_list(path, progress.note)
     # Drugs' codes, and a hospital's own, have no known shape.

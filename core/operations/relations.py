@@ -31,7 +31,7 @@ def relation_model(folder: Path, device: Device) -> Tagger:
 def with_relations(
     records: Iterable[Record], model: Tagger, progress: Progress
 ) -> Iterator[Record]:
-    """The records as the model's predictions. Its relations take the place of any that they had."""
+    """Add the model's relations and attributes to the records. Existing relations are replaced."""
     replaced, unknown = 0, set[str]()
     for batch in batched(records, 64):
         for record, described in zip(batch, model.describe(batch), strict=True):

@@ -21,7 +21,7 @@ from bingli.core.extraction.stages.sites import Places
 from bingli.core.terminology.rules import rules
 
 _OFTEN_SPANS = ("dose", "frequency", "route", "cycles", "site", "size", "duration", "date")
-"""These details also suggest a relation that is not named after them, if it is the only one."""
+"""These details may suggest a relation with another name, if it is the only one possible."""
 
 
 @cache
@@ -41,10 +41,10 @@ def detail_of(kind: Definition) -> str | None:
 
 
 def rule_details(record: Record, schema: Schema) -> list[Detail]:
-    """What the rules say about the record's spans, whatever those say already.
+    """Read the details of the record's spans with the rules, ignoring those that they have now.
 
-    A span with no clinical role, such as a dose, is kept from the rules. They read its words as a
-    detail of another span, and that is what suggests a relation between the two.
+    A span with no clinical role, such as a dose, is hidden from the rules. If they read its words
+    as a detail of another span, a relation between the two spans is suggested.
     """
     spans, roles = record.spans or (), schema.roles
     bare = [Span(s.start, s.end, s.type, type_role=roles.get(s.type)) for s in spans]
@@ -82,7 +82,7 @@ def _attributes(text: str, span: Span, schema: Schema) -> Iterator[AttributeValu
 
 
 def _value(kind: AttributeType, key: str, value: str, written: str) -> str | None:
-    """The schema's word for a value. The note's own wording goes first, as it may be finer."""
+    """The schema's word for a value. The note's wording is tried first, as it may be more exact."""
     words: list[str] = rules("suggestions")["values"].get(key, {}).get(value, "").split()
     if not kind.values:
         return words[0] if words and not kind.name.isascii() else value
@@ -93,7 +93,7 @@ def _value(kind: AttributeType, key: str, value: str, written: str) -> str | Non
 
 
 def _links(span: Span, key: str, others: Sequence[Span], schema: Schema) -> Iterator[Link]:
-    """A relation to each span that is the detail's evidence, or at least half of it."""
+    """Suggest a relation to each span that covers at least half of the detail's evidence."""
     evidence = Span(*span.evidence[key], "")
     if evidence.overlap(span) == span.length:
         return

@@ -45,7 +45,7 @@ class Check:
 
 
 def checked(title: str, work: Callable[[], object]) -> Check:
-    """An error's own message may be shown here, since no patient's note is ever read."""
+    """Run one check. Any error's message can be shown, since no patient's note is read."""
     began, failure = time.monotonic(), ""
     try:
         work()
@@ -59,7 +59,7 @@ def checked(title: str, work: Callable[[], object]) -> Check:
 
 
 def self_test(device: Device, scratch: Path, progress: Progress) -> list[Check]:
-    """This imports torch. `device` is the CPU or the GPU, and `scratch` is an empty folder."""
+    """Run the checks on the CPU or the GPU, in the empty folder `scratch`. This imports torch."""
     name = "GPU" if device == Device.CUDA else "CPU"
     tests = {_("a tiny BERT on the {device}", device=name): _try_bert}
     tests[_("a tiny adapter LLM on the {device}", device=name)] = partial(_try_llm, bits=16)

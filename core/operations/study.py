@@ -27,8 +27,8 @@ from bingli.core.study.table import StudyTable
 def study_from_files(
     project: Project, model: Model, inputs: Inputs, progress: Progress, study_id: int | None = None
 ) -> tuple[Layer, Imported]:
-    """Start a run over the files, in a new study or in one that has no run. It has yet to read."""
-    # The model first: if it cannot be loaded, the project is left as it was.
+    """Create a run over the files, in a new study or one with no run. `continue_run` reads them."""
+    # The model is loaded first, so that the project is unchanged if that fails.
     extractor = project_extractor(project, model, progress)
     what = import_inputs(project, inputs, progress, for_extraction=True)
     run = start_run(project, extractor, model, inputs.name, what)
@@ -61,7 +61,7 @@ def extract_again(
 def add_export(
     project: Project, run: Layer, model: Model, inputs: Inputs, progress: Progress
 ) -> tuple[Layer, Imported]:
-    """Give the run the files' new notes to read. A note that it has keeps its results.
+    """Add the files' new notes to the run. The notes that it already has keep their results.
 
     The study's own model reads them. `model` is used only if the results were imported. If the
     model has changed since, it reads all the notes in a new run, so that results are never mixed.
@@ -84,7 +84,7 @@ def add_export(
 def _new_notes(
     project: Project, run: Layer, what: Imported, progress: Progress
 ) -> tuple[list[int], dict[int, dict[str, Any]]]:
-    """The records that the run lacks, and the columns that the export gives any record.
+    """Return the records that the run lacks, and the new columns of each record that has some.
 
     An export often repeats a note with a column added or filled in, such as the day of discharge.
     That is the same note, and it takes the newer columns.
@@ -139,7 +139,7 @@ class OpenStudy:
 
     @classmethod
     def of_run(cls, project: Project, run: Layer, progress: Progress = SILENT) -> Self:
-        """The variables that are proposed for a new study become its own."""
+        """Open the run's study. If it has no variables yet, some are proposed and saved."""
         stored = project.studies.of_run(run)
         if not stored.id:
             stored = project.studies.read(project.studies.show_run(None, run))
@@ -155,7 +155,7 @@ class OpenStudy:
         return self.table.study
 
     def change(self, study: Study, action: str, progress: Progress = SILENT) -> None:
-        """Nothing is saved if the new table cannot be made, or the work is cancelled."""
+        """Save a change. Nothing is saved if the new table cannot be made, or the user cancels."""
         table = self.table.with_study(study, progress)
         self.table = table.with_study(self.project.studies.save(self.study, table.study, action))
 
@@ -172,12 +172,12 @@ class OpenStudy:
         self.change(replace(self.study, corrections=(*kept, *given)), "correct")
 
     def withdraw(self, row: int, name: str) -> None:
-        """Give the cell back to the automatic value."""
+        """Remove the cell's corrections, so that it shows the automatic value again."""
         if answers := self.table.columns[name].answers.get(row):
             self.add((), [*answers.current, *answers.outdated])
 
     def outdated(self, names: Collection[str]) -> dict[tuple[int, str], Correction]:
-        """For each cell of these variables, the answer that waits from an earlier definition."""
+        """For each cell of these variables, the correction made under an earlier definition."""
         return {
             (row, name): answers.outdated[0]
             for name in names
@@ -186,19 +186,19 @@ class OpenStudy:
         }
 
     def settle_outdated(self, names: Collection[str], *, keep: bool) -> None:
-        """Say that the answers from an earlier definition still hold, or withdraw them."""
+        """Keep or withdraw the corrections that were made under an earlier definition."""
         kept = []
         for (row, name), answer in self.outdated(names).items() if keep else ():
             try:
                 value = self.table.columns[name].parse(answer.value)
             except Problem:
-                continue  # The variable has another type now, so the answer goes on waiting.
+                continue  # The variable has another type now, so the correction stays outdated.
             kept.append(replace(self.table.correction(row, name, value), notes=answer.notes))
         answers = (each for name in names for each in self.table.columns[name].answers.values())
         self.add(kept, () if keep else [old for each in answers for old in each.outdated])
 
     def first_difference(self, other: Study) -> tuple[int, str] | None:
-        """The cell of a correction that only one of this study and another state of it has."""
+        """Find the cell of a correction that is in this study or in `other`, but not in both."""
         ours, theirs = ({c.id: c for c in each.corrections} for each in (self.study, other))
         for id_ in ours.keys() ^ theirs.keys():
             correction = ours.get(id_) or theirs[id_]

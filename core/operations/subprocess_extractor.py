@@ -28,7 +28,7 @@ _hardware = Hardware()
 
 
 def use_hardware(chosen: Hardware) -> None:
-    """Loaded models are dropped after a change, so that their memory is free for the next."""
+    """Choose the device and bits. A change unloads the cached models, to free their memory."""
     global _hardware
     if chosen != _hardware:
         _hardware = chosen
@@ -36,7 +36,7 @@ def use_hardware(chosen: Hardware) -> None:
 
 
 def kept_extractor(model: Model) -> Extractor:
-    """The last two models stay loaded, so that a second note is quick."""
+    """Load a model. The last two stay loaded, so that the next note is read quickly."""
     return _kept(model, isinstance(model, Path) and read_card(model).created)
 
 
@@ -51,13 +51,13 @@ class SubprocessExtractor(Extractor):
     """A model loaded in a child process. If the child dies, the next call starts another."""
 
     def __init__(self, folder: Path, card: Card, hardware: Hardware) -> None:
-        self._model, self._card, self._turn = (folder, hardware), card, Lock()
+        self._model, self._card, self._lock = (folder, hardware), card, Lock()
         self._child: Child | None = None
         self.name, self.types, self.roles = card.name, card.types, card.roles
         self.version, self.notes_at_once = self._call(partial(_describe, self._model))
 
     def _call(self, work: Callable[[Progress], T]) -> T:
-        with self._turn:
+        with self._lock:
             if not (self._child and self._child.is_alive):
                 self._child = Child()
                 weakref.finalize(self, self._child.close)

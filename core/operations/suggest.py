@@ -35,9 +35,10 @@ from bingli.core.store.project import Project
 from bingli.core.store.values import UNFINISHED, Query, Status
 
 OFF, QUICK = "off", "quick"
-MOST_LEARNED = 600
-"""Beyond this a refit takes minutes, and a BERT is the better learner."""
+MAX_LEARNED = 600
+"""The most records to learn from. With more, a refit takes minutes, and a BERT is better."""
 POOL = 200
+"""The number of unfinished records that are ranked by how useful they would be to label."""
 
 
 class Suggestions:
@@ -54,7 +55,7 @@ class Suggestions:
         self._learned_from: object = None
 
     def sources(self) -> list[str]:
-        """A task that was handed out for blind labelling has no source of suggestions."""
+        """List the sources of suggestions. A blind task has none."""
         if self._project.setting("blind"):
             return [OFF]
         sent = [SENT] if self._project.task and self._sent else []
@@ -95,11 +96,12 @@ class Suggestions:
         found = editing.retype(read, {s.type: schema.current_name(s.type) for s in read.spans})
         given = list(allowed_by(schema, details_of(found)))
         own = self._own_details(source, record.with_labelling(found), schema)
-        # The quick learner corrects the rules. A trained model's word stands.
-        chosen = _first_come(own, given) if source == QUICK else _merged(found, given, own)
+        # The quick learner's details replace those that came with the spans. A trained model's
+        # details are kept.
+        chosen = _prefer_first(own, given) if source == QUICK else _merged(found, given, own)
         kept = set(chosen).intersection(details_of(found))
         return accept_details(
-            Labelling(_bare(span, kept) for span in found.spans),
+            Labelling(_as_suggestion(span, kept) for span in found.spans),
             [each for each in chosen if each not in kept or isinstance(each, Link)],
         )
 
@@ -112,7 +114,7 @@ class Suggestions:
         so that labelling plain findings takes no extra key.
         """
         own, given = self._own_details(source, record, schema), details_of(found)
-        # The quick learner's relations depend on the spans between, so it judges them afresh.
+        # The quick learner's relations depend on the spans in between, so they are predicted again.
         details = own if source == QUICK else _merged(found, given, own)
         return [each for each in details if each[1:] != (ASSERTION, "present")]
 
@@ -140,10 +142,11 @@ class Suggestions:
         self._learned_from = what
 
     def _refit_job(self) -> Refit:
-        """It learns from the latest finished records, and ranks a sample that changes little."""
+        """Gather the latest finished records to learn from, and a stable sample of others to rank."""
         project, gold, schema = self._project, self._project.gold, self._project.schema()
-        done = project.members(gold, [Status.DONE])[-MOST_LEARNED:]
+        done = project.members(gold, [Status.DONE])[-MAX_LEARNED:]
         waiting = project.find(gold, Query(statuses=UNFINISHED)) if self.ranking else []
+        # Sorting by this multiplicative hash shuffles the ids in the same way each time.
         pool = sorted(waiting, key=lambda id_: id_ * 2654435761 % 2**32)[:POOL]
         return Refit(
             [entry.record for entry in project.entries(gold, done)],
@@ -154,7 +157,7 @@ class Suggestions:
 
 
 def learn_details(records: Sequence[Record], schema: Schema) -> DetailLearner:
-    """The rules read only the records that have something to learn from."""
+    """Fit the learner of attributes and relations, on the records that have some."""
     examples = [
         Hinted(record, rule_details(record, schema))
         for record in records
@@ -167,20 +170,23 @@ def _refit(job: Refit, schema: Schema, progress: Progress) -> tuple[Fitted, Deta
     return job(progress), learn_details(job.records, schema)
 
 
-def _first_come(first: Sequence[Detail], second: Sequence[Detail]) -> list[Detail]:
-    """Where both say something of the same attribute or the same pair of spans, the first wins."""
+def _prefer_first(first: Sequence[Detail], second: Sequence[Detail]) -> list[Detail]:
+    """Join two lists. Where both cover the same attribute or pair of spans, the first wins."""
     answered = {each[:2] for each in first}
     return [*first, *(each for each in second if each[:2] not in answered)]
 
 
 def _merged(found: Labelling, given: Sequence[Detail], own: Sequence[Detail]) -> list[Detail]:
-    """A model that gives relations has also decided which of its spans have none."""
+    """Add `own` details to the model's.
+
+    If the model predicts relations, none is added between two of its spans.
+    """
     judged = set(found.spans) if found.relations else set()
     rest = [d for d in own if not (isinstance(d, Link) and {d.head, d.tail} <= judged)]
-    return _first_come(given, rest)
+    return _prefer_first(given, rest)
 
 
-def _bare(span: Span, kept: Collection[Detail]) -> Span:
+def _as_suggestion(span: Span, kept: Collection[Detail]) -> Span:
     """The span as a suggestion, with only those of its attributes that are kept."""
     for name, value in span.all_attributes.items():
         if AttributeValue(span, name, value) not in kept:

@@ -30,7 +30,7 @@ class Training:
     corpus: Corpus
     output: Path
     settings: BertSettings | LlmSettings | None
-    """They say which kind of model it is. The quick learner has none."""
+    """The class of the settings decides the kind of model. The quick learner has None."""
     base: str = ""
     teacher: Path | None = None
     schema: Schema = Schema()
@@ -96,7 +96,7 @@ class Training:
 
 
 def _masked(records: Sequence[Record], progress: Progress) -> list[Record]:
-    """A model's folder is copied to other PCs, so what it quotes goes through the gate."""
+    """Mask the notes that a model's folder will quote, since it may be copied to other PCs."""
     return list(records_gate(records, CORPUS, progress).records(records))
 
 
