@@ -9,7 +9,7 @@ from bingli.annotation.language import _
 from bingli.core.operations.install_torch import can_install_torch, install_torch, nvidia_card
 from bingli.gui.jobs import JobBar
 from bingli.gui.widgets import dialogs
-from bingli.gui.widgets.basics import button, column, label, row
+from bingli.gui.widgets.basics import button, column, group, label, row
 
 
 class TorchOffer(QWidget):
@@ -34,19 +34,15 @@ class TorchOffer(QWidget):
         )
         self.cpu_only = button(_("Only for the CPU"), partial(self._install, use_gpu=False))
         self.jobs = JobBar()
-        buttons = row(self.install, self.cpu_only, None)
+        buttons = group(row(self.install, self.cpu_only, None))
         self.setLayout(column(label(about, "muted", wrap=True), buttons, self.jobs))
         self.cpu_only.setVisible(card is not None)
         self.setHidden(not is_needed)
-        self.jobs.changed.connect(self._show_buttons)
+        self.jobs.changed.connect(lambda: buttons.setHidden(self.jobs.busy))
         dialog.finished.connect(self.jobs.stop)
 
     def _install(self, *, use_gpu: bool) -> None:
         self.jobs.start(partial(install_torch, use_gpu=use_gpu), self._finish)
-
-    def _show_buttons(self) -> None:
-        for each in (self.install, self.cpu_only):
-            each.setEnabled(not self.jobs.busy)
 
     def _finish(self, _nothing: None) -> None:
         # The last note only says that torch is installed. Any other is about the card.

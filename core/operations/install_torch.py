@@ -185,7 +185,7 @@ class _Installer:
         elif counts := _PIP_PROGRESS.findall(written):
             self._progress.step(_("Downloading torch and its libraries"), *map(int, counts[-1]))
         else:
-            self._progress.step(_("Fetching torch. Megabytes so far:"), self._megabytes())
+            self._progress.step(_("Fetching torch (MB)"), self._megabytes())
 
     def _megabytes(self) -> int:
         """uv shows its progress only in a terminal, so what it has unpacked is measured."""
