@@ -108,7 +108,7 @@ def test_train_extract_and_evaluate(base, tmp_path):
 
 def test_a_teacher_reads_the_unlabelled_inputs_but_no_dev_patients(model, tmp_path):
     def of(patient, record):
-        return replace(record, meta={"p": patient}, source=Source(patient_column="p"))
+        return replace(record, meta={"p": patient}, source=Source("a.csv", patient_column="p"))
 
     export([of("1", marked("伴[胸痛|Sym]，有[肺炎|Dis]。"))], tmp_path / "dev.jsonl")
     more = [of("1", Record("口服头孢。")), of("2", Record("无发热。")), Record(NOTES[0].text)]
