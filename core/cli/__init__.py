@@ -1,1 +1,1 @@
-"""The commands: thin over the same functions that the window calls."""
+"""The commands. Each only calls the same functions that the window calls."""

@@ -1,4 +1,4 @@
-"""The command line's table of contents."""
+"""The list of commands."""
 
 from collections.abc import Callable
 
@@ -28,7 +28,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
 app = typer.Typer(
     help="Entities in Chinese medical records. “bingli [PROJECT]” opens the window.",
     add_completion=False,
-    # Typer's tracebacks show local variables, and so patients' notes.
+    # Typer's tracebacks show local variables, which may hold patients' notes.
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -133,7 +133,7 @@ def train(
 def _corpus(
     session: Session, inputs: list[Path], dev: Path | None, student: Settings | llm.Settings | None
 ) -> Corpus:
-    """A teacher reads the inputs' unlabelled records for its `student`. Nothing else uses them."""
+    """Read the corpus. `student` is given for distillation, which uses unlabelled records too."""
     held_out = session.read([dev]) if dev else None
     if not isinstance(student, Settings):
         return divide(session.read(inputs), held_out, session.progress)

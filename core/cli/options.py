@@ -1,4 +1,4 @@
-"""What all commands share: their input options, the language, and how they fail."""
+"""What all commands share: the input options, the language, and the reporting of errors."""
 
 import inspect
 from collections.abc import Callable, Iterable
@@ -101,7 +101,7 @@ def _parameters(function: Callable[..., object]) -> list[inspect.Parameter]:
 
 
 def command(function: Callable[..., None], *, reads: bool = True) -> Callable[..., None]:
-    """Give a command the shared options and a `Session`, and turn a failure into an exit."""
+    """Give a command the shared options and a `Session`. On an error, print it and exit with 1."""
     shared = _parameters(_input_options) if reads else []
 
     @wraps(function)

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from bingli.core.store.project import Project
 
 ProjectPath = Annotated[Path, Argument(metavar="PROJECT", help="NAME.bingli", readable=False)]
-LayerOption = Annotated[str, Option(help="gold, an annotator's name or a run's.")]
+LayerOption = Annotated[str, Option(help="gold, or the name of an annotator or a run.")]
 
 
 PASSWORD = "BINGLI_PASSWORD"
@@ -73,8 +73,12 @@ def import_(
     path: ProjectPath,
     inputs: InputPaths,
     layer: LayerOption = GOLD,
-    schema: Annotated[BuiltIn | None, Option(help="For a new project; else by its labels.")] = None,
-    deidentify: Annotated[bool, Option("--deidentify", help="As that command does.")] = False,
+    schema: Annotated[
+        BuiltIn | None, Option(help="The schema of a new project. By default, the labels decide.")
+    ] = None,
+    deidentify: Annotated[
+        bool, Option("--deidentify", help="Mask identifiers before storing the records.")
+    ] = False,
 ) -> None:
     """Add records to a project, which is created if need be."""
     from bingli.core.operations.importing import import_inputs, import_lines
@@ -106,12 +110,12 @@ def export(
     layer: LayerOption = GOLD,
     to: FormatOption = None,
     everything: Annotated[
-        bool, Option("--all", help="Unfinished records too, unlabelled.")
+        bool, Option("--all", help="Also write unfinished records, without labels.")
     ] = False,
-    metadata: Annotated[bool, Option("--metadata", help="With the source's columns.")] = False,
+    metadata: Annotated[bool, Option("--metadata", help="Include the source's columns.")] = False,
     mask: Annotated[
         bool | None,
-        Option("--mask/--no-mask", help="Mask identifiers. The default for a corpus, not a run."),
+        Option("--mask/--no-mask", help="By default a corpus is masked, and a run is not."),
     ] = None,
     sheet: SheetsOption = None,
     short_names: ShortNamesOption = False,

@@ -35,7 +35,7 @@ from bingli.core.models.extractor import Device
 from bingli.core.models.loading import load_extractor, model_named
 from bingli.core.operations import export as exporting
 from bingli.core.operations.deidentify import deidentify_files
-from bingli.core.operations.reading import read_inputs
+from bingli.core.operations.reading import files_read, read_inputs
 from bingli.core.privacy.deidentifier import Choices, Deidentifier, pseudonym_key
 from bingli.core.privacy.gate import unchanged
 from bingli.core.runtime.files import claiming
@@ -44,7 +44,9 @@ from bingli.core.study.rows import ALL_CONFLICTS
 from bingli.core.study.study import Sheet, Study, WorkbookChoices
 from bingli.core.terminology.names import read_dictionary
 
-FindingsOption = Annotated[Path | None, Option(help="A table of definitions. Else those that fit.")]
+FindingsOption = Annotated[
+    Path | None, Option(help="A table of variables. By default, those that fit the notes.")
+]
 DictionaryOption = Annotated[Path | None, Option(help="A table of your own names and codes.")]
 
 
@@ -118,7 +120,7 @@ def assertions(
     session: Session,
     inputs: InputPaths,
     output: Output,
-    again: Annotated[bool, Option("--replace", help="Also of spans that have one.")] = False,
+    again: Annotated[bool, Option("--replace", help="Replace existing assertions too.")] = False,
 ) -> None:
     """Say of each span whether it is present, absent, planned, possible, past or family."""
     is_workbook = exporting.format_of(output) == "xlsx"
@@ -149,10 +151,10 @@ def deidentify(
     inputs: InputPaths,
     output: Output,
     to: FormatOption = None,
-    report: Annotated[Path | None, Option(help="REPORT.xlsx: what was masked.")] = None,
+    report: Annotated[Path | None, Option(help="Write what was masked to REPORT.xlsx.")] = None,
     keep: Annotated[list[str] | None, Option(help="Never mask this. Repeatable.")] = None,
     also: Annotated[list[str] | None, Option(help="Mask this too. Repeatable.")] = None,
-    key: Annotated[Path | None, Option(help="The secret behind pseudonyms.")] = None,
+    key: Annotated[Path | None, Option(help="The file with the secret key for pseudonyms.")] = None,
 ) -> None:
     """Mask names, numbers and addresses in the text, and give identifying columns pseudonyms."""
     records, progress = session.read(inputs), session.progress
@@ -172,7 +174,7 @@ def _write(
     study: Study | None = None,
 ) -> None:
     progress = session.progress
-    exporting.refuse_overwriting(output, (Path(each.path) for each in inputs.reports if each.read))
+    exporting.refuse_overwriting(output, files_read(inputs))
     exporting.export(
         unchanged(records),
         output,

@@ -18,7 +18,7 @@ def relations(
     session: Session,
     inputs: InputPaths,
     output: Output,
-    model: Annotated[Path, Option(help="The folder of a BERT that has learned them.")],
+    model: Annotated[Path, Option(help="The folder of a BERT trained on relations.")],
     device: DeviceOption = Device.AUTO,
 ) -> None:
     """Add relations and attributes to the spans that the records already have."""

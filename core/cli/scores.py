@@ -26,12 +26,12 @@ MaskOption = Annotated[bool, Option("--mask/--no-mask", help="Mask the report's 
 
 def evaluate(
     session: Session,
-    gold: Annotated[Path, Argument(help="The right answers.", readable=False)],
-    predicted: Annotated[Path, Argument(help="What extract wrote.", readable=False)],
+    gold: Annotated[Path, Argument(help="The correct labels.", readable=False)],
+    predicted: Annotated[Path, Argument(help="The output of extract.", readable=False)],
     as_json: JsonOption = False,
     output: Annotated[Path | None, Option("--output", "-o", help="REPORT.xlsx")] = None,
     train: Annotated[
-        Path | None, Option(help="The training set, to slice by seen and unseen.")
+        Path | None, Option(help="The training set, to score seen and unseen mentions apart.")
     ] = None,
     mask: MaskOption = True,
 ) -> None:
@@ -64,7 +64,9 @@ def evaluate(
 def agreement(
     session: Session,
     first: Annotated[Path, Argument(metavar="A", help="One annotator's labels.", readable=False)],
-    second: Annotated[Path, Argument(metavar="B", help="Another's.", readable=False)],
+    second: Annotated[
+        Path, Argument(metavar="B", help="Another annotator's labels.", readable=False)
+    ],
     as_json: JsonOption = False,
     output: Annotated[Path | None, Option("--output", "-o", help="REPORT.xlsx")] = None,
     mask: MaskOption = True,

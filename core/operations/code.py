@@ -12,7 +12,7 @@ from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
 from bingli.core.operations import export as exporting
-from bingli.core.operations.reading import read_inputs
+from bingli.core.operations.reading import files_read, read_inputs
 from bingli.core.privacy.gate import unchanged
 from bingli.core.runtime.files import claiming, replacing
 from bingli.core.runtime.progress import Progress
@@ -35,8 +35,9 @@ def code_files(
     codes = CodeList(read_code_list(code_list, progress.note))
     inputs.options = _with_columns_for(codes.kind, inputs)
     with claiming(output), read_inputs(inputs, progress) as records:
-        sources = [Path(report.path) for report in inputs.reports if report.read]
-        exporting.refuse_overwriting(output, filter(None, (code_list, earlier, *sources)))
+        exporting.refuse_overwriting(
+            output, filter(None, (code_list, earlier, *files_read(inputs)))
+        )
         confirmed = read_earlier(earlier, codes, progress.note) if earlier else ()
         coder = Coder(codes, confirmed, progress)
         coded = _with_codes(coder, progress.each(_("Coding"), records, len(records)), progress)

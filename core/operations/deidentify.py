@@ -13,7 +13,7 @@ from bingli.core.operations.export import (
     refuse_missing_folder,
     refuse_overwriting,
 )
-from bingli.core.operations.reading import read_inputs
+from bingli.core.operations.reading import files_read, read_inputs
 from bingli.core.privacy.deidentifier import Choices, Deidentifier, pseudonym_key
 from bingli.core.privacy.gate import MASKED, records_gate
 from bingli.core.privacy.review import Found
@@ -44,10 +44,9 @@ def deidentify_files(
         if report.resolve() == output.resolve():
             raise Problem(_("The report lists the identifiers, so it needs a name of its own."))
     with read_inputs(inputs, progress) as records:
-        sources = [Path(each.path) for each in inputs.reports if each.read]
         for path in filter(None, (output, report)):
             refuse_missing_folder(path)
-            refuse_overwriting(path, sources)
+            refuse_overwriting(path, files_read(inputs))
         gate = records_gate(records, MASKED, progress, deidentifier)
         outgoing = gate.records(progress.each(_("Reading records"), records, len(records)))
         export(outgoing, output, to, progress=progress)

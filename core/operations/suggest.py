@@ -142,7 +142,7 @@ class Suggestions:
         self._learned_from = what
 
     def _refit_job(self) -> Refit:
-        """Gather the latest finished records to learn from, and a stable sample of others to rank."""
+        """Gather the latest finished records to learn from, and a sample of the rest to rank."""
         project, gold, schema = self._project, self._project.gold, self._project.schema()
         done = project.members(gold, [Status.DONE])[-MAX_LEARNED:]
         waiting = project.find(gold, Query(statuses=UNFINISHED)) if self.ranking else []

@@ -54,7 +54,9 @@ class ConcordanceView(QWidget):
         self.undo_bar.stepped.connect(self._find)
         self.attribute.currentIndexChanged.connect(self._show_values)
         self.table.selectionModel().selectionChanged.connect(self._show_count)
-        self.table.activated.connect(lambda at: self.record_wanted.emit(self.mentions[at.row()].record_id))
+        self.table.activated.connect(
+            lambda at: self.record_wanted.emit(self.mentions[at.row()].record_id)
+        )
 
     def refresh(self) -> None:
         self._schema = schema = self._project.schema()

@@ -158,7 +158,9 @@ class HandoutDialog(QDialog):
                 return
             user_set_count, wanted = self._user_set_count, self.count.value()
             self.count.setMaximum(count)
-            self.count.setValue(min(count, wanted if user_set_count else USUAL_COUNTS[plan.purpose]))
+            self.count.setValue(
+                min(count, wanted if user_set_count else USUAL_COUNTS[plan.purpose])
+            )
             self._user_set_count = user_set_count
             self._available.setText(_("of {count} that fit", count=count))
             self._show()

@@ -59,8 +59,12 @@ class ReviewPage(Page):
         self.loading, self.tabs = JobBar(), QTabWidget()
         self.progress, self.comments = SheetView(), Comments(project)
         self.export_button = button(_("Export to Excel…"), self._export, "microsoft-excel")
-        self.agreement = SheetWithCases(project, overview.agreements, ("A", "B"), self.export_button)
-        self.inconsistent = SheetWithCases(project, overview.inconsistent, (_("Gold"), _("Usually")))
+        self.agreement = SheetWithCases(
+            project, overview.agreements, ("A", "B"), self.export_button
+        )
+        self.inconsistent = SheetWithCases(
+            project, overview.inconsistent, (_("Gold"), _("Usually"))
+        )
         self.disputed = SheetWithCases(project, overview.disputed, (_("Gold"), _("Predicted")))
         self.adjudication, self.checks = Adjudication(project), SpotChecks(project)
         self.concordance = ConcordanceView(project, self.loading, self.jobs)
