@@ -73,7 +73,7 @@ class TableBrowser:
         self.refresh()
 
     def show(self, table: StudyTable) -> None:
-        """Go on with another state of the study. A filter goes when its variable changes."""
+        """Show a new state of the table. The filter of a variable that has changed is removed."""
         old, self.table = self.table, table
         if table.rows is not old.rows:
             self.changes, self.earlier_values, self._visited = None, {}, set()
@@ -131,7 +131,7 @@ class TableBrowser:
         return sorted(counts.items(), key=lambda pair: (pair[0] is None, sort_key(pair[0])))
 
     def look_for(self, text: str) -> Heading | None:
-        """Search for a patient's number. If no row has it, give the column whose name holds it."""
+        """Search for a patient's number. If no row has it, return a column whose name matches."""
         sought, table = fold(text.strip()), self.table
         self.search = text
         if any(sought in fold(table.row_name(row)) for row in range(len(table.rows))):
@@ -171,7 +171,7 @@ class TableBrowser:
 
 
 def sort_key(value: CellValue) -> tuple[int, float, str]:
-    """Numbers go by size, also where they are text, and other values as people sort them."""
+    """Sort numbers by size, even those written as text, and other values in natural order."""
     if isinstance(value, int | float):
         return 0, value, ""
     text = value_text(value)

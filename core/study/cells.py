@@ -16,7 +16,7 @@ from bingli.core.terminology.rules import rules
 
 
 class Code(IntEnum):
-    """The value of a yes/no variable. They are listed in the order in which they prevail."""
+    """The values of a yes/no variable. When notes disagree, the one listed first here wins."""
 
     YES = 1
     SUSPECTED = 2
@@ -110,7 +110,7 @@ def flag_reason(flag: str) -> str:
 
 @cache
 def urgency(flag: str) -> int:
-    """The lower it is, the likelier the cell is wrong."""
+    """The flag's rank. The lower the rank, the more likely it is that the cell is wrong."""
     return _URGENCY.index(flag if flag in _URGENCY else None)
 
 
@@ -123,7 +123,7 @@ class Cell(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """One place in a note that bears on a cell. A column's value has no range of text."""
+    """One place in a note that may give a cell its value. A column's value has no text range."""
 
     note: int
     start: int
@@ -135,7 +135,7 @@ class Candidate(NamedTuple):
     doubt: str = ""
     assertion: str = "present"
     rank: int = 0
-    """Which of the variable's preferences it meets. Only the lowest rank is picked from."""
+    """The index of the first preference that it meets. The value is picked from the lowest rank."""
     written: str = ""
     """A column's cell, as the export has it."""
 
@@ -159,7 +159,7 @@ def value_text(value: CellValue) -> str:
 
 
 def parse_value(text: str, variable: Variable) -> CellValue:
-    """A value that a person typed, or that `value_text` wrote. It raises `Problem` if it is bad."""
+    """Parse a value that a person typed or `value_text` wrote. A bad one raises `Problem`."""
     text = text.strip()
     if not text:
         return empty_cell(variable).value

@@ -1,4 +1,4 @@
-"""What a further export did to a table."""
+"""How a table changed when another export was added to it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -62,7 +62,7 @@ class Snapshot:
 
 
 def compare_tables(old: Snapshot, new: StudyTable) -> TableChanges:
-    """Both are of the same study, so a row is the one that its notes were in."""
+    """Compare two tables of one study. Rows are matched by the notes that they share."""
     old_rows, new_rows, pairs = old.row_of_record, [], []
     for row in range(len(new.rows)):
         found = next((old_rows[note.id] for note in new.notes(row) if note.id in old_rows), None)

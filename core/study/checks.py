@@ -1,4 +1,4 @@
-"""Whether definitions make sense, said before any cell is worked out from them."""
+"""Checking definitions before any cell is computed from them."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ class BadVariable(Problem):
 
 
 def check_definitions(variables: Sequence[Variable], criteria: Sequence[Criterion] = ()) -> None:
-    """Raise `BadVariable` for the first that cannot be used."""
+    """Raise `BadVariable` for the first variable or criterion that cannot be used."""
     counts = Counter(variable.name for variable in variables)
     by_name = {variable.name: variable for variable in variables}
     named = [(variable.name, variable) for variable in variables]
@@ -37,12 +37,12 @@ def check_definitions(variables: Sequence[Variable], criteria: Sequence[Criterio
 
 
 def in_dependency_order(variables: Sequence[Variable]) -> list[Variable]:
-    """Each variable after those that it needs."""
+    """Sort the variables so that each comes after those that it needs."""
     by_name = {variable.name: variable for variable in variables}
     try:
         names = list(TopologicalSorter({v.name: v.needs for v in variables}).static_order())
     except CycleError as error:
-        raise BadVariable(error.args[1][0], _("It is worked out from itself.")) from error
+        raise BadVariable(error.args[1][0], _("Its definition refers to itself.")) from error
     return [by_name[name] for name in names]
 
 
@@ -62,7 +62,7 @@ def _check(variable: Variable, others: Mapping[str, Variable]) -> None:
         has_codes or variable.only or variable.source is ValueSource.ATTRIBUTE
     )
     if not (any(word.strip("=") for word in variable.contains) or can_omit_words):
-        raise Problem(_("Say which words, measurement or column it goes by."))
+        raise Problem(_("Give the words, the measurement or the column that it uses."))
     if variable.source is ValueSource.ATTRIBUTE and not variable.attribute:
         raise Problem(_("Say which detail gives its value, such as dose."))
     by_words = variable.source in (ValueSource.ENTITIES, ValueSource.WORDS)

@@ -17,9 +17,9 @@ from bingli.core.study.variables import Variable
 
 
 class VariableColumn:
-    """One variable's cells, by row. It never changes, and a row that it lacks is empty.
+    """One variable's cells, by row. It never changes, and a row that is not stored is empty.
 
-    Given the `earlier` column of the same definition, it works out only the rows whose inputs
+    Given the `earlier` column of the same definition, it computes only the rows whose inputs
     have changed.
     """
 
@@ -41,12 +41,12 @@ class VariableColumn:
         self._picker = Picker(finder) if finder else None
         self._automatic: dict[int, Cell]
         if earlier is None:
-            self._automatic = self._work_out(None)
+            self._automatic = self._compute(None)
         else:
             self._automatic = earlier._automatic
             if changed := self._rows_with_other_inputs(earlier):
                 self._automatic = self._automatic | dict.fromkeys(changed, self.empty)
-                self._automatic |= self._work_out(changed)
+                self._automatic |= self._compute(changed)
         self.answers = answers_by_row(corrections, variable, rows)
         self.cells: Mapping[int, Cell] = self._automatic
         if self.answers:
@@ -86,7 +86,7 @@ class VariableColumn:
                 changed.update(before.keys() - now.keys())
         return changed
 
-    def _work_out(self, rows: Iterable[int] | None) -> dict[int, Cell]:
+    def _compute(self, rows: Iterable[int] | None) -> dict[int, Cell]:
         if not (self.finder and self._picker):
             wanted = range(len(self._rows)) if rows is None else rows
             return {row: self._from_formula(row) for row in wanted}
@@ -115,7 +115,7 @@ class VariableColumn:
         return Cell(value)
 
     def _corrected(self, row: int, answers: Answers) -> Cell:
-        """A correction stays when notes are added. It is flagged if they would have changed it."""
+        """The cell with its correction, which is flagged if notes added later would change it."""
         automatic = self.automatic(row)
         if not answers.current:
             flags = list(automatic.flags)

@@ -1,4 +1,4 @@
-"""A person's answer for a cell, and the rows that it stands for."""
+"""A person's correction of a cell, and the rows that it applies to."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -11,14 +11,14 @@ from bingli.core.study.variables import Variable
 
 @dataclass(frozen=True)
 class Correction:
-    """What a person read in a patient's notes. Later runs never overwrite it.
+    """A person's correction. Later runs never overwrite it.
 
     It counts only while the variable is defined as it was then.
     """
 
     variable: str
     definition: Variable | None
-    """None if it was made by the first Bingli for a finding that had not been defined."""
+    """It is None if Bingli 0.1 stored the correction for a finding with no definition."""
     owner: str
     """The row's hash in `Rows.owners`. If no row has it, the notes say which row it is for."""
     notes: frozenset[str]
@@ -44,7 +44,7 @@ class Correction:
 
 
 class Answers(NamedTuple):
-    """The corrections that bear on one cell, newest first."""
+    """The corrections of one cell, newest first."""
 
     current: list[Correction]
     shared: list[Correction]
@@ -53,7 +53,7 @@ class Answers(NamedTuple):
     """Those made under another definition."""
 
     def deciding(self) -> list[Correction]:
-        """The current ones, without any sampled answer for notes that had been corrected already.
+        """The current corrections, without sampled answers for notes that were already corrected.
 
         A sample is read without sight of the evidence, so it never replaces a correction.
         """
@@ -71,7 +71,7 @@ class Answers(NamedTuple):
 def answers_by_row(
     corrections: Iterable[Correction], variable: Variable, rows: Rows
 ) -> dict[int, Answers]:
-    """Place one variable's corrections, which are given oldest first."""
+    """Assign one variable's corrections to rows. They must be given oldest first."""
     placed: defaultdict[int, Answers] = defaultdict(lambda: Answers([], [], []))
     for correction in corrections:
         found = rows_of(correction, rows)

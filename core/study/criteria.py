@@ -14,7 +14,7 @@ from bingli.core.study.variables import ValueSource, ValueType, Variable
 
 @dataclass(frozen=True)
 class Criterion:
-    """A condition on variables. A row whose values cannot settle it does not meet it."""
+    """A condition on variables. A row that lacks a needed value does not meet it."""
 
     formula: str
     excludes: bool = False
@@ -40,7 +40,7 @@ class FlowStep(NamedTuple):
     criterion: Criterion
     removed: int
     missing: int
-    """The rows that lacked a value to settle it. Inclusion removes them, and exclusion does not."""
+    """The rows that lacked a needed value. Inclusion removes them, and exclusion does not."""
     remaining: int
 
 
@@ -70,7 +70,7 @@ COMPARISON_NAMES = {
 
 
 def condition(variables: Sequence[Variable], comparison: Comparison, typed: str) -> str:
-    """The formula that says that any of these variables compares so with the typed value."""
+    """Build the formula that is true if any of the variables passes this comparison."""
     return " or ".join(_condition(variable, comparison, typed) for variable in variables)
 
 

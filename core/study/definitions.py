@@ -17,6 +17,7 @@ from bingli.core.study.ready_made import dose_variable, ready_made, with_needed
 from bingli.core.study.summary import can_group_by
 from bingli.core.study.variables import (
     FROM_MENTIONS,
+    LIST_FIELDS,
     PICK_NAMES,
     SOURCE_NAMES,
     TYPE_GROUP_NAMES,
@@ -61,7 +62,6 @@ _CHOICES: dict[str, Mapping[Any, str]] = {
     "type": TYPE_NAMES,
     "pick": PICK_NAMES,
 }
-_LISTS = ("contains", "excludes", "sites", "only", "prefer", "hints")
 _MOST_DAYS = 99_999
 _DAYS = ("first_day", "last_day")
 # Filling only these adjusts a ready-made variable. Filling any other defines a new one.
@@ -75,7 +75,7 @@ def field_text(variable: Variable, field: str) -> str:
         return ""
     if field in _CHOICES:
         return _(_CHOICES[field][value])
-    if field in _LISTS:
+    if field in LIST_FIELDS:
         return "、".join(value)
     return "" if value is None else str(value)
 
@@ -123,13 +123,16 @@ def read_definitions(path: Path, warn: Warn) -> tuple[tuple[Variable, ...], tupl
 
 
 def with_group(variables: Sequence[Variable], name: str) -> tuple[Variable, ...]:
-    """The variables, with the one that divides Table 1 if that is ready-made. None stay none."""
+    """Add the ready-made variable that divides Table 1. With no variables, only check its name."""
     if not name:
         return tuple(variables)
     result = with_needed(variables, [name])
     if not any(each.name == name and can_group_by(each) for each in result):
         raise Problem(
-            _("Table 1 cannot go by “{name}”. Name a yes/no or category variable.", name=name)
+            _(
+                "Table 1 cannot be grouped by “{name}”. Name a yes/no or category variable.",
+                name=name,
+            )
         )
     return result if variables else ()
 
@@ -156,7 +159,7 @@ def _variable(place: str, row: Mapping[str, str]) -> Variable:
 
 
 def _field(place: str, field: str, cell: str) -> Any:
-    if field in _LISTS:
+    if field in LIST_FIELDS:
         return words(cell)
     if field in _DAYS:
         quantity = parse_quantity(cell.replace("−", "-"))
@@ -181,7 +184,7 @@ def _field(place: str, field: str, cell: str) -> Any:
 
 
 def _choice(cell: str, choices: Mapping[T, str]) -> T | None:
-    """The choice that the cell names in either language, or by its own short word."""
+    """The choice that the cell names, by its title in either language or by its stored value."""
     for choice, title in choices.items():
         names = [translate(title, each) for each in Language]
         if cell and plain(cell) in map(plain, (*names, str(choice) or title)):

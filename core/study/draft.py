@@ -33,7 +33,7 @@ class Choice:
     earlier_name: str = ""
     """Its name in the study before this edit. Its corrections follow it."""
     is_group_guessed: bool = False
-    """Whether its group of types follows its words, as it does until the user chooses one."""
+    """Whether its group of types is guessed from its words, until the user chooses one."""
 
 
 class VariableDraft:
@@ -61,7 +61,7 @@ class VariableDraft:
         return next((each for each in everything if fold(each.variable.name) == fold(name)), None)
 
     def choose(self, choice: Choice, *, chosen: bool) -> None:
-        """A newly chosen variable becomes the table's last column."""
+        """Tick or untick a variable. A newly ticked one becomes the table's last column."""
         choice.is_chosen = chosen
         if chosen and choice not in self._order:
             self._order.append(choice)

@@ -78,7 +78,7 @@ def cell_evidence(table: StudyTable, row: int, name: str) -> list[Evidence]:
 
 
 def cell_remarks(table: StudyTable, row: int, name: str | None) -> Iterator[str]:
-    """What else bears on a row, and on its cell for this variable."""
+    """Yield the remarks about a row, and about its cell for this variable."""
     if conflict := table.rows.in_doubt.get(row):
         yield conflict.description()
     if row in table.removed_by:
@@ -106,7 +106,7 @@ def cell_remarks(table: StudyTable, row: int, name: str | None) -> Iterator[str]
 
 
 def _repeats(one: Candidate, other: Candidate) -> bool:
-    """An entity and a rule often read the same words."""
+    """Whether both give one value for the same words, as an entity and a rule often do."""
     return one.note == other.note and other.start < one.end and one.value == other.value
 
 
@@ -118,7 +118,7 @@ def value_choices(table: StudyTable, row: int, name: str) -> list[CellValue]:
 
 
 def timeline(table: StudyTable, row: int) -> list[tuple[str, list[str]]]:
-    """A row's dated events, by date. An undated laboratory value or dose goes by its note's."""
+    """A row's events, by date. An undated laboratory value or dose takes its note's date."""
     index, notes = table.index, table.rows.notes[row]
     events: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for note in notes:

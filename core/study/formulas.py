@@ -109,7 +109,7 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Any], range]] = {
 
 @lru_cache(maxsize=256)
 def compile_formula(formula: str) -> Evaluate:
-    """It raises `Problem` if the formula cannot be read."""
+    """Turn a formula into a function. Raise `Problem` if it cannot be read."""
     names = list(dict.fromkeys(NAME_IN_FORMULA.findall(formula)))
     texts: list[str] = []
 
@@ -167,7 +167,7 @@ def _as_number(value: Any) -> Any:
 
 
 def _comparable(left: Any, right: Any) -> tuple[Any, Any]:
-    """The two as one type. The stage "4a" compares with a number as 4."""
+    """Convert two values to one type. Compared with a number, the stage "4a" counts as 4."""
     if isinstance(left, Date) or isinstance(right, Date):
         return parse_date(value_text(left)), parse_date(value_text(right))
     if isinstance(left, str) and isinstance(right, str):

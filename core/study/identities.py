@@ -1,4 +1,4 @@
-"""Whose a note is, as far as the export's columns say."""
+"""The patient and the visit of a note, as the export's columns give them."""
 
 import re
 from functools import lru_cache

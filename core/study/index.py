@@ -30,7 +30,7 @@ _OFFSET_BITS = 32
 
 
 class Mention(NamedTuple):
-    """All that decides whether an entity is a variable's. Many entities share one."""
+    """The fields by which an entity is matched to a variable. Many entities share one."""
 
     role: Role
     text: str
@@ -82,7 +82,7 @@ class IndexedNote(NamedTuple):
 
 
 def _copy(text: str) -> str:
-    """A string that is pickled or scanned keeps its UTF-8 form, which doubles its size."""
+    """Copy a string. Pickling or scanning the original would cache its UTF-8 form in it."""
     return f"{text} "[:-1]
 
 
@@ -114,7 +114,7 @@ class ResultIndex:
         self._words: dict[str, array[int]] = {}
 
     def add(self, record_id: int, record: Record) -> None:
-        """Add a note. One that nothing has read is left out."""
+        """Add a note. A note that has not been through extraction is left out."""
         if record.spans is None:
             return
         text = record.text
@@ -122,7 +122,7 @@ class ResultIndex:
         for each in record.observations:
             self._add_observation(each, text)
         self._first_entity.append(len(self.starts))
-        meta = {self._one(column): value for column, value in record.meta.items()}
+        meta = {self._shared(column): value for column, value in record.meta.items()}
         bare = Record(
             _copy(text), None, record.id, meta, record.source, record.model, extra=record.extra
         )
@@ -131,12 +131,12 @@ class ResultIndex:
             IndexedNote(record_id, bare, fold(text), identity, date_of(record), time_order(record))
         )
 
-    def _one(self, word: str) -> str:
-        """One object for all equal words. Thousands of mentions and readings have the same few."""
+    def _shared(self, word: str) -> str:
+        """Return one shared object for equal words, to save memory."""
         return self._shared_words.setdefault(word, word)
 
     def _add_spans(self, spans: Sequence[Span], text: str) -> None:
-        """An archive has millions, and most say the same as a recent one."""
+        """Add a note's spans. Most repeat a recent span, so recent ones are cached."""
         if len(self._recent) > _MOST_RECENT:
             self._recent.clear()
         recent, found = self._recent, []
@@ -162,7 +162,9 @@ class ResultIndex:
 
     def _entity(self, mention: Mention, of: Span | Observation, date: str) -> _Entity:
         if mention not in self._mention_numbers:
-            mention = mention._replace(name=self._one(mention.name), site=self._one(mention.site))
+            mention = mention._replace(
+                name=self._shared(mention.name), site=self._shared(mention.site)
+            )
             self._mention_numbers[mention] = len(self.mentions)
             self.mentions.append(mention)
             self.postings.append(array("I"))
@@ -187,7 +189,7 @@ class ResultIndex:
             details = {name: value for name, value in details.items() if name != "date"}
         words = (of.assertion or "present", of.doubt, *details, *details.values())
         if words not in self._known_readings:
-            assertion, doubt, *rest = words = tuple(map(self._one, words))
+            assertion, doubt, *rest = words = tuple(map(self._shared, words))
             shared = dict(zip(rest, rest[len(details) :], strict=False))
             self._known_readings[words] = Reading(assertion, doubt, shared)
         return self._known_readings[words]

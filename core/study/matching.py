@@ -23,7 +23,11 @@ class Match(NamedTuple):
     """What a mention can say about the variable that it matches."""
 
     can_deny: bool
-    """无糖尿病肾病 does not deny 糖尿病, nor 无高热 发热, nor 未行胃癌根治术 胃癌."""
+    """Whether denying the mention denies the variable.
+
+    无糖尿病肾病 does not deny 糖尿病, 无高热 does not deny 发热,
+    and 未行胃癌根治术 does not deny 胃癌.
+    """
     is_proposed: bool = False
     """It matches only by a code that nobody has confirmed."""
     is_by_site: bool = False
@@ -93,7 +97,7 @@ class Matcher:
         self.excluding_spellings = self._spellings(variable.excludes)
         self._codes = code_ranges(variable)
 
-    # Most ready-made variables meet no likely mention, and so never need their patterns.
+    # The patterns are compiled lazily, since most ready-made variables never need them.
 
     @cached_property
     def _contains(self) -> re.Pattern[str]:
@@ -116,7 +120,7 @@ class Matcher:
 
     @cached_property
     def _whole(self) -> re.Pattern[str]:
-        """The finding itself. After its name and its first word, the others may be narrower."""
+        """Matches the finding itself. Words after its name and its first word may be narrower."""
         if not self._is_named:
             return self._contains
         return _pattern(self._spellings([self._variable.name, self._variable.contains[0]]))
@@ -169,7 +173,7 @@ class Matcher:
         return Match(self._can_deny(mention.role, own), is_by_site=is_by_site)
 
     def is_at_site(self, text: str, site: str = "") -> bool:
-        """肝内多发转移瘤 is at the liver, and 肝癌肺转移 is not."""
+        """Whether it is at a wanted site. 肝内多发转移瘤 is at the liver, and 肝癌肺转移 is not."""
         text = text.partition("\n")[0]
         rest = study_pattern("primary_tumour").sub("", text, 1)
         if rest != text and self._contains.search(rest):
@@ -207,7 +211,11 @@ def _pattern(spellings: dict[str, bool]) -> re.Pattern[str]:
 
 
 def _word_pattern(word: str, *, is_typed: bool) -> str:
-    """非小细胞肺癌 does not contain 小细胞肺癌, nor ACTH CT, nor 吐字不清 a synonym 吐."""
+    """The pattern that finds a word in a mention.
+
+    小细胞肺癌 is not found in 非小细胞肺癌, and CT is not found in ACTH. A synonym of one
+    character must be the whole mention, so 吐 is not found in 吐字不清.
+    """
     if word.startswith("=") or (len(word) == 1 and not is_typed):
         return f"(?m:^{re.escape(word.removeprefix('='))}$)"
     body = ".*".join(map(re.escape, re.split(r"\*+", word)))

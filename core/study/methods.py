@@ -12,7 +12,7 @@ from bingli.core.study.variables import ValueSource, ValueType
 
 
 def methods_paragraph(table: StudyTable) -> str:
-    """In the current language."""
+    """Write the methods paragraph, in the current language."""
     paragraph, *rest = _sentences(table)
     for sentence in rest:
         paragraph = _("{first} {second}", first=paragraph, second=sentence)

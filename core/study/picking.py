@@ -11,7 +11,7 @@ from bingli.core.study.sources.finder import Finder
 from bingli.core.study.variables import Pick, ValueSource, ValueType
 
 OUTSIDE = "outside"
-"""Takes the place of the doubt of a candidate that lies outside the window. It is no flag."""
+"""This replaces the doubt of a candidate outside the window. It never flags a cell."""
 
 
 def flagged(value: cells.CellValue, flags: Iterable[str]) -> Cell:
@@ -78,7 +78,7 @@ class Picker:
         if variable.type is ValueType.YES_NO and prevails:
             if self._needs_index:
                 found = self.in_window(found, index_date)
-            # Nearly all rows say one of a few things, so each is worked out once.
+            # Most rows have the same few sets of candidates, so the cell for each set is cached.
             said = frozenset([(each.value, each.doubt, each.assertion) for each in found])
             if said not in self._known:
                 self._known[said] = _prevailing(found)
@@ -106,7 +106,7 @@ class Picker:
         return flagged(None if chosen.value == "" else chosen.value, flags)
 
     def _is_mostly_suspected(self, found: Sequence[Candidate]) -> bool:
-        """A suspicion that is then confirmed again and again is no reason to check a yes."""
+        """Whether the finding is suspected, and stated at most once after the last suspicion."""
         suspected = [each for each in found if each.value is Code.SUSPECTED]
         if not suspected:
             return False
@@ -118,7 +118,7 @@ class Picker:
         return all(_overlap(each, confirmations[0]) for each in confirmations)
 
     def _is_plain(self, found: Sequence[Candidate]) -> bool:
-        """Whether all say the same without a doubt, as most do, so there is nothing to pick."""
+        """Whether all candidates have one value and no doubt, so that there is nothing to pick."""
         if not found or self._needs_index or self._finder.reads_others:
             return False
         value = found[0].value
@@ -144,16 +144,16 @@ class Picker:
                 return min(valued, key=_size)
             case Pick.NEAREST if index_date:
                 return min(valued, key=lambda each: self._distance(each, index_date))
-        in_time = self._in_time(valued)
-        return in_time[-1] if variable.pick is Pick.LAST else in_time[0]
+        by_date = self._by_date(valued)
+        return by_date[-1] if variable.pick is Pick.LAST else by_date[0]
 
     def _distance(self, candidate: Candidate, index_date: Date) -> tuple[int, int]:
-        """Of two that are equally near, the earlier wins."""
+        """A sort key by days from the index date. Of two equally near, the earlier wins."""
         days = ((self.date_of(candidate) or index_date).first_day - index_date.first_day).days
         return abs(days), days
 
-    def _in_time(self, valued: Sequence[Candidate]) -> Sequence[Candidate]:
-        """By date if all have one. A note tells its story in order, so else as they are written."""
+    def _by_date(self, valued: Sequence[Candidate]) -> Sequence[Candidate]:
+        """Sort the candidates by date. If any lacks a date, keep the order of the notes."""
         if self._variable.type is ValueType.DATE:
             return sorted(valued, key=_size)
         dates = [self.date_of(each) for each in valued]
@@ -185,7 +185,7 @@ class Picker:
                 yield "" if is_settled else cells.SEVERAL
 
     def _conflicts(self, chosen: Candidate, other: Candidate) -> bool:
-        """Whether the pick does not clearly settle between these two."""
+        """Whether the two values differ in a way that the variable's pick does not resolve."""
         variable = self._variable
         if other.value in (chosen.value, "") or _refines(chosen, other):
             return False

@@ -22,7 +22,7 @@ class VariablePreview:
     """One variable's matches, values and missed words over all the rows of a table."""
 
     variable: Variable
-    """With its group of types, if that had to be found."""
+    """The variable, with its group of types filled in if that was guessed."""
     summary: str
     distribution: list[list[str]]
     matches: list[tuple[str, Counter[str]]]
@@ -35,7 +35,10 @@ class VariablePreview:
 def preview_variable(
     table: StudyTable, variable: Variable, others: Sequence[Variable], progress: Progress = SILENT
 ) -> VariablePreview:
-    """`others` are the variables that it may need. It raises `Problem` for a bad definition."""
+    """Compute the preview. `others` are the variables that it may need.
+
+    A bad definition raises `Problem`.
+    """
     available = {each.name: each for each in (*others, variable)}
     needed, waiting = {}, [variable.name]
     while waiting:

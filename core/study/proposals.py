@@ -46,7 +46,7 @@ def build_table(index: ResultIndex, study: Study, progress: Progress = SILENT) -
 
 
 class _Counts:
-    """The rows that affirm each finding, going by entities alone, which is quick."""
+    """Counts the rows that have each finding. For speed it looks only at entities."""
 
     def __init__(self, table: StudyTable) -> None:
         self._table, self._index = table, table.index

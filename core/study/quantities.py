@@ -24,7 +24,7 @@ def parse_quantity(text: str) -> tuple[float, str] | None:
 
 
 def in_unit(number: float, unit: str, wanted: str) -> float | None:
-    """The number in the wanted unit, or None if it cannot be converted. No unit fits any."""
+    """The number in the wanted unit, or None if it cannot be converted. An empty unit fits all."""
     unit, wanted = fold(unit), fold(wanted)
     if unit == wanted or not unit or not wanted:
         return number
@@ -37,7 +37,7 @@ def in_unit(number: float, unit: str, wanted: str) -> float | None:
 
 
 def rounded(number: float) -> float:
-    """Without the noise that arithmetic leaves in the last digits."""
+    """Round to six significant digits, to hide floating-point error. Whole numbers are kept."""
     return float(number) if float(number).is_integer() else float(f"{number:.6g}")
 
 

@@ -31,7 +31,7 @@ class VariableSet:
     titles: Mapping[str, str]
     variables: tuple[Variable, ...]
     fits: tuple[str, ...] | None
-    """The variables that show the set to suit a study. It suits all if empty, and none if None."""
+    """The findings that make the set suit a study. () suits every study, and None suits none."""
 
     @property
     def title(self) -> str:

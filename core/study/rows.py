@@ -88,14 +88,14 @@ class Rows:
         return frozenset(self._notes[number].identity.note_key for number in self.notes[row])
 
     def _people(self) -> dict[int, tuple[str, ...]]:
-        """For each note that has a number, what tells its person from all others."""
+        """For each note that has a number, a key that identifies its person."""
         by_number: defaultdict[str, list[int]] = defaultdict(list)
         for at, note in enumerate(self._notes):
             if number := _own_number(note.identity):
                 by_number[number].append(at)
         people: dict[int, tuple[str, ...]] = {}
         for number, members in by_number.items():
-            found = self._apart(members)
+            found = self._names_and_sexes(members)
             if len(set(found)) > 1 and not self._conflict((number,), members):
                 people |= {at: (number, *who) for at, who in zip(members, found, strict=True)}
             else:
@@ -113,8 +113,8 @@ class Rows:
                 merged |= {people[at]: first for at in members}
         return {at: merged.get(person, person) for at, person in people.items()}
 
-    def _apart(self, members: Sequence[int]) -> list[tuple[str, str]]:
-        """The name and sex of each note. One that lacks either goes with the only one it fits."""
+    def _names_and_sexes(self, members: Sequence[int]) -> list[tuple[str, str]]:
+        """The name and sex of each note. A missing one is filled in if only one person fits."""
         given = [(self._notes[at].identity.name, self._notes[at].identity.sex) for at in members]
         distinct = set(given)
         if len(distinct) == 1:
@@ -130,7 +130,7 @@ class Rows:
         return list(map(fuller, given))
 
     def _conflict(self, numbers: tuple[str, ...], members: Sequence[int]) -> bool:
-        """Note a conflict, and say whether the user has called it one person."""
+        """Record a conflict, and return whether the user has decided that it is one person."""
         identities = (self._notes[at].identity for at in members)
         key = digest((numbers, sorted({(each.name, each.sex) for each in identities})))
         decision = self._decisions.get(key, self._decisions.get(ALL_CONFLICTS))

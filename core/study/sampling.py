@@ -65,7 +65,7 @@ class Sampler:
 
 
 def _answers(table: StudyTable, variable: Variable) -> dict[str, list[Correction]]:
-    """The latest answer for each sampled cell, by the state of the table that it was drawn from."""
+    """The latest answer for each sampled cell, grouped by the state of the table at the draw."""
     latest = {
         (each.sample.get("frame", ""), each.owner, each.notes): each
         for each in table.columns[variable.name].corrections
@@ -102,14 +102,14 @@ class _Group(NamedTuple):
 
 def _interval(groups: Sequence[_Group], estimate: float, low: float, high: float) -> str:
     if all(group.read == group.size for group in groups):
-        return _("{share:.1%} (every cell that bears on it was read)", share=estimate)
+        return _("{share:.1%} (all the relevant cells were read)", share=estimate)
     if low == high:
-        return _("{share:.1%} (by necessity, since one group is empty)", share=estimate)
+        return _("{share:.1%} (no interval, since one group is empty)", share=estimate)
     return _("{share:.1%} (95% CI {low:.1%}–{high:.1%})", share=estimate, low=low, high=high)
 
 
 def _ratio(right: _Group, wrong: _Group) -> str:
-    """The share that `right` has of the hits of both, with their limits at their worst and best."""
+    """Right hits as a share of all hits, with an interval from the limits of both groups."""
     (good, good_low, good_high), (bad, bad_low, bad_high) = right.estimates(), wrong.estimates()
     if not good + bad:
         return _("not known yet")

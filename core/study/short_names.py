@@ -12,13 +12,13 @@ _RESERVED = re.compile(
 
 
 class ShortNames:
-    """Hands out names, none of them twice."""
+    """Makes short column names, and never gives the same name twice."""
 
     def __init__(self) -> None:
         self._taken: set[str] = set()
 
     def give(self, wanted: str, fallback: str) -> str:
-        """`wanted` in small ASCII letters, digits and _. It gets the fallback if it is Chinese."""
+        """Turn `wanted` into lower-case letters, digits and _. If it is Chinese, use `fallback`."""
         name = re.sub("[^a-z0-9]+", "_", fold(wanted)).strip("_")
         if not name or not fold(wanted).isascii():
             name = fallback

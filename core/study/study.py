@@ -80,7 +80,7 @@ class Study:
     id: int = 0
 
     def design(self) -> dict[str, Any]:
-        """What is stored of it as one value, and what undo restores."""
+        """The part of the study that is stored as one JSON value, and that undo restores."""
         return {
             "name": self.name,
             "variables": [variable.as_json() for variable in self.variables],
@@ -102,12 +102,12 @@ class Study:
         return cls(**{**stored, "variables": variables, "criteria": criteria, "layouts": layouts})
 
     def with_variables(self, variables: Sequence[Variable], renamed: Mapping[str, str]) -> "Study":
-        """Whatever refers to a renamed variable follows it. `renamed` gives the new names."""
+        """Replace the variables, and update references. `renamed` maps old names to new ones."""
         names = {variable.name for variable in variables}
         definitions = {variable.name: variable.definition for variable in variables}
 
         def bound(correction: Correction) -> Correction:
-            """One that has no definition yet belongs to the first that its variable is given."""
+            """Give a correction that has no definition the present definition of its variable."""
             if correction.definition is None and correction.variable in definitions:
                 return replace(correction, definition=definitions[correction.variable])
             return correction

@@ -16,7 +16,7 @@ from bingli.core.study.table import StudyTable
 from bingli.core.study.variables import ValueType, Variable
 
 MOST_LEVELS = 12
-"""Rarer values of a category than this many are counted together."""
+"""A category shows this many values at most. The rest are counted together."""
 
 
 class Description(NamedTuple):

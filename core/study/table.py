@@ -54,9 +54,9 @@ class StudyTable:
         else:
             self.rows, earlier = Rows(index.notes, study.same_person, by_visit=study.by_visit), None
         check_definitions(study.variables, study.criteria)
-        settled = set(earlier.variables if earlier else ())
+        unchanged = set(earlier.variables if earlier else ())
         self.variables: tuple[Variable, ...] = tuple(
-            each if each in settled else self._with_unit(self.resolve_group(each))
+            each if each in unchanged else self._with_unit(self.resolve_group(each))
             for each in study.variables
         )
         self.study = replace(study, variables=self.variables)
@@ -118,7 +118,7 @@ class StudyTable:
         )
 
     def _with_unit(self, variable: Variable) -> Variable:
-        """A unit that the notes decide becomes part of the definition.
+        """Store the unit that was found in the notes as part of the definition.
 
         Otherwise the next export could change it, and so the meaning of every correction.
         """
@@ -191,7 +191,7 @@ class StudyTable:
     # Checking
 
     def rows_to_check(self, name: str) -> frozenset[int]:
-        """The variable's flagged rows, without those that are left out whatever it says."""
+        """The variable's flagged rows, without those that are excluded for another reason."""
         rows, removed_by = self.columns[name].flagged_rows, self.removed_by
         if not removed_by:
             return rows
@@ -199,7 +199,7 @@ class StudyTable:
         return frozenset(r for r in rows if r not in removed_by or removed_by[r] in deciding)
 
     def cells_to_check(self) -> Iterator[tuple[int, int, int]]:
-        """The urgency, row and variable's place of each. The least is the likeliest error."""
+        """Yield each flagged cell's urgency, row and column. The likeliest error sorts first."""
         for place, variable in enumerate(self.variables):
             found = self.columns[variable.name].cells
             for row in self.rows_to_check(variable.name):

@@ -8,6 +8,7 @@ from bingli.annotation.spans import Span
 from bingli.core.terminology.sites import side_of
 
 STAGE_PARTS = ("T分期", "N分期", "M分期")
+STAGING = (*STAGE_PARTS, "分期")
 NODE_COUNTS = ("阳性淋巴结数", "送检淋巴结数")
 _NEAR = 16
 """How many characters may stand between the parts of one staging."""
@@ -27,7 +28,7 @@ def pick(name: str, notes: Iterable[Sequence[Observation]]) -> Observation | Non
         [each for each in note if each.kind == "tumour" and each.assertion != "family"]
         for note in notes
     ]
-    if name in (*STAGE_PARTS, "分期类型", "分期"):
+    if name in (*STAGING, "分期类型"):
         return _of_the_stage(name, [staging for note in own for staging in _stagings(note)])
     if name in NODE_COUNTS:
         return _of_the_first_report(name, own)
@@ -42,7 +43,7 @@ def _specimen_rank(each: Observation) -> tuple[bool, bool]:
 def _stagings(note: Sequence[Observation]) -> list[_Staging]:
     stagings: list[_Staging] = []
     reached = -_NEAR - 1
-    parts = sorted((each for each in note if each.name in (*STAGE_PARTS, "分期")), key=_start)
+    parts = sorted((each for each in note if each.name in STAGING), key=_start)
     for start, together in groupby(parts, key=_start):
         written = {each.name: each for each in together}
         if start - reached > _NEAR or written.keys() & stagings[-1].keys():
@@ -57,7 +58,7 @@ def _start(each: Observation) -> int:
 
 
 def _first_part(staging: _Staging) -> Observation:
-    return next(staging[name] for name in (*STAGE_PARTS, "分期") if name in staging)
+    return next(staging[name] for name in STAGING if name in staging)
 
 
 def _staging_rank(staging: _Staging) -> tuple[bool, bool, bool]:
@@ -152,7 +153,7 @@ def _first_in_note(spans: Iterable[Span]) -> Span | None:
 
 
 def _is_another(undated: Span, dated: Span) -> bool:
-    """A note often names an operation before it gives the date, so one at the same site is not."""
+    """Whether the two are different operations. Two at the same site count as one."""
     sites = [set(span.attributes.get("site", "")) for span in (undated, dated)]
     return "ago" in undated.attributes or (all(sites) and sites[0].isdisjoint(sites[1]))
 

@@ -82,7 +82,7 @@ DAILY_DOSE = "daily_dose"
 
 FROM_MENTIONS = (ValueSource.ENTITIES, ValueSource.WORDS, ValueSource.ATTRIBUTE)
 NAME_IN_FORMULA = re.compile(r"[\[【]([^\[\]【】]+)[\]】]")
-_LISTS = ("contains", "excludes", "sites", "only", "prefer", "hints")
+LIST_FIELDS = ("contains", "excludes", "sites", "only", "prefer", "hints")
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Variable:
 
     @cached_property
     def definition(self) -> "Variable":
-        """What decides its values, without its names and hints. Corrections belong to this."""
+        """The variable without its names and hints. Corrections are tied to this value."""
         lists: dict[str, Any] = {
             name: tuple(sorted(getattr(self, name))) for name in ("excludes", "sites", "only")
         }
@@ -163,7 +163,7 @@ class Variable:
         for name, kind in (("source", ValueSource), ("type", ValueType), ("pick", Pick)):
             if name in values:
                 values[name] = kind(values[name])
-        values |= {name: tuple(values.get(name, ())) for name in _LISTS}
+        values |= {name: tuple(values.get(name, ())) for name in LIST_FIELDS}
         return cls(**values)
 
 

@@ -1,4 +1,4 @@
-"""Variables that go by a column of the export."""
+"""Variables whose values come from a column of the export."""
 
 from collections import Counter
 from collections.abc import Iterator

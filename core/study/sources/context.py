@@ -14,12 +14,12 @@ _ONLY_IF_GIVEN = {"dose", "frequency", "route", "cycles", "procedure", "stopped"
 
 
 def is_denied(text: str, start: int) -> bool:
-    """A quick guess, for words that can only flag a cell."""
+    """Guess quickly whether the words at `start` are denied. The guess only affects flags."""
     return _follows("denial_before", text, start)
 
 
 def planned_treatment(text: str, start: int) -> tuple[Code | None, str]:
-    """Its value and its doubt. A plan does not count, but 拟行第3周期化疗 shows two cycles."""
+    """The value and doubt of a plan. It does not count, unless it is a later cycle: 拟行第3周期."""
     if _follows("later_cycle", text, start):
         return Code.YES, cells.LATER_CYCLE
     return None, cells.PLANNED

@@ -1,4 +1,4 @@
-"""What every source offers, and the conditions that a variable sets on details."""
+"""The base class of the sources, and the conditions that a variable sets on details."""
 
 import re
 from abc import ABC, abstractmethod
@@ -20,7 +20,7 @@ _CODES = {"present": Code.YES, "past": Code.YES, "possible": Code.SUSPECTED, "ab
 
 @cache
 def parse_condition(condition: str) -> tuple[str, bool, frozenset[str]]:
-    """The detail, whether it must be one of the values, and the values, from prefix=p/yp."""
+    """Split "prefix=p/yp" into the detail, whether it is = and not !=, and the values."""
     found = re.fullmatch(r"\s*(\w+)\s*(!=|≠|=)\s*(.*?)\s*", fold(condition))
     if not found:
         raise Problem(
@@ -70,24 +70,28 @@ class Finder(ABC):
         return next(met, len(prefer))
 
     def code(self, reading: Reading) -> Code | None:
-        """What it says of the patient, if anything."""
+        """The yes/no code that a reading gives, or None if it says nothing of the patient."""
         if reading.doubt == NOT_KNOWN:
             return None
-        if not self.variable.history and (reading.assertion == "past" or self._is_over(reading)):
+        if not self.variable.history and (reading.assertion == "past" or self._is_stopped(reading)):
             return None
         return _CODES.get(reading.assertion)
 
-    def _is_over(self, reading: Reading) -> bool:
+    def _is_stopped(self, reading: Reading) -> bool:
         """Whether it is a drug that was stopped, for a variable that does not ask about that."""
         if "stopped" not in reading.attributes or self.variable.attribute == "stopped":
             return False
         return not any(parse_condition(each)[0] == "stopped" for each in self.variable.only)
 
     def counted(self, reading: Reading, value: CellValue, doubt: str = "") -> tuple[CellValue, str]:
-        """The value and its doubt, once the assertion is allowed for."""
+        """Adjust a value and its doubt for the reading's assertion."""
         code = self.code(reading)
         if self.variable.type is ValueType.YES_NO:
-            if code is Code.YES and self._is_over(reading) and "cycles" not in reading.attributes:
+            if (
+                code is Code.YES
+                and self._is_stopped(reading)
+                and "cycles" not in reading.attributes
+            ):
                 return code, reading.doubt or STOPPED
             return code, "" if reading.doubt == NOT_KNOWN else reading.doubt
         if code in (None, Code.DENIED):

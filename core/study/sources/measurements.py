@@ -1,4 +1,4 @@
-"""Variables that go by observations: laboratory values, stages, markers and habits."""
+"""Variables whose values are observations: laboratory values, stages, markers and habits."""
 
 import re
 from collections import Counter, defaultdict
@@ -24,7 +24,7 @@ from bingli.core.terminology.patterns import expanded
 from bingli.core.terminology.rules import rules
 
 SECOND = "second"
-_READ_TOGETHER = ((*tumour_picks.STAGE_PARTS, "分期"), tumour_picks.NODE_COUNTS)
+_READ_TOGETHER = (tumour_picks.STAGING, tumour_picks.NODE_COUNTS)
 
 
 class _Hint(NamedTuple):
@@ -44,7 +44,7 @@ def observation_name(word: str, index: ResultIndex) -> str:
 
 
 class MeasurementFinder(Finder):
-    """Finds a variable's observations, in one unit, and its names where no value was read."""
+    """Finds a variable's observations in one unit, and places that name it but gave no value."""
 
     def __init__(self, variable: Variable, index: ResultIndex) -> None:
         super().__init__(variable, index)

@@ -1,4 +1,4 @@
-"""Variables that go by entities, by their details, or by words in the text."""
+"""Variables whose values come from entities, their details, or words in the text."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -77,7 +77,7 @@ class MentionFinder(Finder):
         # For each note, a bit for each character that a candidate has taken.
         covered: defaultdict[int, int] = defaultdict(int)
         affirmed: set[int] = set()
-        # The notes that say so much that a hint would add nothing.
+        # The notes that already give a value, where a hint would add nothing.
         answered: set[int] = set()
         note_of, starts, ends, dates = index.note_of, index.starts, index.ends, index.dates
         mention_of, readings, by_date = index.mention_of, index.readings, self._attribute == "date"
@@ -101,7 +101,8 @@ class MentionFinder(Finder):
                     answered.add(note)
                 yield Candidate(note, start, end, value, date, doubt, assertion, rank)
         yield from self._broader_denials(notes)
-        # A further yes cannot change such a cell. It is looked for only when a person asks.
+        # Another yes cannot change a cell that is already yes, so it is looked for only when a
+        # person opens the cell.
         is_settled = (
             notes is None and self.variable.pick is Pick.ANY and not self.variable.has_window
         )
@@ -177,7 +178,7 @@ class MentionFinder(Finder):
     def _judge(
         self, number: int, reading: Reading, date: str
     ) -> tuple[CellValue, str, str, int] | None:
-        """The value, doubt, assertion and rank of an entity, or None if it is beside the point."""
+        """The value, doubt, assertion and rank of an entity, or None if it does not count."""
         if not self.is_wanted(reading):
             return None
         match, mention = self.matches[number], self.index.mentions[number]
@@ -191,7 +192,8 @@ class MentionFinder(Finder):
                 return None
         value, doubt = self.counted(reading, *self._value(written))
         if value is Code.DENIED and not match.can_deny:
-            # Denying a narrower disease plainly says nothing. For a symptom, readers differ.
+            # Denying a narrower disease says nothing. For a symptom that is less clear, so the cell
+            # is flagged.
             value, doubt = None, cells.NARROWER if mention.role is Role.SYMPTOM else ""
         elif match.is_by_site and value is not None:
             doubt = doubt or cells.BY_SITE
@@ -268,7 +270,7 @@ def _assertion(index: ResultIndex, note: int, start: int, end: int, role: Role) 
 
 
 def _passage(note: IndexedNote, start: int, end: int) -> tuple[int, int]:
-    """The part of a note that can bear on a word: its sentence, back to any heading above it."""
+    """The context of a word: its sentence, from the heading above it if there is one."""
     text = note.folded
     section = Sections(text, note.record).around(start)
     first = section.start if section.heading else text.rfind("。", 0, start) + 1

@@ -164,7 +164,7 @@ def test_a_sample_of_numbers_ignores_cells_that_were_chosen():
         sampler.answer(*cell, 50.0 if cell[0] < 2 else None) for cell in iter(sampler.draw, None)
     )
     [report] = sample_reports(made.with_study(replace(made.study, corrections=answers)))
-    assert "right in 50.0% (every cell that bears on it was read)" in report
+    assert "right in 50.0% (all the relevant cells were read)" in report
     assert "all cells were right in 66.7%" in report
 
 
@@ -174,7 +174,7 @@ def test_a_small_sample_never_claims_that_every_cell_was_read():
     answers = tuple(sampler.answer(*sampler.draw(), code) for code in (Code.YES, Code.DENIED))
     [report] = sample_reports(made.with_study(replace(made.study, corrections=answers)))
     assert "every cell" not in report
-    assert "sensitivity was 100.0% (by necessity" in report
+    assert "sensitivity was 100.0% (no interval" in report
 
 
 def test_the_methods_say_what_was_copied_missing_or_unresolved():

@@ -158,7 +158,7 @@ def test_a_released_definitions_file_and_a_bare_list_of_names(tmp_path):
         ([["Finding", "Contains"], ["热", "发热"], ["热", "高热"]], "row 3: “热” is defined twice"),
         ([["临床发现", "既往史计入"], ["发热", "也许"]], "row 2: “也许” should be empty, or"),
         ([["变量", "公式"], ["甲", "[乙] + 1"]], "row 2, 甲: It needs the variable “乙”"),
-        ([["变量", "公式"], ["甲", "[乙]"], ["乙", "[甲]"]], "worked out from itself"),
+        ([["变量", "公式"], ["甲", "[乙]"], ["乙", "[甲]"]], "refers to itself"),
         ([["变量", "起始天"], ["首次CEA", "-7"]], "Choose a date variable"),
         ([["变量", "起始天"], ["首次CEA", "一周"]], "whole number of days"),
         ([["变量", "编码范围"], ["甲", "I25-I20"]], "not a code or a range"),
