@@ -11,6 +11,10 @@ from bingli.annotation.problems import Problem
 from bingli.core.study.cells import parse_value, value_text
 from bingli.core.study.variables import ValueSource, ValueType, Variable
 
+# The two functions that the criteria dialog writes. A description gives them in words.
+_KNOWN = re.compile(r"\bknown\((\[[^\]]+\])\)")
+_CONTAINS = re.compile(r'\bcontains\((\[[^\]]+\]), ("[^"]*")\)')
+
 
 @dataclass(frozen=True)
 class Criterion:
@@ -28,6 +32,8 @@ class Criterion:
     @property
     def description(self) -> str:
         condition = re.sub(r"\bor\b", _("or"), re.sub(r"\band\b", _("and"), self.formula))
+        condition = _KNOWN.sub(lambda found: f"{found[1]} {_('has a value')}", condition)
+        condition = _CONTAINS.sub(lambda found: f"{found[1]} {_('contains')} {found[2]}", condition)
         condition = re.sub(r"[\[\]]", "", condition)
         if self.excludes:
             return _("Exclude: {condition}", condition=condition)
