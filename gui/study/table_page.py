@@ -150,7 +150,10 @@ class TablePage(QWidget):
         self.redo.setEnabled(studies.has_step(table.study.id, "redo"))
         if conflicts := table.rows.conflicts:
             undecided = sum(each.same_person is None for each in conflicts)
-            self.identities.setText(" " + _("Conflicting IDs: {count}", count=undecided))
+            title = _("Conflicting IDs: {count}", count=undecided)
+            # Once all are decided, the icon is enough, and the counts beside it need the room.
+            self.identities.setText(f" {title}" if undecided else "")
+            self.identities.setToolTip(title)
             self.identities.show()
         self.status.setText(
             _(
