@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
 from bingli.annotation.language import _
@@ -20,9 +20,11 @@ from bingli.gui.widgets.password import ask_password
 
 
 def start_page(
-    choices: Sequence[tuple[Command, str, str]], open_project: Callable[[Path], None]
+    choices: Sequence[tuple[Command, str, str]],
+    open_project: Callable[[Path], None],
+    show_guide: Callable[[], None],
 ) -> QWidget:
-    """Each choice comes with its icon and a line that explains it."""
+    """Build the start page. Each choice comes with its icon and a line that explains it."""
     rows = []
     for command, icon, about in choices:
         choice = button(f"  {command.text}", command.act, role="choice")
@@ -38,12 +40,14 @@ def start_page(
         for path in preferences.recent_projects()
     ]
     tagline = _(
-        "Label Chinese medical records, train a model, and extract entities to Excel. All on "
-        "this computer."
+        "Turn Chinese medical records into a research table, or label them and train a model. "
+        "All on this computer."
     )
+    guide = button(_("Read the guide (F1)"), show_guide, "book-open-outline", "quiet")
+    guide.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     middle = group(
         column(
-            label(_("Bingli"), "brand"),
+            row(label(_("Bingli"), "brand"), None, guide),
             label(tagline, "muted", wrap=True),
             label(),
             *rows,

@@ -5,13 +5,14 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, Qt, QTranslator
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtGui import QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenuBar
 
 from bingli.annotation.language import Language, _, language, use_language
 from bingli.annotation.problems import Problem
 from bingli.annotation.schema import built_in
-from bingli.core.operations.sample import create_sample
+from bingli.core.operations import guides
+from bingli.core.operations.sample import create_sample, sample_study_path
 from bingli.core.operations.subprocess_extractor import use_hardware
 from bingli.core.review import tasks
 from bingli.core.runtime.scratch import home
@@ -19,11 +20,12 @@ from bingli.core.store import protection
 from bingli.core.store.project import SUFFIX, Project
 from bingli.gui import preferences
 from bingli.gui.doctor import DoctorDialog
+from bingli.gui.guides import GuideWindow
 from bingli.gui.models.hardware import remembered_hardware
 from bingli.gui.opening import DamageWatcher, choose_backup, open_asking
 from bingli.gui.start import SchemaDialog, start_page
 from bingli.gui.widgets import dialogs
-from bingli.gui.widgets.basics import Command
+from bingli.gui.widgets.basics import Command, literal
 from bingli.gui.widgets.notice import open_outside
 from bingli.gui.widgets.password import ask_password
 from bingli.gui.workspace import Workspace
@@ -37,6 +39,7 @@ class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.workspace: Workspace | None = None
+        self.guides: GuideWindow | None = None
         self._qt_translator = QTranslator(self)
         self.resize(1366, 768)
         if self.screen().availableSize().height() < 820:
@@ -61,6 +64,11 @@ class Window(QMainWindow):
                 _("From a hospital's export or a pasted note to Excel, with nothing to set up."),
             ),
             (
+                Command(_("Sample study"), (), self.open_sample_study),
+                "table-large",
+                _("Follow the guide through one study, on the notes of 30 fictional patients."),
+            ),
+            (
                 Command(_("Sample project"), (), self.open_sample),
                 "school-outline",
                 _("Try labelling on fictional, model-written notes."),
@@ -78,7 +86,9 @@ class Window(QMainWindow):
         ]
         self._fill_menus([command for command, _icon, _about in choices], project)
         self.workspace = Workspace(project) if project else None
-        self.setCentralWidget(self.workspace or start_page(choices, self.open_project))
+        self.setCentralWidget(
+            self.workspace or start_page(choices, self.open_project, self.show_guide)
+        )
         self.setWindowTitle(f"{project.path.stem} – {_('Bingli')}" if project else _("Bingli"))
         if self.workspace:
             DamageWatcher(self.workspace, self.workspace.project, self.restore)
@@ -109,10 +119,30 @@ class Window(QMainWindow):
             action.setCheckable(True)
             action.setChecked(each is language())
         help_menu = bar.addMenu(_("Help"))
+        help_menu.addAction(_("Guide to this page"), QKeySequence("F1"), self.show_guide)
+        for path in map(guides.page_path, guides.GUIDES):
+            opener = partial(self._open_guides, guides.address_of(path))
+            help_menu.addAction(literal(guides.title_of(path)), opener)
+        help_menu.addSeparator()
         help_menu.addAction(_("Check this computer…"), self.check_computer)
 
     def check_computer(self) -> None:
         dialogs.ask(DoctorDialog(self))
+
+    def show_guide(self) -> None:
+        """Open the guides at the place that is about the page in front."""
+        topic = self.workspace.topic if self.workspace else guides.Topic.START
+        self._open_guides(topic.address)
+
+    def _open_guides(self, address: str) -> None:
+        self.guides = self.guides or GuideWindow()
+        self.guides.open(address)
+
+    def _close_guides(self) -> None:
+        if self.guides:
+            self.guides.close()
+            self.guides.deleteLater()
+        self.guides = None
 
     def _may_leave(self) -> bool:
         """Whether the project may be closed. The user is asked if work is in progress."""
@@ -189,11 +219,20 @@ class Window(QMainWindow):
         path = home() / f"Sample{SUFFIX}"
         self._open(path, None if path.exists() else create_sample)
 
-    def just_extract(self) -> None:
-        path = home() / f"Extractions{SUFFIX}"
+    def _open_for_studies(self, path: Path) -> Workspace | None:
         create = partial(Project.create, schema=built_in("cemr"))
         if workspace := self._open(path, None if path.exists() else create):
             workspace.go_to(workspace.extract)
+        return workspace
+
+    def just_extract(self) -> None:
+        self._open_for_studies(home() / f"Extractions{SUFFIX}")
+
+    def open_sample_study(self) -> None:
+        """Begin the sample study, or go on with it if it has been begun."""
+        workspace = self._open_for_studies(sample_study_path())
+        if workspace and not (workspace.extract.study or workspace.busy):
+            workspace.extract.start_sample()
 
     def _choose(self) -> None:
         if path := dialogs.open_file(self, _("Bingli project"), SUFFIX, tasks.SUFFIX):
@@ -221,6 +260,7 @@ class Window(QMainWindow):
         old = self.workspace
         if not self._may_leave():
             return
+        self._close_guides()
         use_language(chosen)
         preferences.remember("language", chosen.value)
         self._show(old.project if old else None)
@@ -229,3 +269,5 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self.close_project())
+        if event.isAccepted():
+            self._close_guides()

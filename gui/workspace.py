@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QStackedWidget, QToolButton, QWidget
 
 from bingli.annotation.language import _
 from bingli.core.models.loading import Model
+from bingli.core.operations.guides import Topic
+from bingli.core.operations.sample import is_sample_study
 from bingli.core.review.tasks import news_of
 from bingli.core.store.changes import Changes
 from bingli.core.store.project import Project
@@ -94,6 +96,19 @@ class Workspace(QWidget):
     def busy(self) -> bool:
         """Whether any page has a job whose work would be lost. Loading a view does not count."""
         return any(page.has_work_to_lose for page in self.pages)
+
+    @property
+    def topic(self) -> Topic:
+        """The place in the guides that is about the page in front."""
+        topics = {
+            self.annotate: Topic.LABELLING,
+            self.review: Topic.REVIEW,
+            self.models: Topic.TRAINING,
+            self.extract: Topic.START if is_sample_study(self.project) else Topic.STUDIES,
+            self.errors: Topic.ERRORS,
+            self.coding: Topic.CODING,
+        }
+        return topics[self._current]
 
     def go_to(self, page: Page) -> None:
         self._tabs[self.pages.index(page)].setChecked(True)

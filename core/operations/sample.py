@@ -1,4 +1,4 @@
-"""The sample project, made of model-written and model-labelled notes."""
+"""The sample study and the sample project. Their notes are fictional and model-written."""
 
 import tomllib
 from collections.abc import Iterator
@@ -9,7 +9,12 @@ from bingli.annotation.markup import marked
 from bingli.annotation.records import Record, Source
 from bingli.annotation.schema import built_in
 from bingli.assets import ASSETS
-from bingli.core.store.project import Project
+from bingli.core.runtime.scratch import home
+from bingli.core.store.project import SUFFIX, Project
+
+SAMPLE_EXPORT = ASSETS / "sample_study" / "sample-2024.csv"
+SAMPLE_NEXT_EXPORT = ASSETS / "sample_study" / "sample-2025.csv"
+"""The clinician's guide follows one study through these two files."""
 
 _COLUMNS = {
     "visit": "住院号",
@@ -18,6 +23,15 @@ _COLUMNS = {
     "department": "科室",
     "kind": "文书类型",
 }
+
+
+def sample_study_path() -> Path:
+    """The sample study has a project of its own, so that it never mixes with real notes."""
+    return home() / f"Sample study{SUFFIX}"
+
+
+def is_sample_study(project: Project) -> bool:
+    return project.path.resolve() == sample_study_path().resolve()
 
 
 def sample_records() -> Iterator[Record]:

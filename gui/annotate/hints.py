@@ -24,11 +24,14 @@ def hint_for(view: Editor) -> str:
         return _("A type's key changes it · Delete removes it · Ctrl or Alt + ← → moves an edge")
     if view.suggested or view.suggested_details:
         return _(
-            "Dashed spans are suggestions, not labels · Space goes through them · F1 lists the keys"
+            "Dashed spans are suggestions, not labels · Space goes through them · "
+            "Shift+F1 lists the keys"
         )
     if not view.schema.types:
         return _("This project has no entity types yet. Add them with the pencil on the right.")
-    return _("Select text, then press a type's key · Every change is saved · F1 lists the keys")
+    return _(
+        "Select text, then press a type's key · Every change is saved · Shift+F1 lists the keys"
+    )
 
 
 def step_in_words(changes: Changes, stack: Stack) -> str:

@@ -34,7 +34,7 @@ class PageKeys(QObject):
             Command(_("Next record"), ("Ctrl+Down",), partial(browser.records.move_by, 1)),
             Command(_("Previous record"), ("Ctrl+Up",), partial(browser.records.move_by, -1)),
             Command(_("Search"), ("Ctrl+F",), browser.search.setFocus),
-            Command(_("Keys"), ("F1", "?"), self.show_list),
+            Command(_("Keys"), ("Shift+F1", "?"), self.show_list),
         )
         self._size_actions = [command.on(page) for command in sizes]
         self._moving_actions = [command.on(page) for command in moves]

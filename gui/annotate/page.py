@@ -134,7 +134,9 @@ class AnnotatePage(Page):
         )
         ways = menu(self, chosen, folder, hidden)
         self.importing = button(_("Import…"), ways, "tray-arrow-down")
-        keys = button("", self._keys.show_list, "keyboard-outline", "quiet", _("Keys") + " (F1)")
+        keys = button(
+            "", self._keys.show_list, "keyboard-outline", "quiet", _("Keys") + " (Shift+F1)"
+        )
         tools = [label(_("Suggestions")), self.suggester, keys, self.importing, self.export_button]
         self.lay_out([None, *tools], self._body)
 

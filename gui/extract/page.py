@@ -4,13 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QComboBox, QMenu, QStackedWidget, QTabWidget
 
 from bingli.annotation.formats.read_report import report_lines
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema
 from bingli.core.models.loading import Model, model_named
+from bingli.core.operations import sample
 from bingli.core.operations import study as studies
 from bingli.core.operations.extract import continue_run, extract_note, project_extractor
 from bingli.core.operations.study import OpenStudy
@@ -62,19 +63,23 @@ class ExtractPage(Page):
         self.table, self.notes, self.paste = TablePage(self.building), NotesTab(self), PasteTab()
         self.summary = SummaryPage(self.table)
         self.tabs, self._first_tab = QTabWidget(), QStackedWidget()
-        self.studies, self.model = QComboBox(minimumContentsLength=16), ModelChoice()
+        self.studies, self.model = QComboBox(minimumContentsLength=22), ModelChoice()
         self.studies.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
         self.studies.setAccessibleName(_("Study"))
         files, folder = self.choosers(self._new_study)
         self.whole_project = Command(_("All records in this project"), (), self.extract_project)
-        self.new_study = button(
-            _("New study"), menu(self, files, folder, self.whole_project), "plus"
-        )
-        self.add_export = button(
-            _("Add the next export…"), self.choosers(self.take_next_export)[0].act, "table-plus"
-        )
+        sources = [files, folder, self.whole_project]
+        next_files, _next_folder = self.choosers(self.take_next_export)
+        add_export: Callable[[], object] | QMenu = next_files.act
+        if sample.is_sample_study(project):
+            sources.insert(0, Command(_("The sample notes"), (), self.start_sample))
+            add_sample = partial(self.take_next_export, [sample.SAMPLE_NEXT_EXPORT])
+            next_sample = Command(_("The sample's next export"), (), add_sample)
+            add_export = menu(self, next_sample, next_files)
+        self.new_study = button(_("New study"), menu(self, *sources), "plus")
+        self.add_export = button(_("Add the next export…"), add_export, "table-plus")
         self.menu = StudyMenu(self)
         self.more = button("", self.menu, "dots-horizontal", "quiet", _("More…"))
         self.resume = button(_("Continue"), self._resume, "play", "primary")
@@ -282,6 +287,9 @@ class ExtractPage(Page):
             self._new_study(paths)
         elif dialogs.ask(dialog := WhichStudyDialog(self, self.study.name)):
             (self.take_next_export if dialog.adds else self._new_study)(paths)
+
+    def start_sample(self) -> None:
+        self._new_study([sample.SAMPLE_EXPORT])
 
     def _new_study(self, paths: list[Path], study_id: int | None = None) -> None:
         def read(reader: Reader) -> None:

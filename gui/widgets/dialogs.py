@@ -37,6 +37,8 @@ def ask(dialog: QDialog) -> bool:
 
     It is deleted when the event loop next runs.
     """
+    # It blocks only the window that it belongs to, so that the guides can still be read.
+    dialog.setWindowModality(Qt.WindowModality.WindowModal)
     accepted = bool(dialog.exec())
     dialog.deleteLater()
     return accepted

@@ -126,8 +126,8 @@ class Page(QWidget):
             options, answer = Options(encoding), int(QDialog.DialogCode.Accepted)
             if tables:
                 preview = Preview(self, tables, encoding, verb, earlier)
-                answer, options = preview.exec(), preview.options()
-                preview.deleteLater()
+                dialogs.ask(preview)
+                answer, options = preview.result(), preview.options()
             if answer == READ_AGAIN:
                 self.preview(paths, verb, then, options.encoding, earlier)
             elif answer == QDialog.DialogCode.Accepted:

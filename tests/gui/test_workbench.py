@@ -199,7 +199,7 @@ def test_one_key_lists_the_keys_and_others_change_the_size(person, open_notes):
     assert page.view.scale > scale
     assert page.view.gap > gap
     person.in_dialog = lambda dialog: listed.update(dialog.keys)
-    person.press("F1")
+    person.press("Shift+F1")
     assert {"1", "Space", "L", "Alt+Left", "Ctrl+Z"} <= set(listed)
 
 
