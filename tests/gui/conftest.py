@@ -7,6 +7,8 @@ from bingli.gui import theme
 from bingli.gui.jobs import Background, JobBar
 from bingli.gui.window import Window
 
+pytest.register_assert_rewrite("tests.gui.worked_study")
+
 LEFT = Qt.MouseButton.LeftButton
 
 
