@@ -1,4 +1,4 @@
-"""What every kind of model offers."""
+"""The interface that every kind of model implements."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -46,15 +46,15 @@ class Extractor(ABC):
         return False
 
     def remarks(self) -> list[str]:
-        """What the user should hear about the results since this was last asked."""
+        """Return the warnings for the user that have come up since the last call."""
         return []
 
     @abstractmethod
     def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
-        """The spans of each text, in order. It reads only a bounded way ahead."""
+        """Yield the spans of each text, in order. Only a limited number of texts is read ahead."""
 
     def extract_scanned(self, texts: Sequence[ScannedText]) -> list[list[Span]]:
-        """The same as `extract`. An extractor that uses the built-in terms takes them from here."""
+        """Like `extract`, for texts in which the built-in terms have already been looked up."""
         return list(self.extract(each.text for each in texts))
 
     def find(self, texts: Sequence[ScannedText]) -> list[Found]:

@@ -30,7 +30,7 @@ _MEMORY_ERROR = re.compile(f"out of memory|ALLOC_FAILED|{_CPU_MEMORY_ERROR}")
 
 
 def choose_device(wanted: Device) -> torch.device:
-    """With AUTO, a card that torch cannot use gives the CPU, and `gpu_fault` says why."""
+    """Choose the device. AUTO gives the CPU if torch cannot use the card: see `gpu_fault`."""
     if wanted != Device.CPU and _gpu_error() is None:
         limit_gpu_memory(0)
         return torch.device("cuda", 0)
@@ -106,7 +106,7 @@ def free_on_gpus() -> dict[int, float]:
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:
-    """Only torch's own GPU allocator raises `OutOfMemoryError`. CUDA and cuBLAS do not."""
+    """Whether memory ran out. CUDA and cuBLAS say so only in the error's message."""
     return isinstance(error, torch.OutOfMemoryError) or bool(_MEMORY_ERROR.search(str(error)))
 
 

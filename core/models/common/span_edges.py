@@ -58,7 +58,9 @@ def corrected_findings(text: str, spans: list[Span], terms: list[Span]) -> list[
         elif listed := _listed_terms(text, span, term_at):
             corrected += listed
         else:
-            corrected += [_bare(text, part, by_end) for part in _parts(text, span, by_end)]
+            corrected += [
+                _without_extra_words(text, part, by_end) for part in _parts(text, span, by_end)
+            ]
     return corrected
 
 
@@ -111,7 +113,7 @@ def _parts(text: str, span: Span, terms_by_end: dict[int, Span]) -> Iterator[Spa
     yield replace(span, start=start, type=last_term.type if last_term else span.type)
 
 
-def _bare(text: str, span: Span, terms_by_end: dict[int, Span]) -> Span:
+def _without_extra_words(text: str, span: Span, terms_by_end: dict[int, Span]) -> Span:
     """The span without the words around the name, such as 出现 and 待查."""
     span = without_denial(text, span)
     start, end = span.start, span.end

@@ -33,17 +33,18 @@ class WithDictionary(Extractor):
 
     def extract_scanned(self, texts: Sequence[ScannedText]) -> list[list[Span]]:
         return [
-            self._merged(each.text, spans, self._dictionary.terms_in(each))
+            self._with_terms(each, spans)
             for each, spans in zip(texts, self._model.extract_scanned(texts), strict=True)
         ]
 
     def find(self, texts: Sequence[ScannedText]) -> list[Found]:
         return [
-            Found(self._merged(each.text, spans, self._dictionary.terms_in(each)), relations)
+            Found(self._with_terms(each, spans), relations)
             for each, (spans, relations) in zip(texts, self._model.find(texts), strict=True)
         ]
 
-    def _merged(self, text: str, spans: list[Span], terms: list[Span]) -> list[Span]:
+    def _with_terms(self, text: ScannedText, spans: list[Span]) -> list[Span]:
+        terms = self._dictionary.terms_in(text)
         taken = {at for span in spans for at in range(span.start, span.end)}
         return sorted([*spans, *(t for t in terms if taken.isdisjoint(range(t.start, t.end)))])
 

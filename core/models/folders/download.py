@@ -114,7 +114,7 @@ class _Download:
         return _File(url, path, about.size or 0, about.etag or "")
 
     def _fetch(self, file: _File) -> None:
-        """A broken connection is opened again, for as long as each one gets further."""
+        """Download one file. A broken connection is retried if the last try made progress."""
         while not 0 < file.size <= (before := file.received):
             try:
                 self._receive(file)
@@ -155,7 +155,7 @@ class _Download:
 
 
 def _wanted(listed: list[str]) -> list[str]:
-    """Return the settings, the vocabulary and one set of weights, which comes last. No code."""
+    """Choose the settings, the vocabulary and, last, one set of weights. Code is never chosen."""
     names = [name for name in listed if _PLAIN_NAME.fullmatch(name)]
     small = [name for name in names if any(fnmatchcase(name, each) for each in SMALL_FILES)]
     for stem, suffix in WEIGHT_NAMES:

@@ -133,7 +133,7 @@ class Base:
 
 
 def _placement(device: torch.device, fit: Fit) -> dict[str, Any]:
-    """Name the device, or else transformers takes a GPU, or moves layers to the CPU or the disk."""
+    """Name the devices. Otherwise transformers may take a GPU, or offload layers to the disk."""
     if device.type == "cpu":
         return {"device_map": {"": "cpu"}}
     free = free_on_gpus()

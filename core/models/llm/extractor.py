@@ -117,7 +117,8 @@ class LlmExtractor(Extractor):
                     raise
                 characters = min(self._batch_characters, sum(map(len, batch)))
                 self._batch_characters = max(1, characters // 2)
-            # This needs memory, and until here the error kept the batch's cache alive.
+            # Converting needs memory, so it waits until the exception has released the batch's
+            # cache.
             if overflowed:
                 self._use_float32()
         return answers

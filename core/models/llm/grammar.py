@@ -22,7 +22,7 @@ def free(end: int) -> Steps[None]:
 
 
 def _one_of(options: Mapping[tuple[int, ...], T]) -> Steps[T]:
-    """No option may begin with another. Tokens are offered in the options' order."""
+    """Spell one of the options, offered in their order. None may be a prefix of another."""
     chosen: tuple[int, ...] = ()
     while chosen not in options:
         depth = len(chosen)

@@ -82,11 +82,11 @@ OFFERED_SHAPES = {
     DEFAULT_BASE: Shape(28, 2048, 6144, 16, 8, 128, 151_936, tied=True),
     PAPER_BASE: Shape(28, 4096, 13_696, 32, 2, 128, 65_024, tied=False),
 }
-"""These let the user know whether a base fits before it is downloaded."""
+"""The sizes of the offered bases, so that memory can be checked before a download."""
 
 
 def shape_of(base: str) -> Shape | None:
-    """Return None if the base is not here, or is not an LLM. Loading it then says what is wrong."""
+    """Return the base's sizes, or None if it is not on this computer or is not an LLM."""
     if not (folder := find_base(base)):
         return OFFERED_SHAPES.get(base)
     try:
@@ -139,7 +139,7 @@ class Needs:
         raise Problem(" ".join(sentences))
 
     def _ways(self, bits: int) -> Iterator[Fit]:
-        """Best first. Smaller batches only cost time, so they are tried before fewer bits."""
+        """Yield the ways to run, best first. Smaller batches are tried before fewer bits."""
         if not self.on_gpu:
             choices = [bits if bits in (4, 8) else 32]
         elif bits:
@@ -160,7 +160,7 @@ class Needs:
         return 2 if self.on_gpu else 4
 
     def _weights(self, bits: int) -> float:
-        """Embeddings and the two FFNs that adapters copy are never quantized."""
+        """The bytes of the weights. Embeddings and the two copied FFNs are never quantized."""
         shape, copied = self.shape, 2 * self.shape.ffn_weights
         total = shape.weights * self._number_bytes
         if bits < 16:

@@ -10,7 +10,7 @@ from transformers import BitsAndBytesConfig
 
 
 def quantization(bits: int, layers: int, precision: torch.dtype) -> BitsAndBytesConfig:
-    """The FFNs of the first and last layer keep their precision, since the adapters copy them."""
+    """Quantize all but the output layer and the two FFNs that the adapters copy."""
     _import_bitsandbytes_offline()
     unquantized = ["lm_head", *(f"model.layers.{number}.mlp" for number in (0, layers - 1))]
     return BitsAndBytesConfig(

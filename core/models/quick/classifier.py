@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 TRUST = 3.0
-"""What is added to the score of the rule's answer. With few examples, the rule decides."""
+"""This is added to the score of the rule's answer, so with few examples the rule decides."""
 RATE, DECAY, BATCH = 0.08, 0.002, 16
 EPOCHS, FEWEST_STEPS = 5, 150
 
@@ -57,7 +57,7 @@ class Classifier:
         return odds
 
     def classify(self, cases: Sequence[Case]) -> list[str]:
-        """A hint that was never an answer in the examples is passed on as it is."""
+        """Classify the cases. A hint that is not a learned class is returned unchanged."""
         if not cases:
             return []
         chances = self._chances(*self._encoded(cases))

@@ -163,7 +163,7 @@ class DetailLearner:
         return Classifier(cases, answers) if any(answers) else None
 
     def details(self, given: Hinted) -> list[Detail]:
-        """Its own answers, and the rules' hints about everything that it has not judged."""
+        """Predict the details. For those that no classifier covers, keep the rules' hints."""
         found: list[Detail] = []
         judged: set[tuple[Span, Span | str]] = set()
         if self._relations:

@@ -19,7 +19,7 @@ def _shape(character: str) -> str:
 
 
 def _hashed(run: str) -> str:
-    """Far more runs share a number than could be told apart, so a model holds no name or phrase."""
+    """Hash a few characters. Many share each hash, so a model holds no readable name."""
     return format(crc32(run.encode()) & 0xFFFFF, "x")
 
 
@@ -28,7 +28,7 @@ def _places(length: int, spans: Iterable[Span]) -> list[str]:
 
 
 def features(text: str, hints: Sequence[Span]) -> list[list[str]]:
-    """`hints` are the starter model's guesses, which say something under any schema."""
+    """Return each character's features. `hints` are the starter model's spans."""
     padded = " " * REACH + fold(text) + " " * REACH
     ones, twos, threes = (
         [_hashed(padded[at : at + size]) for at in range(len(padded))] for size in (1, 2, 3)

@@ -24,7 +24,7 @@ SETTINGS = {"c1": 0.05, "c2": 0.05, "max_iterations": 60}
 
 
 def fit(records: Sequence[Record], types: Sequence[str], starter: Extractor) -> bytes:
-    """Tags name a type by its place in `types`."""
+    """Fit the CRF, and return its weights. A tag names its type by the index in `types`."""
     trainer = pycrfsuite.Trainer("lbfgs", SETTINGS, verbose=False)
     numbers = {name: str(number) for number, name in enumerate(types)}
     hints = starter.extract(record.text for record in records)
@@ -43,9 +43,9 @@ class Quick(Extractor):
     def __init__(
         self, weights: bytes, types: Sequence[str], starter: Extractor, card: Card | None = None
     ) -> None:
-        # The tagger reads from these bytes, and does not keep them alive.
+        # The tagger reads these bytes but keeps no reference to them, so they are kept here.
         self._weights, self._starter, self._card = weights, starter, card
-        self._tagger, self._turn = pycrfsuite.Tagger(), Lock()
+        self._tagger, self._lock = pycrfsuite.Tagger(), Lock()
         self._tagger.open_inmemory(weights)
         self.name, self.types = card.name if card else "quick", types
         self.version = f"{sha256(weights).hexdigest()}+{starter.version}"
@@ -57,7 +57,7 @@ class Quick(Extractor):
         """Each text with its likeliest tags, and the probability of each."""
         ours, theirs = tee(texts)
         for text, hints in zip(ours, self._starter.extract(theirs), strict=True):
-            with self._turn:
+            with self._lock:
                 tags = self._tagger.tag(features(text, hints)) if text else []
                 chances = [self._tagger.marginal(tag, at) for at, tag in enumerate(tags)]
             yield text, tags, chances

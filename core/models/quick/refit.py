@@ -17,11 +17,11 @@ from bingli.core.runtime.progress import Progress
 
 SURE = 0.95
 OVERHEAD = 100
-"""What opening a record costs a person, in characters read."""
+"""The effort of opening a record, counted as this many characters of reading."""
 
 
 class Hints(Extractor):
-    """The starter model, which reads each text only once."""
+    """The starter model with a cache, so that each text is read only once."""
 
     name = version = "starter"
     types: Sequence[str] = ()
@@ -78,10 +78,10 @@ class Refit:
 
 
 def most_useful(learner: Quick, pool: Mapping[int, str]) -> list[int]:
-    """By the doubt that each record would settle, for its length.
+    """Rank the records by the learner's doubt about them, divided by their length.
 
-    Doubt is counted by pairs of characters, and a pair that an earlier record has counts no more,
-    so near copies do not come one after another.
+    Doubt is counted for each pair of characters. A pair that a higher-ranked record has is not
+    counted again, so similar records do not come one after another.
     """
     doubts: dict[int, dict[str, float]] = {}
     for id_, (text, _tags, chances) in zip(pool, learner.chances(pool.values()), strict=True):

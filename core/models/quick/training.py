@@ -1,4 +1,4 @@
-"""From a corpus to a quick model's folder."""
+"""Trains the quick learner on a corpus, and writes its folder."""
 
 import secrets
 import time

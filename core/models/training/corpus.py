@@ -101,7 +101,7 @@ def divide(
 
 
 def _is_dev(record: Record) -> bool:
-    """Decide from the record alone, so that it stays in the same set as the corpus grows."""
+    """Whether the record is in the dev set. Its patient decides, so new records change nothing."""
     return int.from_bytes(sha256(record.owner.encode()).digest()[:4]) < DEV_SHARE * 2**32
 
 

@@ -47,7 +47,7 @@ def trainable(network: nn.Module) -> dict[str, Tensor]:
 
 
 def _merit(scores: dict[str, Any]) -> float:
-    """What chooses the epoch: the F1 for entities, or its mean with those of the other heads."""
+    """The score that picks the best epoch: the entities' F1, or its mean with the other heads'."""
     return float(scores.get("merit", scores.get("f1", 0)))
 
 
@@ -172,7 +172,7 @@ class Fitting(ABC, Generic[Example]):
                 self._parts *= 2
 
     def _backward(self, part: list[Example], batch: list[Example]) -> float:
-        """Only this call refers to the part's graph, so a failed one is freed before the retry."""
+        """Run one part. It is a separate call so that a failed graph is freed before the retry."""
         loss = self._loss(part, batch)
         self._scaler.scale(loss).backward()
         return loss.item()
@@ -201,7 +201,7 @@ class Fitting(ABC, Generic[Example]):
 
     @property
     def _best_file(self) -> Path:
-        """The best epoch's weights wait on the disk, since memory is what a PC lacks."""
+        """The file of the best epoch's weights. They are kept on disk to save memory."""
         return self._epoch_file(self.position.best_epoch)
 
     def _epoch_file(self, epoch: int) -> Path:

@@ -11,7 +11,7 @@ from bingli.annotation.text import is_blank
 from bingli.core.models.training.corpus import Corpus
 
 MOST_CHARACTERS = 3_000_000
-"""Over all epochs together. In seven epochs, that is about a thousand notes."""
+"""The limit for all epochs together. With seven epochs, it is about a thousand notes."""
 MOST_NOTES = 10_000
 
 
