@@ -15,7 +15,7 @@ from bingli.core.store.database import Locked
 from bingli.core.store.project import SUFFIX, Project
 from bingli.gui import preferences, theme
 from bingli.gui.widgets import dialogs
-from bingli.gui.widgets.basics import Command, button, column, group, label, row
+from bingli.gui.widgets.basics import Command, accept_button, button, column, group, label, row
 from bingli.gui.widgets.password import ask_password
 
 
@@ -77,8 +77,7 @@ class SchemaDialog(QDialog):
             self._offer(built_in(name).title, built_in(name))
         self._offer(_("Blank, with no types yet"), Schema())
         self.copy = button(_("From another project…"), self._copy)
-        self.go = button(_("Create…"), self.accept, role="primary")
-        self.go.setDefault(True)
+        self.go = accept_button(self, _("Create…"))
         advice = _("You can change it on the Annotate page, before or after importing records.")
         self.setLayout(
             column(

@@ -43,7 +43,7 @@ from bingli.gui.widgets.basics import (
 from bingli.gui.widgets.page import Page, Reader
 
 Start = Callable[[Progress], tuple[Layer, Imported]]
-"""Makes or extends a run, and says what became of the rows that it was given."""
+"""Creates or extends a run, and returns it with the report of the import."""
 
 
 class ExtractPage(Page):
@@ -156,7 +156,7 @@ class ExtractPage(Page):
         self.list_studies()
 
     def _note_write(self, changes: Changes) -> None:
-        """Called on any thread, also while another page is in front."""
+        """Note that the table is out of date. This is called on any thread, after every write."""
         if changes.records or changes.schema or changes.codes:
             self._is_stale = True
 
@@ -182,7 +182,7 @@ class ExtractPage(Page):
             self.list_studies()
 
     def list_studies(self, wanted: int | None = None) -> None:
-        """Show this study, or else the one that is shown, or else the newest."""
+        """List the studies, and show `wanted`. Without it, keep the open one or show the newest."""
         wanted = wanted or (self.study.id if self.study else None)
         self._listed = self.project.studies.listed()[::-1]
         at = next((at for at, each in enumerate(self._listed) if each.id == wanted), 0)
@@ -322,7 +322,7 @@ class ExtractPage(Page):
             self._start(partial(studies.extract_again, self.project, self.run, self.model.chosen))
 
     def _start(self, start: Start, before: Snapshot | None = None) -> None:
-        """`before` is the table to compare the new one with."""
+        """Start a run. If `before` is given, the new table is compared with it."""
 
         def go_on(started: tuple[Layer, Imported]) -> None:
             run, what = started
@@ -337,7 +337,7 @@ class ExtractPage(Page):
         self.jobs.start(start, go_on)
 
     def _resume(self) -> None:
-        """Go on with the extraction or, if that is done, with a table that was cancelled."""
+        """Continue the extraction or, if that is finished, build the table again."""
         if self.run and self.project.count(self.run, Status.NEW):
             self._continue(self.run)
         else:

@@ -28,7 +28,7 @@ class PasteTab(QWidget):
         self.reading = NoteView()
         typed = panel(self.go, (self.note, 1))
         self.setLayout(column(side_by_side((typed, 280), (self.reading, 970))))
-        # What was found in the text before must not pass for this one's.
+        # When the text changes, the old result no longer belongs to it.
         self.note.textChanged.connect(lambda: self.show_result(None))
         Command(_("Extract"), ("Ctrl+Return", "Ctrl+Enter"), self.go.click).on(self.note)
         self.show_result(None)

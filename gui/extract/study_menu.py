@@ -1,4 +1,4 @@
-"""What is done now and then with a study: renaming, exporting and deleting it."""
+"""The menu of a study's less common commands, such as renaming and deleting it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -116,7 +116,7 @@ class StudyMenu(QMenu):
         )
 
     def export(self) -> None:
-        """Write the pasted note if it is in sight, and else the study."""
+        """Export the pasted note if its tab is open, and otherwise the study."""
         page = self._page
         kinds = {".xlsx": _("Excel workbook"), ".jsonl": "Bingli JSONL"}
         if page.tabs.currentWidget() is page.paste:
@@ -134,7 +134,7 @@ class StudyMenu(QMenu):
             page.export(stem, kinds, lambda path, progress: write(path, None, progress))
 
     def _write_pasted(self, path: Path, progress: Progress) -> None:
-        """With the variables of the study that is open, if there is one."""
+        """Export the pasted note, with the variables of the open study if there is one."""
         if result := self._page.paste.result:
             opened = self._page.table.study
             variables = opened.study.variables if opened else ()

@@ -14,7 +14,7 @@ SMOOTHING = 15
 
 
 class Curves(QWidget):
-    """Each chart appears with its first point, so a quick learner shows none."""
+    """Shows the loss and the dev F1. Each chart is hidden until it has a point."""
 
     begun = Signal()
 

@@ -15,11 +15,11 @@ from bingli.gui.widgets.basics import button, group, row
 
 
 class AnswerBox(QStackedWidget):
-    """It keeps one height, so that nothing around it moves."""
+    """The controls for a cell's value. Their height is fixed, so nothing around them moves."""
 
     answered = Signal(object)
     refused = Signal(str)
-    """What was typed is no value of the variable's type. It carries the reason."""
+    """The typed text is not a valid value for the variable. The argument is the reason."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -64,7 +64,7 @@ class AnswerBox(QStackedWidget):
             self.answered.emit(Code(int(text)))
 
     def edit(self) -> None:
-        """Take the keys, so that the arrows go through the choices."""
+        """Take the keyboard focus, so that the arrow keys go through the choices."""
         if self.currentIndex() == 1:
             self.choices.setFocus()
             self.line.selectAll()

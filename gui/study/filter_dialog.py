@@ -14,7 +14,7 @@ from bingli.gui.widgets.ticks import Ticks
 
 
 class FilterDialog(QDialog):
-    """Once it is accepted, `chosen` is the filter, or None for all rows."""
+    """Asks for a column's filter. Once accepted, `chosen` is the filter, or None for all rows."""
 
     def __init__(self, parent: QWidget, browser: TableBrowser, heading: Heading) -> None:
         super().__init__(parent)

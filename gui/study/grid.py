@@ -1,4 +1,4 @@
-"""The grid of a study's table, which makes only the cells in sight."""
+"""The grid of a study's table. It builds only the visible cells."""
 
 from typing import Any
 
@@ -149,7 +149,7 @@ class StudyGrid(QTableView):
             self.go_to(place[0], heading)
 
     def _fit_columns(self, browser: TableBrowser) -> None:
-        """Qt would ask each cell for all its roles, which takes long over a hundred columns."""
+        """Set the columns' widths. Qt's own resizing is slow with a hundred columns."""
         width = self.fontMetrics().horizontalAdvance
         rows = range(min(len(browser.rows), _MEASURED_ROWS))
         for column in range(len(browser.headings)):

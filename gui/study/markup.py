@@ -13,7 +13,7 @@ from bingli.gui import theme
 from bingli.gui.widgets.record_list import title_of
 
 MOST_CHARACTERS = 20_000
-"""Of a patient's notes beside the table. Laying out more would hold up the arrow keys."""
+"""The limit for a patient's notes beside the table. More would slow down the arrow keys."""
 
 
 def text_browser() -> QTextBrowser:
@@ -43,7 +43,7 @@ def quote_html(quote: Quote) -> str:
 
 
 def evidence_html(evidence: Sequence[Evidence]) -> str:
-    """A value is a link, whose address is its place in `evidence`."""
+    """Format the evidence. Each value is a link, whose address is its index in `evidence`."""
     parts = []
     for number, each in enumerate(evidence):
         heading = muted(each.heading)

@@ -15,7 +15,7 @@ from bingli.core.study.variables import ValueSource, ValueType
 from bingli.gui.study import markup
 from bingli.gui.study.answer_box import AnswerBox
 from bingli.gui.widgets import dialogs
-from bingli.gui.widgets.basics import Command, button, column, label, panel, row
+from bingli.gui.widgets.basics import Command, accept_button, button, column, label, panel, row
 from bingli.gui.widgets.ticks import Ticks
 
 
@@ -36,8 +36,7 @@ class SampleChoice(QDialog):
         )
         if self.names:
             self.listed.setCurrentRow(self.listed.values.index(current))
-        self.go = button(_("Begin"), self.accept, role="primary")
-        self.go.setDefault(True)
+        self.go = accept_button(self, _("Begin"))
         advice = _(
             "Tick the variables whose accuracy you want to report. Cells are drawn at random, as "
             "many with a yes or a value as without. Settle the definitions and criteria first, and "
@@ -55,14 +54,14 @@ class SampleChoice(QDialog):
 
 
 class SampleDialog(QDialog):
-    """Shows one random cell's notes at a time. An answer corrects a cell that nobody has yet."""
+    """Shows the notes of one random cell at a time. An answer also corrects an uncorrected cell."""
 
     def __init__(self, parent: QWidget, study: OpenStudy, names: Sequence[str]) -> None:
         super().__init__(parent)
         self.setWindowTitle(_("Check a sample"))
         self._study, self._sampler = study, Sampler(study.table, names, Random())
         self._answered: list[tuple[int, str]] = []
-        self._put_off: list[tuple[int, str]] = []
+        self._postponed: list[tuple[int, str]] = []
         self.place: tuple[int, str] | None = None
         self._question = label(role="title", elide=True)
         self._advice = label(role="muted", elide=True)
@@ -122,10 +121,10 @@ class SampleDialog(QDialog):
         if self.place:
             self._study.add([self._sampler.answer(*self.place, value)])
             self._answered.append(self.place)
-            self._ask(self._put_off.pop() if self._put_off else self._sampler.draw())
+            self._ask(self._postponed.pop() if self._postponed else self._sampler.draw())
 
     def _go_back(self) -> None:
-        """The cell in sight comes back afterwards, since skipping it would bias the sample."""
+        """Reopen the last cell. The current one is asked next, as skipping it biases the sample."""
         if self.place:
-            self._put_off.append(self.place)
+            self._postponed.append(self.place)
         self._ask(self._answered.pop())

@@ -26,7 +26,7 @@ _MOST_EVIDENCE = 60
 
 
 class SidePanel(QFrame):
-    """Its buttons are at the top, and every message is below them."""
+    """Shows the current cell. The buttons are above all messages, so that they never move."""
 
     confirmed = Signal()
     withdrawn = Signal()
@@ -90,7 +90,7 @@ class SidePanel(QFrame):
         self._show_tab()
 
     def _show_tab(self) -> None:
-        """Only the tab in sight is filled."""
+        """Fill the open tab. The others are filled when they are opened."""
         if not (self._table and self._place):
             self.sentences.clear()
             self.timeline.clear()

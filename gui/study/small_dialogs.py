@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QWidge
 from bingli.annotation.language import _
 from bingli.core.study.study import SHEET_NAMES, Sheet, WorkbookChoices
 from bingli.core.study.table import StudyTable
-from bingli.gui.widgets.basics import button, column, label, row
+from bingli.gui.widgets.basics import accept_button, button, column, label, row
 from bingli.gui.widgets.tables import LazyRows, TableView
 
 
@@ -18,8 +18,7 @@ class _Question(QDialog):
     def __init__(self, parent: QWidget, title: str, usual: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
-        self.go = button(usual, self.accept, role="primary")
-        self.go.setDefault(True)
+        self.go = accept_button(self, usual)
         self.cancel = button(_("Cancel"), self.reject)
 
 
@@ -56,7 +55,7 @@ class OldAnswersDialog(_Question):
     def __init__(self, parent: QWidget, count: int) -> None:
         super().__init__(parent, _("Corrections"), _("Check them one by one"))
         self.keep: bool | None = None
-        """None leaves them aside, and flags the cells that they disagree with."""
+        """None means that they are not applied, and cells that disagree with them are flagged."""
         self.hold = button(_("They still hold"), partial(self._choose, keep=True))
         self.drop = button(_("Withdraw them"), partial(self._choose, keep=False))
         question = _(

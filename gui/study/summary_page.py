@@ -23,7 +23,7 @@ from bingli.gui.widgets.tables import TableView
 
 
 class SummaryPage(QWidget):
-    """It is worked out only while it is in sight."""
+    """Shows a study's summary, which is computed only while the page is visible."""
 
     def __init__(self, source: TablePage) -> None:
         super().__init__()

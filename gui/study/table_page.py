@@ -36,10 +36,10 @@ from bingli.gui.widgets.basics import (
 
 
 class TablePage(QWidget):
-    """Every change that a person makes to a study goes through here."""
+    """Shows a study's table. Every change that a person makes to the study goes through it."""
 
     changed = Signal()
-    """The study, or its table, is not what it was."""
+    """This is emitted when the study or its table has changed."""
 
     def __init__(self, jobs: JobBar) -> None:
         """Slow changes run in `jobs`, and the table takes no input meanwhile."""
@@ -191,7 +191,7 @@ class TablePage(QWidget):
         return (place[0], place[1].name) if place and place[1].is_variable else None
 
     def _corrected(self) -> None:
-        """The rows stay where they are, even if the correction would take one out of sight."""
+        """Show a correction. No row moves, even if a filter would now hide it."""
         if self.browser and self.study:
             self.browser.table = self.study.table
             self.grid.viewport().update()

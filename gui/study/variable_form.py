@@ -15,6 +15,7 @@ from bingli.core.study.draft import used_fields, value_names, with_source
 from bingli.core.study.table import StudyTable
 from bingli.core.study.variables import (
     DAILY_DOSE,
+    LIST_FIELDS,
     PICK_NAMES,
     SOURCE_NAMES,
     TYPE_GROUP_NAMES,
@@ -171,7 +172,7 @@ class VariableForm(QWidget):
 
     def _read(self) -> None:
         given: dict[str, Any] = {field: line.text().strip() for field, line in self.lines.items()}
-        for field in ("contains", "excludes", "sites", "only", "prefer", "hints"):
+        for field in LIST_FIELDS:
             given[field] = words(given[field])
         index_date = self.index_date.currentData() or ""
         for field, line in (("first_day", self.first_day), ("last_day", self.last_day)):
