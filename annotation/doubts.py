@@ -28,6 +28,7 @@ REASONS = {
     "impossible": N_("The value is outside the possible range."),
     "total": N_("The stations of lymph nodes may not add up to the total."),
     "no count": N_("The report gives no count, but says that the nodes are clear."),
+    "later operation": N_("The report may be of a later operation than the first."),
     "stage": N_("The number of positive nodes does not fit the N stage."),
     "clinical": N_("It rests on a stage that is not known to be pathological."),
     ORIGIN: N_("The cancer is named without its organ, which was taken from earlier words."),

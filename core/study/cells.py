@@ -94,10 +94,12 @@ _REASONS = {
     SUSPECTED: N_("The note only suspects it."),
     DENIED_TOO: N_("It is both stated and denied."),
 }
-# From the likeliest error to the least likely. None stands for any other doubt of a stage.
+# From the likeliest error to the least likely, by the benchmark's notes.
+# None stands for any other doubt of a stage.
 _URGENCY = (
     *(OLD_ANSWER, NEW_NOTES, SHARED_ANSWER, SAMPLE_DIFFERS, IMPOSSIBLE, ODD_UNIT, UNREADABLE),
-    *(NARROWER, ONLY_NAMED, UNCOUNTED, BY_SITE, MINOR_OPERATION, SUSPECTED, PROPOSED_CODE),
+    *(NARROWER, ONLY_NAMED, UNCOUNTED, "incomplete", "total", "wording", BY_SITE),
+    *(MINOR_OPERATION, SUSPECTED, PROPOSED_CODE),
     *(CONFLICT, UNDATED, HINTED, SEVERAL, None, PARTIAL_DATE, GUESSED_YEAR, LATER_CYCLE),
     *(SUSPECTED_TOO, NO_DAILY_DOSE, NO_PREFIX, PLANNED, STOPPED, ACROSS_COMMA, LIMIT, DENIED_TOO),
     UNCERTAIN_INPUT,

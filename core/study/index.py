@@ -2,10 +2,11 @@
 
 import sys
 from array import array
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
@@ -120,7 +121,7 @@ class ResultIndex:
         text = record.text
         self._add_spans(record.spans, text)
         for each in record.observations:
-            self._add_observation(each, text)
+            self._add_observation(each, text, record.spans)
         self._first_entity.append(len(self.starts))
         meta = {self._shared(column): value for column, value in record.meta.items()}
         bare = Record(
@@ -194,7 +195,7 @@ class ResultIndex:
             self._known_readings[words] = Reading(assertion, doubt, shared)
         return self._known_readings[words]
 
-    def _add_observation(self, each: Observation, text: str) -> None:
+    def _add_observation(self, each: Observation, text: str, spans: Sequence[Span]) -> None:
         if each.kind in _AS_ENTITIES:
             written, drugs = text[each.start : each.end], each.attributes.get("drugs", "")
             role = _AS_ENTITIES[each.kind]
@@ -205,7 +206,7 @@ class ResultIndex:
             site = each.attributes.get("organ") or str(each.value)
             mention = Mention(Role.DISEASE, "转移", site=site, is_entity=False)
             self._add_entities([each], [self._entity(mention, each, each.date)])
-        elif each.name == "原发部位" and (each.doubt == ORIGIN or not self._is_marked(each)):
+        elif each.name == "原发部位" and (each.doubt == ORIGIN or not _is_marked(each, spans)):
             is_inferred = each.doubt == ORIGIN
             name = f"{each.attributes['organ']}癌" if is_inferred else text[each.start : each.end]
             mention = Mention(Role.DISEASE, name, is_entity=False)
@@ -225,11 +226,6 @@ class ResultIndex:
                 self._reading(each),
             )
         )
-
-    def _is_marked(self, each: Observation) -> bool:
-        """Whether an entity of the note that is being added holds all of these words."""
-        added = range(self._first_entity[-1], len(self.starts))
-        return any(self.starts[at] <= each.start and each.end <= self.ends[at] for at in added)
 
     # Searching
 
@@ -291,3 +287,9 @@ class ResultIndex:
                     spans.append(Span(first, last, mention.role, assertion, type_role=mention.role))
         whole = self.notes[note].record
         return Record(whole.text[start:end], tuple(spans), meta=whole.meta, source=whole.source)
+
+
+def _is_marked(each: Observation, spans: Sequence[Span]) -> bool:
+    """Whether one of a note's spans, which are in order, holds all of these words."""
+    after = bisect_right(spans, each.start, key=attrgetter("start"))
+    return bool(after) and each.end <= spans[after - 1].end

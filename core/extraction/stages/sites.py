@@ -1,6 +1,7 @@
 """The stage that says where each finding and operation is, and how large each lesion."""
 
 import re
+from functools import lru_cache
 from itertools import zip_longest
 
 from bingli.annotation.roles import Role
@@ -62,23 +63,28 @@ def find_size(folded: str, start: int, end: int) -> re.Match[str] | None:
 
 
 def _add_procedure(note: Note, entity: Entity) -> None:
-    name = note.folded[entity.start : entity.end]
-    # A model may take the 术 of SOX术后辅助化疗 for the end of a name.
-    if PATTERNS.not_a_procedure.search(name) or name.removesuffix("术") in regimens():
-        return
     # A model may leave the approach out of the name: 内镜下[息肉切除术].
     approach = PATTERNS.approach.search(note.folded, max(entity.start - 12, 0), entity.start)
-    with_approach = approach[0] + name if approach else name
+    name = note.folded[entity.start : entity.end]
+    if kind := _kind_of_procedure(name, approach[0] if approach else ""):
+        entity.add_detail("procedure", kind, entity.start, entity.end)
+
+
+@lru_cache(maxsize=2**12)
+def _kind_of_procedure(name: str, approach: str) -> str:
+    # A model may take the 术 of SOX术后辅助化疗 for the end of a name.
+    if PATTERNS.not_a_procedure.search(name) or name.removesuffix("术") in regimens():
+        return ""
     for kind, pattern, words in (
         ("operation", PATTERNS.major_operation, name),
         ("biopsy", PATTERNS.biopsy, name),
-        ("endoscopy", PATTERNS.endoscopy, with_approach),
+        ("endoscopy", PATTERNS.endoscopy, approach + name),
         ("intervention", PATTERNS.intervention, name),
         ("operation", PATTERNS.operation, name),
     ):
         if pattern.search(words):
-            entity.add_detail("procedure", kind, entity.start, entity.end)
-            return
+            return kind
+    return ""
 
 
 def _add_site(note: Note, entity: Entity) -> None:

@@ -18,6 +18,10 @@ def is_denied(text: str, start: int) -> bool:
     return _follows("denial_before", text, start)
 
 
+def is_surely_denied(text: str, start: int) -> bool:
+    return _follows("denial_in_clause", text, start)
+
+
 def planned_treatment(text: str, start: int) -> tuple[Code | None, str]:
     """The value and doubt of a plan. It does not count, unless it is a later cycle: 拟行第3周期."""
     if _follows("later_cycle", text, start):

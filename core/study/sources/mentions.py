@@ -129,7 +129,7 @@ class MentionFinder(Finder):
             if (
                 note in answered
                 or covered.get(note, 0) & (1 << end) - (1 << start)
-                or context.is_denied(text, start)
+                or context.is_surely_denied(text, start)
                 or overlaps(self._matcher.excluding_spellings, text, start, end)
             ):
                 continue

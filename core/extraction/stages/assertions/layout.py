@@ -35,7 +35,7 @@ class Layout:
             for offset in circled:
                 characters[offset] = NEW_ITEM
             text = "".join(characters)
-        if patterns.any_box.search(text):
+        if scanner("assertions", "any_box").ranges(text):
             text = _read_boxes(text)
         text = scanner("assertions", "answer_no").blank(text, NO)
         if "\n" in text or "\r" in text:

@@ -152,25 +152,15 @@ def _add_date_of_operation(note: Note, times: list[When]) -> None:
 
 
 def _add_time(entity: Entity, when: When) -> None:
-    for key, value in _details(when).items():
+    for key, value in when.details.items():
         entity.add_detail(key, value, when.start, when.end)
-
-
-def _details(when: When) -> dict[str, str]:
-    details = {
-        "date": when.dates[0].iso if when.dates else "",
-        "dates": "；".join(date.iso for date in when.dates) if len(when.dates) > 1 else "",
-        "until": when.until.iso if when.until and when.dates else "",
-        "ago": when.ago,
-    }
-    return {key: value for key, value in details.items() if value}
 
 
 def _dated(observation: Observation, scopes: _Scopes) -> Observation:
     scope = scopes.around(observation.start)
     if observation.date or observation.kind == "habit" or not (scope and scope.when.dates):
         return observation
-    details = _details(scope.when)
+    details = dict(scope.when.details)
     date = details.pop("date")
     if observation.kind in ("regimen", "drug"):
         return replace(observation, date=date, attributes={**observation.attributes, **details})

@@ -4,6 +4,7 @@ import datetime
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from dateutil.relativedelta import relativedelta
 
@@ -22,7 +23,7 @@ _DAYS_AHEAD = 45
 """A date with no year up to this many days after the note's date is a plan, not last year's."""
 
 
-@dataclass(slots=True)
+@dataclass
 class When:
     """An expression of time. It has no dates if the note does not allow them to be worked out."""
 
@@ -34,6 +35,18 @@ class When:
     """The end of a range."""
     ago: str = ""
     """How long before the note it was, such as 3m, if that is how the note says it."""
+
+    @cached_property
+    def details(self) -> dict[str, str]:
+        """The attributes that it gives to what happened then. Ask only once it has been read."""
+        dates = [date.iso for date in self.dates]
+        details = {
+            "date": dates[0] if dates else "",
+            "dates": "；".join(dates) if len(dates) > 1 else "",
+            "until": self.until.iso if self.until and dates else "",
+            "ago": self.ago,
+        }
+        return {key: value for key, value in details.items() if value}
 
 
 def amount_of_time(found: re.Match[str]) -> tuple[float, str] | None:

@@ -53,8 +53,11 @@ def _usual_assertion(note: Note, start: int, end: int) -> tuple[str, str]:
     """Words within a finding have the assertion that it was given already."""
     index = bisect_right(note.entities, start, key=attrgetter("start"))
     entity = note.entities[index - 1] if index else None
-    if entity and entity.assertion and entity.role is Role.DISEASE and entity.end >= end:
-        return entity.assertion, entity.doubt
+    if entity and entity.assertion and entity.end >= end:
+        # 拟行胃癌根治术 plans only the operation, so a treatment with a cue says nothing.
+        is_plain_treatment = entity.role is Role.TREATMENT and not entity.cue
+        if is_plain_treatment or entity.role in (Role.DISEASE, Role.SIGN):
+            return entity.assertion, entity.doubt
     assertion, _cue, doubt = assertion_at(note, start, end, Role.DISEASE)
     return assertion, doubt
 

@@ -63,6 +63,8 @@ def counts(
         doubt = _doubt(text, stations, report) if is_judged else "incomplete"
         if staged and assertion not in staged:
             doubt = doubt or "stage"
+        if not doubt and stations is reports[0] and _follows_two_operations(note, start):
+            doubt = "later operation"
         if positive or is_judged:
             yield observed(
                 "阳性淋巴结数", start, end, float(positive), doubt=doubt, attributes=attributes
@@ -84,6 +86,8 @@ def _doubt(text: str, stations: list[_Count], added: list[_Count]) -> str:
     last = end_before(_FULL_STOP, text, stations[-1].end, 40)
     if any(found.start() not in counted for found in PATTERNS.fraction.finditer(text, first, last)):
         return "incomplete"
+    if PATTERNS.uncounted_stations.search(text, stations[-1].end, last + 20):
+        return "incomplete"
     if any(PATTERNS.each_has.search(_label(text, each, 0)) for each in stations):
         return "incomplete"
     positive, examined = _sums(added)
@@ -94,6 +98,17 @@ def _doubt(text: str, stations: list[_Count], added: list[_Count]) -> str:
     largest = max(added, key=lambda each: each.examined or 0)
     is_named = PATTERNS.station.search(_label(text, largest, 0))
     return "total" if 2 * (largest.examined or 0) >= examined and not is_named else ""
+
+
+def _follows_two_operations(note: Note, start: int) -> bool:
+    done = [
+        each
+        for each in note.entities
+        if each.end <= start
+        and each.attributes.get("procedure") == "operation"
+        and each.assertion in ("present", "past")
+    ]
+    return bool(done and PATTERNS.year.search(note.folded, done[0].end, done[-1].start))
 
 
 def _sums(stations: list[_Count]) -> tuple[int, int]:

@@ -45,6 +45,8 @@ def grades(note: Note) -> Iterator[Observation]:
 def _graded(note: Note) -> Iterator[tuple[int, int, str]]:
     """The range of each grade, with words that hold its levels."""
     text = note.folded
+    if "分化" not in text and "癌" not in text:
+        return
     for found in find_all("grade", note):
         start, end = found.span()
         near = text[max(start - 30, 0) : end + 30]

@@ -32,9 +32,14 @@ def metastases(note: Note) -> Iterator[Observation]:
         if not places:
             continue
         assertion, doubt = assertion_of(note, *found.span())
-        if PATTERNS.none_positive.match(note.folded, found.end()):
-            assertion = "absent"
         earliest = max(found.start() - _CLAUSE, 0)
+        if PATTERNS.none_positive.match(note.folded, found.end()) or (
+            PATTERNS.none_positive_before.search(
+                note.folded, max(found.start() - 12, 0), found.start()
+            )
+            and not PATTERNS.some_positive.search(note.folded, earliest, found.start())
+        ):
+            assertion = "absent"
         if assertion == "present" and PATTERNS.suspicion.search(
             note.folded, earliest, found.start()
         ):
@@ -60,7 +65,7 @@ def judged_nodes(note: Note) -> Iterator[Observation]:
         for found in PATTERNS.short_for_nodal_spread.finditer(note.folded):
             assertion, doubt = assertion_of(note, *found.span())
             yield observed("淋巴结转移", *found.span(), assertion=assertion, doubt=doubt)
-    if NODES not in note.folded:
+    if NODES not in note.folded and "ln" not in note.folded:
         return
     for pattern, assertion in (("clear_nodes", "absent"), ("involved_nodes", "present")):
         for found in find_all(pattern, note):
