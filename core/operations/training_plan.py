@@ -12,7 +12,6 @@ from bingli.core.models.llm import memory as llm
 from bingli.core.models.llm.settings import Settings as LlmSettings
 from bingli.core.models.llm.settings import Variant
 from bingli.core.models.training.computer import (
-    CUDA_MEMORY,
     LAYER_WEIGHTS,
     TORCH_MEMORY,
     Computer,
@@ -80,7 +79,7 @@ def _plan_bert(
     process = TORCH_MEMORY + needs.corpus_memory
     if gpu:
         try:
-            _fewest_parts({1: process + CUDA_MEMORY + needs.loading_memory()}, cpu, "CPU")
+            _fewest_parts({1: process + needs.loading_memory()}, cpu, "CPU")
             parts = _fewest_parts(training, gpu, "GPU")
         except Problem:
             if job.device == Device.CUDA:

@@ -15,8 +15,6 @@ LAYER_WEIGHTS = 7.1e6
 """The weights of one layer of BERT-base."""
 TORCH_MEMORY = 0.45e9
 """The bytes that a process takes once it has imported torch and transformers."""
-CUDA_MEMORY = 1e9
-"""The bytes of system memory that CUDA's libraries add to that."""
 
 
 @dataclass(frozen=True)
