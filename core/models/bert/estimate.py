@@ -22,11 +22,13 @@ SLACK = 1.25
 """Activations are fragmented, so they take this much more than their tensors."""
 EXPORT_COPIES = 5
 """Making the int8 model holds about this many copies of the weights."""
+PRUNING_TOKENS = 9000
+"""Pruning holds the activations of about this many tokens."""
 BYTES_PER_CHARACTER = 150
 """What the records, an epoch's examples and a teacher's scores take."""
-OTHER_LAYERS = 0.7
+OTHER_LAYERS = 0.4
 """The embeddings, the head and the dev score take about as long as this many layers."""
-ATTENTION_LAYERS = 1.8
+ATTENTION_LAYERS = 2.1
 """So does the attention over layers."""
 TEACHER_WORK = 0.2
 """A teacher reads a character in this share of the time that it took to train on one."""
@@ -122,8 +124,13 @@ class Needs:
 
     @property
     def _starting_memory(self) -> float:
-        """The base or teacher is loaded whole, beside its file, before layers are dropped."""
-        return 2 * 4 * self.start.weights
+        """The base or teacher is loaded whole, beside its file, and is then pruned."""
+        start, settings = self.start, self.settings
+        numbers = 2 * start.weights
+        if settings.heads or settings.units:
+            tokens = min(PRUNING_TOKENS, self.corpus.characters)
+            numbers += tokens * start.pruned(settings).layers * (start.width + start.units)
+        return 4 * numbers
 
     @cached_property
     def _characters(self) -> int:
