@@ -151,6 +151,8 @@ class Reader:
             assert self.view.side.heading.text().startswith(f"{patient}  ·  {variable}")
             assert reason in self.view.side.sentences.toPlainText()
             if patient == "100103":
+                self.view.grid.horizontalScrollBar().setValue(0)
+                self.view.grid.scrollTo(self.view.grid.currentIndex())
                 self.take_picture("extract")
             for key in re.split("[,、] ?", keys):
                 self.person.press(*([KEYS[key]] if key in KEYS else key))
