@@ -7,8 +7,8 @@ from zlib import crc32
 
 from bingli.annotation.spans import Span
 from bingli.annotation.tags import BIOES, to_tags
-from bingli.annotation.text import fold
 from bingli.core.terminology.dictionary import ScannedText
+from bingli.core.terminology.sites import Sites
 
 REACH = 3
 
@@ -28,14 +28,18 @@ def _places(length: int, spans: Iterable[Span]) -> list[str]:
 
 
 def features(text: str, hints: Sequence[Span]) -> list[list[str]]:
-    """Return each character's features. `hints` are the starter model's spans."""
-    padded = " " * REACH + fold(text) + " " * REACH
+    """Return each character's features. `hints` are the starter model's spans.
+
+    Saved models know each feature by its first letter, so a letter must keep its meaning.
+    """
+    scanned = ScannedText(text)
+    padded = " " * REACH + scanned.folded + " " * REACH
     ones, twos, threes = (
         [_hashed(padded[at : at + size]) for at in range(len(padded))] for size in (1, 2, 3)
     )
     shapes = list(map(_shape, padded))
-    terms = ScannedText(text).terms
-    listed, hinted = _places(len(text), terms), _places(len(text), hints)
+    listed, hinted = _places(len(text), scanned.terms), _places(len(text), hints)
+    sited = _places(len(text), (Span(s.start, s.end, "") for s in Sites(scanned.folded).all))
     return [
         [
             "a" + ones[at],
@@ -55,6 +59,13 @@ def features(text: str, hints: Sequence[Span]) -> list[list[str]]:
             "o" + hinted[at + 1],
             "p" + hinted[at] + ones[at],
             "q" + hinted[at] + listed[at],
+            "r" + sited[at],
+            "s" + sited[at] + hinted[at],
+            "t" + sited[at] + ones[at],
+            "u" + sited[at - 1] + sited[at] + sited[at + 1],
+            "v" + hinted[at - 1] + ones[at],
+            "w" + hinted[at - 2] + twos[at - 1],
+            "x" + hinted[at + 1] + ones[at],
         ]
         for at in range(REACH, len(text) + REACH)
     ]

@@ -20,7 +20,7 @@ from bingli.core.models.folders.card import Card
 from bingli.core.models.quick.features import features
 
 WEIGHTS = "model.crfsuite"
-SETTINGS = {"c1": 0.05, "c2": 0.05, "max_iterations": 60}
+SETTINGS = {"c1": 0.02, "c2": 0.2, "max_iterations": 60}
 
 
 def fit(records: Sequence[Record], types: Sequence[str], starter: Extractor) -> bytes:
