@@ -11,7 +11,7 @@ from bingli.core.terminology.dictionary import word_list
 
 SURE = 0.5
 """A span that is less likely than this must touch a known term."""
-STRAY = "↑↓、，,；;：:。 □☐☑☒■-–—.·)）"
+STRAY = "↑↓、，,；;：:。 □☐☑☒■-–—.·)）‘’“”\"'"
 """No entity starts with these."""
 
 
@@ -37,7 +37,8 @@ class Starter(WithDictionary):
             start = span.end - len(text[span.start : span.end].lstrip(STRAY))
             return replace(span, start=start, type="Dis" if is_disease else span.type)
 
-        corrected = corrected_findings(text, [s for s in map(tidied, confirmed) if s.length], terms)
+        tidy = [each for span in confirmed if (each := _balanced(text, tidied(span))).length]
+        corrected = corrected_findings(text, tidy, terms)
         # The model's opinion of a span's assertion does not hold for a part of that span.
         unchanged = {(span.start, span.end) for span in spans}
         corrected = [
@@ -45,3 +46,16 @@ class Starter(WithDictionary):
         ]
         merged = super()._merged(text, corrected, terms)
         return [span for span in merged if text[span.start : span.end] not in self._vague]
+
+
+def _balanced(text: str, span: Span) -> Span:
+    """The span with a bracket that it opens or closes alone, either completed or left out."""
+    start, mention = span.start, text[span.start : span.end]
+    opened, closed = (sum(map(mention.count, marks)) for marks in ("(（", ")）"))
+    if closed > opened and text.endswith(("(", "（"), 0, start):
+        return replace(span, start=start - 1)
+    if opened > closed and mention.startswith(("(", "（")):
+        return replace(span, start=start + 1)
+    if opened > closed and text.startswith((")", "）"), span.end):
+        return replace(span, end=span.end + 1)
+    return span

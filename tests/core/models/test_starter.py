@@ -24,7 +24,13 @@ def test_it_finds_a_whole_name_that_is_in_no_list():
 
 @pytest.mark.parametrize(
     ("found", "expected"),
-    [("见[轻度脂肪肝|Abn]", ("轻度脂肪肝", "Dis")), ("9[↓、球蛋白|Test]", ("球蛋白", "Test"))],
+    [
+        ("见[轻度脂肪肝|Abn]", ("轻度脂肪肝", "Dis")),
+        ("9[↓、球蛋白|Test]", ("球蛋白", "Test")),
+        ("（[直肠）腺癌|Dis]", ("（直肠）腺癌", "Dis")),
+        ("切除[（肝囊肿|Dis]2个）", ("肝囊肿", "Dis")),
+        ("[- 管状腺瘤|Dis]", ("管状腺瘤", "Dis")),
+    ],
 )
 def test_the_models_spans_are_tidied(found, expected):
     record = marked(found)
