@@ -7,7 +7,7 @@ from bingli.core.models.common.span_edges import corrected_findings
 from bingli.core.models.dictionary.extractor import DictionaryExtractor
 from bingli.core.models.dictionary.with_dictionary import WithDictionary
 from bingli.core.models.extractor import Extractor
-from bingli.core.terminology.dictionary import word_list
+from bingli.core.terminology.dictionary import ScannedText, word_list
 
 SURE = 0.5
 """A span that is less likely than this must touch a known term."""
@@ -22,7 +22,8 @@ class Starter(WithDictionary):
         super().__init__(model, DictionaryExtractor())
         self._vague = set(word_list("vague"))
 
-    def _merged(self, text: str, spans: list[Span], terms: list[Span]) -> list[Span]:
+    def _with_terms(self, note: ScannedText, spans: list[Span]) -> list[Span]:
+        text, terms = note.text, note.terms
         in_terms = {at for term in terms for at in range(term.start, term.end)}
         confirmed = [
             span
@@ -44,7 +45,7 @@ class Starter(WithDictionary):
         corrected = [
             s if (s.start, s.end) in unchanged else replace(s, doubt="") for s in corrected
         ]
-        merged = super()._merged(text, corrected, terms)
+        merged = super()._with_terms(note, corrected)
         return [span for span in merged if text[span.start : span.end] not in self._vague]
 
 
