@@ -18,6 +18,10 @@ PICTURE_WIDTH = 860
 _ADDRESS = Qt.ItemDataRole.UserRole
 
 
+def _without_anchor(address: QUrl) -> QUrl:
+    return QUrl.fromLocalFile(address.toLocalFile())
+
+
 class GuideText(QTextBrowser):
     """Shows one page of the guides. Qt follows its links and keeps the history."""
 
@@ -104,7 +108,9 @@ class GuideWindow(QWidget):
         self.show()
         self.raise_()
         self.activateWindow()
-        self.text.setSource(QUrl(address))
+        # Someone who asks again for the page in sight keeps their place in it.
+        if _without_anchor(self.text.source()) != QUrl(address):
+            self.text.setSource(QUrl(address))
         self.text.setFocus()
 
     def _go_to(self, item: QTreeWidgetItem) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QLibraryInfo, Qt, QTranslator
-from PySide6.QtGui import QCloseEvent, QKeySequence
+from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QMenuBar
 
 from bingli.annotation.language import Language, _, language, use_language
@@ -41,6 +41,8 @@ class Window(QMainWindow):
         self.workspace: Workspace | None = None
         self.guides: GuideWindow | None = None
         self._qt_translator = QTranslator(self)
+        guide_key = Command("", ("F1",), self.show_guide).on(self)
+        guide_key.setShortcutContext(Qt.ShortcutContext.WindowShortcut)
         self.resize(1366, 768)
         if self.screen().availableSize().height() < 820:
             self.setWindowState(Qt.WindowState.WindowMaximized)
@@ -119,7 +121,7 @@ class Window(QMainWindow):
             action.setCheckable(True)
             action.setChecked(each is language())
         help_menu = bar.addMenu(_("Help"))
-        help_menu.addAction(_("Guide to this page"), QKeySequence("F1"), self.show_guide)
+        help_menu.addAction(_("Guide to this page") + "\tF1", self.show_guide)
         for path in map(guides.page_path, guides.GUIDES):
             opener = partial(self._open_guides, guides.address_of(path))
             help_menu.addAction(literal(guides.title_of(path)), opener)

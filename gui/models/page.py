@@ -129,9 +129,8 @@ class ModelsPage(Page):
             dialog.torch.installed.connect(self._prepare)
             if teacher:
                 dialog.distil_from(teacher)
-            if dialog.exec():
+            if dialogs.ask(dialog):
                 self.train(replace(dialog.training(), schema=self.project.schema()))
-            dialog.deleteLater()
 
         self.notice.hide()
         self.jobs.start(partial(prepare_training, self.project), ask)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QMessageBox, QWidget
 
 from bingli.annotation.language import _
 from bingli.gui import preferences
@@ -39,6 +39,8 @@ def ask(dialog: QDialog) -> bool:
     """
     # It blocks only the window that it belongs to, so that the guides can still be read.
     dialog.setWindowModality(Qt.WindowModality.WindowModal)
+    if (parent := dialog.parentWidget()) and isinstance(parent.window(), QMainWindow):
+        dialog.addActions(parent.window().actions())  # F1 then works in the dialog too.
     accepted = bool(dialog.exec())
     dialog.deleteLater()
     return accepted

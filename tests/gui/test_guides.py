@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from babel.messages.pofile import read_po
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog
@@ -117,6 +117,9 @@ def test_a_reader_follows_a_link_goes_back_and_finds_a_word(person):
     assert shown.contents.currentItem().child(2).text(0) == "Variables"
     person.click(shown.back)
     assert shown.text.toPlainText().startswith("Your first study")
+    shown.text.verticalScrollBar().setValue(500)
+    person.window.show_guide()
+    assert shown.text.verticalScrollBar().value() == 500
     shown.search.setText("15 minutes")
     for _time in range(2):
         shown.search.returnPressed.emit()
@@ -146,14 +149,16 @@ def test_a_link_that_leaves_the_docs_is_only_text(person, tmp_path, monkeypatch)
 
 
 def test_the_guide_can_be_used_while_a_dialog_is_open(person):
-    def go_back(_dialog):
+    def go_back(dialog):
+        with person.qtbot.waitActive(dialog):
+            dialog.activateWindow()
+        QTest.keyClick(dialog.windowHandle(), Qt.Key.Key_F1)
+        shown = person.window.guides
+        shown.open(Topic.CODING.address)
         # A click that is sent to a window, unlike one sent to a widget, is stopped by a dialog.
         place = shown.back.mapTo(shown, shown.back.rect().center())
         QTest.mouseClick(shown.windowHandle(), LEFT, pos=place)
 
-    person.window.show_guide()
-    shown = person.window.guides
-    shown.open(Topic.CODING.address)
     person.in_dialog = go_back
     dialogs.ask(QDialog(person.window, modal=True))
-    assert shown.text.source() == QUrl(Topic.START.address)
+    assert person.window.guides.text.source() == QUrl(Topic.START.address)
