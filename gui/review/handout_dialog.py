@@ -89,7 +89,7 @@ class HandoutDialog(QDialog):
         for each, title in _PURPOSES.items():
             self.purpose.addItem(_(title), each.value)
         self.purpose.setCurrentIndex(self.purpose.findData(purpose.value))
-        self.column.addItem(_("All records"))
+        self.column.addItem(_("All records in this project"))
         self.suggestions.addItem(_("Learning from each annotator's labels"), _LEARNING)
         self.suggestions.addItem(_("None: a blind task"), _BLIND)
         for folder in library.installed():
