@@ -6,7 +6,7 @@ from babel.messages.pofile import read_po
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog
+from PySide6.QtWidgets import QApplication, QDialog
 
 from bingli.annotation.language import Language
 from bingli.assets import ASSETS
@@ -150,8 +150,8 @@ def test_a_link_that_leaves_the_docs_is_only_text(person, tmp_path, monkeypatch)
 
 def test_the_guide_can_be_used_while_a_dialog_is_open(person):
     def go_back(dialog):
-        with person.qtbot.waitActive(dialog):
-            dialog.activateWindow()
+        dialog.activateWindow()
+        person.qtbot.waitUntil(lambda: QApplication.activeWindow() is dialog)
         QTest.keyClick(dialog.windowHandle(), Qt.Key.Key_F1)
         shown = person.window.guides
         shown.open(Topic.CODING.address)
