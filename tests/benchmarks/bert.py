@@ -1,9 +1,10 @@
 """Speed, memory and F1 of extraction, against transformers' own pipeline.
 
-    python -m tests.benchmarks.bert MODEL...          trained models or starter, on yidu/test
+    python -m tests.benchmarks.bert MODEL...          trained models, or starter
     python -m tests.benchmarks.bert --device cuda     random weights; needs only the ML stack
 
-The baseline is already loaded and warm. Our time is a whole process, start-up included.
+Speed is measured on yidu/train, and F1 on yidu/test. Our time is a whole process, with start-up.
+The baseline is already loaded and warm, and reads every fifth note, since it is so slow.
 Without BINGLI_REFERENCE_DATA the text is the sample notes, and there is no F1.
 """
 
@@ -104,9 +105,10 @@ def measure(model, notes, gold, options):
     seconds, peak, _printed = sorted(run(*extract) for _ in range(options.runs))[options.runs // 2]
     figures = {"seconds": seconds, "peak_mb": peak}
     if gold and model.is_dir():
-        figures["f1_int8"] = f1(gold, output)
-        run(*extract, "--float32")
-        figures["f1_float32"] = f1(gold, output)
+        extract = (COMMAND, "extract", gold, *extract[3:])
+        for name, more in (("f1_int8", ()), ("f1_float32", ("--float32",))):
+            run(*extract, *more)
+            figures[name] = f1(gold, output)
     return figures
 
 
@@ -114,18 +116,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--copies", type=int, help="of the text for our run; 200 on a GPU")
+    parser.add_argument("--copies", type=int, help="of the text for our run; 40 on a GPU")
     parser.add_argument("--runs", type=int, default=3, help="on a CPU; the median is reported")
     options = parser.parse_args()
-    copies = options.copies or (200 if options.device == "cuda" else 1)
+    copies = options.copies or (40 if options.device == "cuda" else 1)
 
     gold = None
     if reference := os.environ.get("BINGLI_REFERENCE_DATA"):
         gold = Path(reference, "corpora/yidu/test.jsonl")
-        texts = [json.loads(line)["originalText"] for line in gold.read_bytes().splitlines()]
+        lines = gold.with_stem("train").read_bytes().splitlines()
+        texts = [json.loads(line)["originalText"] for line in lines]
     else:
         sample = tomllib.loads((ASSETS / "sample.toml").read_text(encoding="utf-8"))
-        texts = [marked(note["text"]).text for note in sample["note"]] * 12
+        texts = [marked(note["text"]).text for note in sample["note"]] * 60
 
     with TemporaryDirectory() as scratch:
         notes = Path(scratch, "notes.jsonl")
@@ -140,7 +143,7 @@ def main():
                 barely_trained(Path(scratch, name), name, base, options.device)
                 for name in ("default", "compact")
             ]
-        baseline = baseline_rate(base, texts, options.device)
+        baseline = baseline_rate(base, texts[::5], options.device)
         print(json.dumps({"model": "pipeline", "characters_a_second": round(baseline)}))
         for model in models:
             figures = measure(model, notes, gold, options)
