@@ -39,7 +39,8 @@ def open_tagger(folder: Path, card: Card, device: Device, *, int8: bool = True) 
                 _("The model {name} has only int8 weights, which run on the CPU.", name=card.name)
             )
         device = Device.CPU
-    if int8 and INT8 in card.files and not _on_gpu(device):
+    on_gpu, warnings = _try_gpu(device)
+    if int8 and INT8 in card.files and not on_gpu:
         from bingli.core.models.bert.onnx_runtime import OnnxRuntime
 
         runtime = OnnxRuntime(
@@ -50,14 +51,17 @@ def open_tagger(folder: Path, card: Card, device: Device, *, int8: bool = True) 
         from bingli.core.models.bert.weights import load_network
 
         runtime = extraction_runtime(load_network(folder, card), vocabulary.pad, device)
-    return Tagger(card.name, card.types, settings_of(card), vocabulary, runtime, card, plan)
+    settings = settings_of(card)
+    return Tagger(card.name, card.types, settings, vocabulary, runtime, card, plan, warnings)
 
 
-def _on_gpu(device: Device) -> bool:
+def _try_gpu(device: Device) -> tuple[bool, list[str]]:
+    """Return whether the GPU will be used, and a warning if there is one that torch cannot use."""
     if device == Device.CPU or (
         device == Device.AUTO and not (has_cuda_driver() and find_spec("torch"))
     ):
-        return False
-    from bingli.core.models.common.devices import choose_device
+        return False, []
+    from bingli.core.models.common.devices import choose_device, gpu_fault
 
-    return choose_device(device).type == "cuda"
+    fault = gpu_fault()
+    return choose_device(device).type == "cuda", [fault] if fault else []

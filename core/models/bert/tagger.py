@@ -67,6 +67,8 @@ class Tagger(Extractor):
     runtime: Runtime
     card: Card | None = None
     plan: DetailPlan = field(default_factory=DetailPlan)
+    warnings: list[str] = field(default_factory=list)
+    """What the next call of `remarks` says about the hardware."""
 
     def __post_init__(self) -> None:
         self.version = self.card.created if self.card else ""
@@ -77,6 +79,10 @@ class Tagger(Extractor):
 
     def knows(self, text: str) -> bool:
         return self.card is not None and self.card.knows(text)
+
+    def remarks(self) -> list[str]:
+        warnings, self.warnings = self.warnings, []
+        return warnings
 
     def extract(self, texts: Iterable[str]) -> Iterator[list[Span]]:
         return (spans for _text, spans, _vectors in self._read(map(ScannedText, texts)))

@@ -81,6 +81,16 @@ def test_a_card_that_runs_no_kernel_gives_the_cpu_and_a_reason(card, monkeypatch
         devices.choose_device(Device.CUDA)
 
 
+def test_extraction_says_once_why_it_fell_back_to_the_cpu(card, model, monkeypatch):
+    monkeypatch.setattr("bingli.core.models.bert.folder.has_cuda_driver", lambda: True)
+    monkeypatch.setattr(devices, "_run_kernels", raising(RuntimeError("no kernel image")))
+    tagger = open_tagger(model, read_card(model), Device.AUTO)
+    assert next(tagger.extract(TEXTS)) == list(NOTES[0].spans)
+    [remark] = tagger.remarks()
+    assert "no kernel image" in remark
+    assert tagger.remarks() == open_tagger(model, read_card(model), Device.CPU).remarks() == []
+
+
 def test_an_old_driver_and_a_cpu_build_are_told_apart(card, monkeypatch):
     def too_old():
         warnings.warn("The NVIDIA driver on your system is too old", stacklevel=1)
