@@ -35,6 +35,10 @@ def test_picking_an_entity_shows_its_details_and_picking_a_detail_shows_its_word
 
 def test_the_values_that_belong_to_no_entity_are_listed_with_their_words(qtbot):
     widget = shown(qtbot)
-    assert [row[:2] for row in widget.values.rows] == [("T分期", "pT3"), ("N分期", "N0")]
+    assert [row[:3] for row in widget.values.rows] == [
+        ("T分期", "pT3", "present"),
+        ("N分期", "N0", "present"),
+        ("淋巴结转移", "", "absent"),
+    ]
     widget.values.selectRow(0)
     assert marked_words(widget) == "pT3N0"
