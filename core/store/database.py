@@ -122,6 +122,15 @@ class Database:
 
     def _connect(self) -> Any:
         connection = dbapi2.connect(str(self.path), isolation_level=None, check_same_thread=False)
+        try:
+            self._configure(connection)
+        except dbapi2.Error:
+            # Windows cannot remove or replace a damaged file while it is open.
+            connection.close()
+            raise
+        return connection
+
+    def _configure(self, connection: Any) -> None:
         if self.password:
             # SQLCipher would print each failure to decrypt.
             connection.execute("PRAGMA cipher_log_level=NONE")
@@ -135,7 +144,6 @@ class Database:
         ):
             connection.execute(f"PRAGMA {setting}")
         connection.create_function("checksum", 1, _checksum_in_sql)
-        return connection
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
