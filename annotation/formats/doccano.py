@@ -56,8 +56,8 @@ def parse(item: dict[str, Any], warn: Warn, report: LabelReport) -> Record:
     if users[1:]:
         warn(_("several people labelled this record, and only the first one's labels were read"))
         listed = [each for each in listed if str(each.get("user")) == users[0]]
-        ids = [each.get("id") for each in listed]
-        relations = [each for each in relations if need(each, "from_id", int) in ids]
+        ids = {_id(each.get("id")) for each in listed}
+        relations = [each for each in relations if _id(need(each, "from_id", int)) in ids]
     meta = {key: value for key, value in item.items() if key not in _OWN}
     for key in ("meta", "metadata"):
         meta |= item[key] if isinstance(item.get(key), dict) else {}

@@ -59,7 +59,7 @@ def parse(item: dict[str, Any], warn: Warn, report: LabelReport) -> Record:
     spans = [
         _asserted(_span(text, entity, number), report) for number, entity in enumerate(listed, 1)
     ]
-    relations = [_relation(each, spans) for each in _take(extra, "relations", _are_relations, [])]
+    relations = _relations(_take(extra, "relations", _are_relations, []), spans)
     labelling = Labelling(
         non_blank_spans(text, spans, warn), relations, _take(extra, "labels", _is_text_map, {})
     )
@@ -124,20 +124,25 @@ def _are_relations(given: Any) -> bool:
     return isinstance(given, list) and bool(given) and all(map(is_relation, given))
 
 
-def _relation(given: dict[str, Any], spans: list[Span]) -> Relation:
+def _relations(listed: list[dict[str, Any]], spans: list[Span]) -> list[Relation]:
     """An entity that is listed twice becomes one span, with the id of its first listing."""
+    first: dict[Span, int] = {}
+    ids = [first.setdefault(span, span.id) for span in spans]
+    return [_relation(each, ids) for each in listed]
+
+
+def _relation(given: dict[str, Any], ids: list[int]) -> Relation:
     for end in (given["head"], given["tail"]):
-        if not 0 <= end < len(spans):
+        if not 0 <= end < len(ids):
             raise Malformed(
                 _(
                     "a relation names entity {number}, but entities count from 0 to {last}",
                     number=end,
-                    last=len(spans) - 1,
+                    last=len(ids) - 1,
                 )
             )
-    head, tail = (spans.index(spans[given[key]]) + 1 for key in ("head", "tail"))
     extra = {key: value for key, value in given.items() if key not in _RELATION_KEYS}
-    return Relation(head, tail, given["type"], extra)
+    return Relation(ids[given["head"]], ids[given["tail"]], given["type"], extra)
 
 
 def _span(text: str, entity: Any, number: int) -> Span:

@@ -1,8 +1,9 @@
 """Checks on JSON keys and offsets, which the readers of labelled files share."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -88,7 +89,9 @@ def entities(
     return None if listed is None else non_blank_spans(text, map(read, listed), warn)
 
 
-def utf16_offsets(text: str) -> list[int]:
+# Readers ask again for each span of a record.
+@lru_cache(maxsize=1)
+def utf16_offsets(text: str) -> Sequence[int]:
     """The UTF-16 offset of each character and of the text's end, as JavaScript counts them."""
     return [0, *accumulate(2 if character > "\uffff" else 1 for character in text)]
 

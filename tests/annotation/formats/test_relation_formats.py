@@ -174,3 +174,20 @@ def test_an_unknown_assertion_in_jsonl_must_be_mapped_or_kept(tmp_path):
     assert attributes(record) == {"𬌗痛": {"assertion": "past"}, "布洛芬": {"Assertion": "条件"}}
     with pytest.raises(Problem, match="既往=before"):
         assertion_mapping(["既往=before"])
+
+
+def test_a_relation_may_name_the_second_listing_of_an_entity(tmp_path):
+    drug, dose = {"start": 0, "end": 3, "type": "Med"}, {"start": 3, "end": 7, "type": "Dose"}
+    item = {
+        "text": "希罗达1.5g",
+        "entities": [dose, drug, dose, drug],
+        "relations": [{"head": 3, "tail": 2, "type": "dose"}],
+    }
+    [record] = read(write(tmp_path / "a.jsonl", json.dumps(item)))
+    assert [(h.type, t.type) for h, t, _name in record.labelling.links()] == [("Med", "Dose")]
+
+
+def test_each_doccano_line_is_counted_in_its_own_units(tmp_path):
+    lines = [{"text": text, "label": [[2, 4, "Sym"]]} for text in ("𬌗疼痛", "伴有发热", "𬌗红肿")]
+    records = read(write(tmp_path / "a.jsonl", "\n".join(map(json.dumps, lines))))
+    assert [record.mention(record.spans[0]) for record in records] == ["疼痛", "发热", "红肿"]
