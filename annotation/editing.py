@@ -128,7 +128,8 @@ def retype(labelling: Labelling, into: Mapping[str, str | None]) -> Labelling:
         if name := into.get(old.type, old.type):
             span = replace(old, type=name, type_role=None) if old.type in into else old
             first = spans.setdefault(span, span)
-            spans[span] = replace(first, attributes={**span.attributes, **first.attributes})
+            if first is not span:
+                spans[span] = replace(first, attributes={**span.attributes, **first.attributes})
             ids[old.id] = first.id
     relations = [
         replace(each, head=ids[each.head], tail=ids[each.tail])

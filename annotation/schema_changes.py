@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from bingli.annotation.definitions import AttributeType, D, TypeNames
 from bingli.annotation.labelling import Labelling
 from bingli.annotation.schema import Schema
+from bingli.annotation.spans import Span
 
 Pair = tuple[str, str]
 """The name of an attribute or a record label, and its value."""
@@ -77,17 +78,18 @@ class Renaming:
         return self._labels.pair(*pair)
 
     def apply(self, labelling: Labelling) -> Labelling:
-        spans = []
-        for span in labelling.spans:
-            attributes = self._attributes.all(span.attributes)
-            evidence = {key: at for key, at in span.evidence.items() if key in attributes}
-            spans.append(replace(span, attributes=attributes, evidence=evidence))
+        spans = [self._span(s) if s.attributes or s.evidence else s for s in labelling.spans]
         relations = [
             replace(each, type=name)
             for each in labelling.relations
             if (name := self.relation(each.type))
         ]
         return Labelling(spans, relations, self._labels.all(labelling.labels))
+
+    def _span(self, span: Span) -> Span:
+        attributes = self._attributes.all(span.attributes)
+        evidence = {key: at for key, at in span.evidence.items() if key in attributes}
+        return replace(span, attributes=attributes, evidence=evidence)
 
     def count(self, counts: LabelCounts) -> tuple[int, int]:
         """How many of these labels would be deleted, and how many renamed."""

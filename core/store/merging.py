@@ -1,10 +1,10 @@
 """Merges an annotator's work from a task file into their layer."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from bingli.annotation import editing
 from bingli.annotation.language import _
@@ -17,6 +17,9 @@ from bingli.core.store import guidelines, history, layers, schemas, settings
 from bingli.core.store.erasing import DELETED_RECORDS
 from bingli.core.store.tables import annotations, records
 from bingli.core.store.values import Entry, Layer, LayerKind, Purpose, Status
+
+BATCH = 200
+"""The records that are read and written together. A query for each would take most of the time."""
 
 
 @dataclass(frozen=True)
@@ -58,17 +61,25 @@ def merge(connection: Connection, task: ReturnedTask) -> Merged:
     names = {uuid: name for name, uuid in schemas.uuids(connection).items()}
     rows = {name: names.get(uuid, name) for name, uuid in task.types.items()}
     current = {name: schema.current_name(row) or row for name, row in rows.items()}
+    renamed = {old: new for old, new in current.items() if old != new}
     renaming, offered = Renaming(task.schema, schema), set(schema.names)
     family = _family(connection, task.annotator)
-    for entry in _with_project_ids(connection, task.entries):
-        given = editing.retype(entry.record.labelling, current)
-        kept = renaming.apply(given)
-        theirs = replace(entry.with_labelling(kept), status=entry.status)
-        if target := _take(connection, family, theirs, result):
+    edited = (entry for entry in _with_project_ids(connection, task.entries) if entry.lineage)
+    for entries in batched(edited, BATCH):
+        versions = _Versions(connection, family, [entry.id for entry in entries], result)
+        for entry in entries:
+            if versions.is_known(entry):
+                result.known += 1
+                continue
+            given = editing.retype(entry.record.labelling, renamed)
+            kept = renaming.apply(given)
+            versions.take(replace(entry.with_labelling(kept), status=entry.status))
             result.of_removed_types += sum(span.type not in offered for span in kept.spans)
             result.removed_details += given.detail_count - kept.detail_count
-            purpose = _mark_returned(connection, family[0], target, theirs, task.guideline)
-            _compare_with_gold(connection, theirs, purpose, result)
+        for target, taken in versions.taken():
+            stored.save(connection, target.id, taken, stamped=False)
+            purposes = _mark_returned(connection, family[0], target, taken, task.guideline)
+            _compare_with_gold(connection, taken, purposes, result)
     if task.guideline < guidelines.keep_current(connection):
         result.outdated = result.taken
     history.audit(connection, "merge", name=task.annotator, records=result.taken)
@@ -88,7 +99,7 @@ def annotators_layer(connection: Connection, name: str) -> Layer:
 def _with_project_ids(connection: Connection, entries: Sequence[Entry]) -> Iterator[Entry]:
     """Records that the lead has deleted meanwhile are left out."""
     deleted = set(settings.read(connection, DELETED_RECORDS, []))
-    for some in batched(entries, 500):
+    for some in batched(entries, BATCH):
         known = select(records.c.uuid, records.c.id)
         ids = dict(connection.execute(known.where(records.c.uuid.in_(e.uuid for e in some))).all())
         for entry in some:
@@ -105,68 +116,95 @@ def _family(connection: Connection, annotator: str) -> list[Layer]:
     return [first, *(layer for layer in others if layer.details.get("fork_of") == annotator)]
 
 
-def _take(
-    connection: Connection, family: list[Layer], theirs: Entry, result: Merged
-) -> Layer | None:
-    """Store a version in place of its ancestor, or else in a separate layer.
+class _Versions:
+    """The annotator's stored versions of some records, and where each returned one is to go."""
 
-    Return the layer that took it, or None if the version has nothing new.
-    """
-    if not theirs.lineage:
-        return None
-    versions = [stored.read(connection, layer.id, [theirs.id])[0] for layer in family]
-    if any(ours.lineage.startswith(theirs.lineage) for ours in versions):
-        result.known += 1
-        return None
-    pairs = list(zip(family, versions, strict=True))
-    heirs = [
-        layer
-        for layer, ours in pairs
-        if (ours.lineage and theirs.lineage.startswith(ours.lineage))
-        or _content(ours) == _content(theirs)
-    ]
-    empty = [layer for layer, ours in pairs if not ours.lineage and ours.status == Status.NEW]
-    if not heirs and not empty:
-        name = layers.free_name(connection, result.annotator)
-        layers.create(connection, LayerKind.ANNOTATOR, name, details={"fork_of": result.annotator})
-        family.append(annotators_layer(connection, name))
-    target = [*heirs, *empty, family[-1]][0]
-    stored.save(connection, target.id, [theirs], stamped=False)
-    result.taken += 1
-    if target != family[0] and not heirs:
-        result.conflicts[target.name] += 1
-    return target
+    def __init__(
+        self, connection: Connection, family: list[Layer], ids: Sequence[int], result: Merged
+    ) -> None:
+        """A layer that is made for conflicting versions is added to `family`."""
+        self._connection, self._family, self._ids, self._result = connection, family, ids, result
+        self._stored = list(map(self._read, family))
+        self._taken: defaultdict[int, list[Entry]] = defaultdict(list)
+
+    def _read(self, layer: Layer) -> dict[int, Entry]:
+        return {entry.id: entry for entry in stored.read(self._connection, layer.id, self._ids)}
+
+    def is_known(self, theirs: Entry) -> bool:
+        """Whether the project has this version, or a later one."""
+        return any(each[theirs.id].lineage.startswith(theirs.lineage) for each in self._stored)
+
+    def take(self, theirs: Entry) -> None:
+        """Give a version the place of its ancestor, or else a place in a separate layer."""
+        versions = [each[theirs.id] for each in self._stored]
+        heirs = [
+            at
+            for at, ours in enumerate(versions)
+            if (ours.lineage and theirs.lineage.startswith(ours.lineage))
+            or _content(ours) == _content(theirs)
+        ]
+        empty = [
+            at for at, ours in enumerate(versions) if not ours.lineage and ours.status == Status.NEW
+        ]
+        target = (heirs or empty)[0] if heirs or empty else self._fork()
+        self._taken[target].append(theirs)
+        self._result.taken += 1
+        if target > 0 and not heirs:
+            self._result.conflicts[self._family[target].name] += 1
+
+    def _fork(self) -> int:
+        connection, annotator = self._connection, self._result.annotator
+        name = layers.free_name(connection, annotator)
+        layers.create(connection, LayerKind.ANNOTATOR, name, details={"fork_of": annotator})
+        self._family.append(annotators_layer(connection, name))
+        self._stored.append(self._read(self._family[-1]))
+        return len(self._family) - 1
+
+    def taken(self) -> list[tuple[Layer, list[Entry]]]:
+        """Each layer with the versions that are to be saved in it."""
+        return [(self._family[at], entries) for at, entries in self._taken.items()]
 
 
 def _mark_returned(
-    connection: Connection, own: Layer, target: Layer, theirs: Entry, guideline: int
-) -> Purpose:
-    """Store the guideline version that the labels follow, and return the assignment's purpose."""
-    its, layer = annotations.c.record_id == theirs.id, annotations.c.layer_id
-    given = connection.execute(select(annotations.c.purpose).where(its, layer == own.id)).scalar()
-    purpose = Purpose(given or Purpose.NEW)
-    returned = update(annotations).where(its, layer == target.id)
-    connection.execute(returned.values(purpose=purpose, guideline=guideline, reopened=False))
-    return purpose
+    connection: Connection, own: Layer, target: Layer, entries: Sequence[Entry], guideline: int
+) -> dict[int, Purpose]:
+    """Store the guideline version that the labels follow, and return each assignment's purpose."""
+    ids, layer, record = [e.id for e in entries], annotations.c.layer_id, annotations.c.record_id
+    assigned = select(record, annotations.c.purpose).where(record.in_(ids), layer == own.id)
+    given = {row.record_id: row.purpose for row in connection.execute(assigned)}
+    purposes = {id_: Purpose(given.get(id_) or Purpose.NEW) for id_ in ids}
+    returned = update(annotations).where(record == bindparam("of"), layer == target.id)
+    connection.execute(
+        returned.values(guideline=guideline, reopened=False),
+        [{"of": id_, "purpose": purpose} for id_, purpose in purposes.items()],
+    )
+    return purposes
 
 
 def _compare_with_gold(
-    connection: Connection, theirs: Entry, purpose: Purpose, result: Merged
+    connection: Connection,
+    entries: Sequence[Entry],
+    purposes: Mapping[int, Purpose],
+    result: Merged,
 ) -> None:
-    """Reopen or flag a gold record that came back different. Calibration changes no gold."""
-    if purpose is Purpose.CALIBRATION or theirs.status != Status.DONE:
-        return
+    """Reopen or flag the gold records that came back different. Calibration changes no gold."""
+    finished = {
+        theirs.id: theirs.record
+        for theirs in entries
+        if theirs.status == Status.DONE and purposes[theirs.id] is not Purpose.CALIBRATION
+    }
     gold = next(each.id for each in layers.listed(connection) if each.kind == LayerKind.GOLD)
-    [ours] = stored.read(connection, gold, [theirs.id])
-    if ours.status != Status.DONE or ours.record.labelling == theirs.record.labelling:
-        return
-    if purpose is Purpose.AGAIN:
-        ours = replace(ours, status=Status.STARTED)
-        result.reopened += 1
-    else:
-        ours = replace(ours, remarks=replace(ours.remarks, flagged=True))
-        result.after_gold += 1
-    stored.save(connection, gold, [ours], stamped=False)
+    changed = []
+    for ours in stored.read(connection, gold, list(finished)):
+        if ours.status != Status.DONE or ours.record.labelling == finished[ours.id].labelling:
+            continue
+        if purposes[ours.id] is Purpose.AGAIN:
+            changed.append(replace(ours, status=Status.STARTED))
+            result.reopened += 1
+        else:
+            changed.append(replace(ours, remarks=replace(ours.remarks, flagged=True)))
+            result.after_gold += 1
+    stored.save(connection, gold, changed, stamped=False)
 
 
 def _content(entry: Entry) -> object:

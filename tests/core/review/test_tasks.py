@@ -14,6 +14,7 @@ from bingli.core.review import adjudication, overview, tasks
 from bingli.core.review.adjudicator import Adjudicator
 from bingli.core.review.handout import Handout, annotators, candidates
 from bingli.core.runtime.progress import SILENT
+from bingli.core.store import merging
 from bingli.core.store.project import Project
 from bingli.core.store.values import Status
 from tests.support import set_spans, set_status
@@ -94,6 +95,32 @@ def test_two_copies_that_both_changed_are_both_kept_and_adjudicated(project, tas
     assert judge.gold.record.spans == (CT,)
     assert [dispute.question.spans for dispute in judge.disputes] == [(FEVER,), (RALES,)]
     assert "conflicting copies" in str(overview.progress_sheet(project).rows[1][0])
+
+
+@pytest.mark.parametrize("batch", [1, 2, 200])
+def test_each_record_of_a_task_has_its_own_outcome(project, tmp_path, monkeypatch, batch):
+    def label(path, spans_by_record):
+        with Project(path) as opened:
+            for record_id, span in spans_by_record.items():
+                set_spans(opened, record_id, [span])
+                set_status(opened, record_id, Status.DONE)
+        return path
+
+    def stored(name):
+        return {e.id: e.record.spans for e in project.done(project.layer(name))}
+
+    monkeypatch.setattr(merging, "BATCH", batch)
+    project.import_records([Record(f"发热啰音CT{n}") for n in range(7)], "test")
+    [task] = hand_out(project, "甲")
+    copy = shutil.copy(label(task, {1: FEVER, 3: FEVER}), tmp_path / "copy.bingli-task")
+    tasks.merge(project, label(task, {2: FEVER, 5: FEVER, 6: FEVER}))
+    adjudication.take_unanimous(project, adjudication.ready(project, SILENT))
+
+    merged = tasks.merge(project, label(copy, {2: CT, 3: CT, 4: CT, 5: FEVER, 6: RALES}))
+    assert merged == merging.Merged("甲", taken=5, known=1, conflicts={"甲 (2)": 2}, after_gold=3)
+    assert stored("甲") == {1: (FEVER,), 2: (FEVER,), 3: (CT,), 4: (CT,), 5: (FEVER,), 6: (FEVER,)}
+    assert stored("甲 (2)") == {2: (CT,), 6: (RALES,)}
+    assert [e.id for e in project.done(project.gold) if e.remarks.flagged] == [2, 3, 6]
 
 
 def test_merging_after_types_were_renamed_merged_and_removed(project, task):
