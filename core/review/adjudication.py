@@ -29,7 +29,7 @@ from bingli.core.review.questions import (
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.changes import Changes
 from bingli.core.store.project import Project
-from bingli.core.store.values import GOLD, UNFINISHED, Entry, Layer, Purpose, Status
+from bingli.core.store.values import GOLD, UNFINISHED, Entry, Layer, Purpose, Remarks, Status
 
 
 class Version(NamedTuple):
@@ -102,7 +102,17 @@ class Versions:
 
     def is_unanimous(self, entry: Entry) -> bool:
         """Whether the record can become gold without review."""
-        return not self.flags and all(dispute.is_settled for dispute in self.disputes(entry))
+        if self.flags:
+            return False
+        # Most records are untouched, and either the same throughout or different in their spans.
+        # Asking all their questions would take several times as long as reading them.
+        if entry.status == Status.NEW and entry.remarks == Remarks():
+            first, *others = self.by.values()
+            if all(other == first for other in others):
+                return True
+            if any(other.spans != first.spans for other in others):
+                return False
+        return all(dispute.is_settled for dispute in self.disputes(entry))
 
     def take(self, entry: Entry, key: Key, answer: Any) -> Entry:
         """Settle the dispute that has this key with one of its answers."""
@@ -160,7 +170,8 @@ class Versions:
 def _add_agreed(gold: Draft, questions: Sequence[Question[Any]], settled: Collection[Key]) -> None:
     """Give the gold each answer that everyone gave, unless the adjudicator has taken it away."""
     for question in questions:
-        if not (question.gold or question.is_disputed or question.key in settled):
+        # A key is a hash, so it is worked out only if there is one to compare it with.
+        if not (question.gold or question.is_disputed or (settled and question.key in settled)):
             question.apply(gold, next(iter(question.answers.values())))
 
 

@@ -1,7 +1,7 @@
 """A person's edits, kept for undo, redo and the audit trail."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import fields, replace
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
@@ -19,6 +19,7 @@ from bingli.core.store.values import Entry, Remarks, Status
 Stack = Literal["undo", "redo"]
 
 _NO_SPAN = Span(0, 0, "")
+_SPAN_FIELDS = [each.name for each in fields(Span)]
 
 
 class Change(NamedTuple):
@@ -80,7 +81,7 @@ def _both_sides(change: Change, uuids: Mapping[str, str]) -> dict[str, Any]:
             "status": entry.status,
             "remarks": entry.remarks.as_json(),
             "spans": [
-                asdict(replace(span, type=uuids[span.type], type_role=None))
+                _span_as_json(span, uuids[span.type])
                 for span in ours.spans
                 if span.id not in same_spans
             ],
@@ -94,6 +95,12 @@ def _both_sides(change: Change, uuids: Mapping[str, str]) -> dict[str, Any]:
         "undo": side(change.before, before, after),
         "redo": side(change.after, after, before),
     }
+
+
+def _span_as_json(span: Span, type_uuid: str) -> dict[str, Any]:
+    """`asdict` would copy every value, which takes seconds in an edit of many records."""
+    values = {name: getattr(span, name) for name in _SPAN_FIELDS}
+    return values | {"type": type_uuid, "type_role": None}
 
 
 def _restored(

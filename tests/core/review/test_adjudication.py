@@ -195,6 +195,20 @@ def test_always_siding_with_one_annotator_gives_exactly_their_version(given):
     assert adjudication.finished(versions, entry).record.labelling == given[0]
 
 
+@given(labellings(), labellings(), st.sampled_from(["same", "same spans", "other"]))
+def test_an_untouched_record_is_unanimous_exactly_when_it_has_no_dispute(first, other, kind):
+    second = {
+        "same": first,
+        "same spans": Labelling(first.spans, other.relations, other.labels),
+        "other": other,
+    }[kind]
+    versions, entry = (
+        Versions({"甲": first, "乙": second}),
+        Entry(1, Record("可" * 12), Status.NEW, 0),
+    )
+    assert versions.is_unanimous(entry) == (not versions.disputes(entry))
+
+
 @pytest.mark.parametrize("other", ["absent", "possible"])
 def test_an_assertion_keeps_its_cue_in_the_gold(project, other):
     first = Record("无发热", (Span(1, 3, "Sym", "absent", cue="无"),))
