@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -13,6 +14,7 @@ from bingli.core.store import backups, protection
 from bingli.core.store.database import Damaged, Locked
 from bingli.core.store.project import Project
 from bingli.core.store.values import Status
+from bingli.gui.waiting import wait_for
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import accept_button, button, column, label, row
 from bingli.gui.widgets.password import ask_password
@@ -25,7 +27,7 @@ def open_asking(parent: QWidget, path: Path, password: str = "") -> Project | No
     """Open the project, asking for its password or a backup if need be. None means cancelled."""
     while True:
         try:
-            return _readable(Project(path, password=password))
+            return wait_for(parent, partial(_open_checked, path, password))
         except Locked as locked:
             if not (password := ask_password(parent, str(locked)) or ""):
                 return None
@@ -34,17 +36,17 @@ def open_asking(parent: QWidget, path: Path, password: str = "") -> Project | No
                 raise
             if not (backup := choose_backup(parent, path, str(damaged))):
                 return None
-            protection.restore(path, backup)
+            wait_for(parent, partial(protection.restore, path, backup))
 
 
-def _readable(project: Project) -> Project:
-    """Check the whole project. Of a large one, check only what the first page will read.
+def _open_checked(path: Path, password: str) -> Project:
+    """Open and check the project. Of a large one, check only what the first page will read.
 
     Damage in the rest is found when it is backed up or read, and `DamageWatcher` then takes over.
     """
     with ExitStack() as failure:
-        failure.enter_context(project)
-        if project.path.stat().st_size < FULL_CHECK_BYTES:
+        project = failure.enter_context(Project(path, password=password))
+        if path.stat().st_size < FULL_CHECK_BYTES:
             project.verify()
         gold, ids = project.gold, project.find(project.gold)
         project.schema()

@@ -24,6 +24,7 @@ from bingli.gui.guides import GuideWindow
 from bingli.gui.models.hardware import remembered_hardware
 from bingli.gui.opening import DamageWatcher, choose_backup, open_asking
 from bingli.gui.start import SchemaDialog, start_page
+from bingli.gui.waiting import wait_for
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import Command, literal
 from bingli.gui.widgets.notice import open_outside
@@ -188,7 +189,7 @@ class Window(QMainWindow):
 
         def reopen(path: Path) -> Project:
             try:
-                left = protection.change_password(path, old.password, new)
+                left = wait_for(self, partial(protection.change_password, path, old.password, new))
             except Problem as problem:
                 dialogs.tell(self, str(problem))
                 return Project(path, password=old.password)
@@ -212,7 +213,7 @@ class Window(QMainWindow):
         old = self.workspace.project
         if (backup := choose_backup(self, old.path, why)) and self.close_project():
             try:
-                protection.restore(old.path, backup)
+                wait_for(self, partial(protection.restore, old.path, backup))
             except Problem as problem:
                 dialogs.tell(self, str(problem))
             self._open(old.path, partial(open_asking, self, password=old.password))

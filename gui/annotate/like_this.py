@@ -12,6 +12,7 @@ from bingli.annotation.schema import Schema
 from bingli.annotation.spans import Span
 from bingli.core.operations.label_all import MOST_MATCHES, Match, find_matches, label_all
 from bingli.core.store.values import UNFINISHED
+from bingli.gui.waiting import wait_for
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import accept_button, button, column, label, row
 from bingli.gui.widgets.editor import Editor, removed_relations_message
@@ -109,7 +110,7 @@ def label_alike(page: Page, editor: Editor) -> None:
         if not matches:
             page.say([_("It is labelled everywhere that it occurs.")])
         elif dialogs.ask(dialog := LikeThisDialog(page, title, matches, page.project.schema())):
-            if removed := label_all(page.project, dialog.listed.ticked):
+            if removed := wait_for(page, partial(label_all, page.project, dialog.listed.ticked)):
                 page.say([removed_relations_message(removed)])
             editor.reload()
 

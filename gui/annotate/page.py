@@ -26,6 +26,7 @@ from bingli.gui.annotate.schema.dialog import SchemaEditor
 from bingli.gui.annotate.small_dialogs import CommentDialog, UndecidedDialog
 from bingli.gui.annotate.suggester import Suggester
 from bingli.gui.coding.span_dialog import code_picked_span
+from bingli.gui.waiting import wait_for
 from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import (
     Command,
@@ -296,7 +297,7 @@ class AnnotatePage(Page):
         """Undo or redo, and show the record that changed even if the search hides it."""
         if not self.project.has_step(self.project.gold, stack):
             return
-        changes = self.project.step(self.project.gold, stack)
+        changes = wait_for(self, partial(self.project.step, self.project.gold, stack))
         if record_id := changes.only_record:
             self.browser.reveal(record_id)
             self.view.reload()
@@ -304,9 +305,9 @@ class AnnotatePage(Page):
             self.say([step_in_words(changes, stack)])
 
     def _edit_schema(self) -> None:
-        dialog = SchemaEditor(self, self._schema, self.project.label_counts())
+        dialog = SchemaEditor(self, self._schema, wait_for(self, self.project.label_counts))
         if dialogs.ask(dialog):
-            self.project.edit_schema(dialog.edit)
+            wait_for(self, partial(self.project.edit_schema, dialog.edit))
 
     def take(self, paths: list[Path]) -> None:
         files.take(self, paths)

@@ -15,6 +15,7 @@ from bingli.core.store.changes import Changes
 from bingli.core.store.project import Project
 from bingli.core.store.values import Entry
 from bingli.gui.review.dispute_view import DisputeView, ShownVersion
+from bingli.gui.waiting import wait_for
 from bingli.gui.widgets.basics import Command, button, column, label, panel, row, side_by_side
 from bingli.gui.widgets.editor import Editor
 from bingli.gui.widgets.record_list import RecordList, numbered_title
@@ -216,6 +217,7 @@ class Adjudication(QWidget):
             self.records.go_to(id_)
 
     def _take_unanimous(self) -> None:
-        if edited := take_unanimous(self._project, self.state.waiting).edited:
+        take = partial(take_unanimous, self._project, self.state.waiting)
+        if edited := wait_for(self, take).edited:
             self.undo_bar.done(_("Undisputed records made gold: {count}.", count=len(edited)))
         self.changed.emit()

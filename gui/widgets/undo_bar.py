@@ -9,6 +9,7 @@ from bingli.annotation.language import _
 from bingli.core.review.own_steps import OwnSteps
 from bingli.core.store.history import Stack
 from bingli.core.store.project import Project
+from bingli.gui.waiting import wait_for
 from bingli.gui.widgets.basics import Command, button, label, row
 
 
@@ -46,7 +47,7 @@ class UndoBar(QFrame):
         self.setVisible(bool(done or undone))
 
     def _step(self, stack: Stack) -> None:
-        changes = self._steps.step(stack)
+        changes = wait_for(self, partial(self._steps.step, stack))
         self.refresh()
         if changes.edited:
             self.stepped.emit(changes)
