@@ -23,6 +23,7 @@ class NotesTab(QWidget):
         self._project, self._schema = page.project, Schema()
         self._run: Layer | None = None
         self._is_waiting = False
+        self._done = 0
         self.records, self.reading = RecordList(self._entry), NoteView()
         self._tally = label(role="muted", wrap=True)
         listed = panel((self.records, 1), self._tally)
@@ -43,6 +44,12 @@ class NotesTab(QWidget):
         self._show()
         self._show_tally()
 
+    def follow_job(self) -> None:
+        """Called at each step of any job. Reading the list again each time would slow the job."""
+        is_unfinished = self._done < len(self.records.ids)
+        if self._run and is_unfinished and self._project.count(self._run, Status.DONE) > self._done:
+            self.show_progress()
+
     def show_progress(self) -> None:
         self.records.refresh()
         self._show_tally()
@@ -59,3 +66,4 @@ class NotesTab(QWidget):
         if self._run:
             done, total = self._project.count(self._run, Status.DONE), len(self.records.ids)
             self._tally.setText(_("{done} of {total} records extracted", done=done, total=total))
+            self._done = done

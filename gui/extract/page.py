@@ -97,7 +97,7 @@ class ExtractPage(Page):
         self.studies.activated.connect(lambda at: self.list_studies(self._listed[at].id))
         self.paste.wanted.connect(self._extract_note)
         self.jobs.changed.connect(self._job_changed)
-        self.jobs.advanced.connect(self.notes.show_progress)
+        self.jobs.advanced.connect(self.notes.follow_job)
         for signal in (
             self.model.activated,
             self.paste.changed,

@@ -1,10 +1,14 @@
 import threading
+from dataclasses import replace
 from itertools import count
 
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
+from bingli.annotation.markup import marked
+from bingli.annotation.records import Record
+from bingli.core.extraction.runner import Item
 from bingli.core.models.dictionary.extractor import DictionaryExtractor
 from bingli.core.models.loading import Shipped
 from bingli.core.runtime.progress import SILENT
@@ -125,6 +129,20 @@ def test_the_window_answers_during_a_run_which_can_be_cancelled_and_continued(
     person.click(page.resume)
     person.wait()
     assert page.export_button.isEnabled()
+
+
+def test_the_notes_are_listed_again_only_when_a_job_has_read_more(page, monkeypatch):
+    project, refreshed = page.project, []
+    what = project.import_records([Record("发热"), Record("咳嗽")], "a")
+    run = project.start_run("model", what, {"types": []})
+    page.notes.show_run(run)
+    monkeypatch.setattr(page.notes.records, "refresh", lambda: refreshed.append(True))
+    page.jobs.advanced.emit()
+    assert (refreshed, page.notes.reading.view.spans) == ([], ())
+    project.add_predictions(run, [Item(1, replace(marked("[发热|Sym]"), model="model"))])
+    for _step in range(3):
+        page.jobs.advanced.emit()
+    assert (refreshed, len(page.notes.reading.view.spans)) == ([True], 1)
 
 
 def test_bad_input_models_and_outputs_each_get_a_message(person, page, tmp_path, monkeypatch):
