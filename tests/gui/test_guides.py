@@ -60,10 +60,12 @@ def test_every_link_and_picture_in_the_docs_is_there():
 
 
 def test_the_readme_links_to_every_english_page():
-    readme = (DOCS.parent / "README.md").read_text(encoding="utf-8")
-    linked = {DOCS.parent / link for link in re.findall(r"\]\((docs/[^)#]*)", readme)}
+    # An installed Bingli has the guides, but only the source has the README.
+    source = Path(__file__).parents[2]
+    readme = (source / "README.md").read_text(encoding="utf-8")
+    linked = {source / link for link in re.findall(r"\]\((docs/[^)#]*)", readme)}
     assert [path for path in linked if not path.is_file()] == []
-    assert set(DOCS.glob("*.md")) <= linked
+    assert set(source.glob("docs/*.md")) <= linked
 
 
 @both_languages
