@@ -1,5 +1,6 @@
 """From a corpus to a model folder."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -65,7 +66,8 @@ def train(
 
     With a `teacher`, the model starts from that model's encoder and learns from its scores too,
     also on the corpus's unlabelled notes.
-    The model gives assertions only if its F1 for them reaches `rules_f1`.
+    The model gives assertions only if its F1 for them reaches `rules_f1`. With infinity, it
+    never does.
     """
     where = choose_device(device)
     with ModelFolderWriter(output) as writer:
@@ -115,26 +117,8 @@ def train(
         keep_freed_memory()
         trainer.fit(records, dev_scores if corpus.dev else None, parts)
 
-        if ASSERTION in plan.owners:
-            judged = corpus.dev or corpus.train[:JUDGED_RECORDS]
-            f1 = (
-                _detail_scores(tagger, judged)["attributes"]["types"]
-                .get(ASSERTION, {})
-                .get("f1", 0)
-            )
-            if f1 < rules_f1:
-                plan = replace(
-                    plan, owners={k: v for k, v in plan.owners.items() if k != ASSERTION}
-                )
-                progress.note(
-                    _(
-                        "Assertions are left to the rules, whose F1 is {rules:.1f} on these "
-                        "records. The "
-                        "model's is {model:.1f}.",
-                        rules=rules_f1,
-                        model=f1,
-                    )
-                )
+        if ASSERTION in plan.owners and not _beats_rules(tagger, corpus, rules_f1, progress):
+            plan = replace(plan, owners={k: v for k, v in plan.owners.items() if k != ASSERTION})
         progress.step(_("Saving the model"))
         with writer.building() as folder:
             vocabulary.write(folder / VOCABULARY)
@@ -180,6 +164,25 @@ def _detail_scores(tagger: Tagger, records: Sequence[Record]) -> dict[str, Any]:
     """The scores of the attributes and relations, with the right entities given."""
     pairs = zip((record.labelling for record in records), tagger.describe(records), strict=True)
     return score_details(list(pairs), tagger.plan.values)
+
+
+def _beats_rules(tagger: Tagger, corpus: Corpus, rules_f1: float, progress: Progress) -> bool:
+    """Whether the model reads assertions at least as well as the rules. If not, say so."""
+    if math.isinf(rules_f1):
+        return False
+    scores = _detail_scores(tagger, corpus.dev or corpus.train[:JUDGED_RECORDS])
+    f1 = scores["attributes"]["types"].get(ASSERTION, {}).get("f1", 0)
+    if f1 >= rules_f1:
+        return True
+    progress.note(
+        _(
+            "Assertions are left to the rules, whose F1 is {rules:.1f} on these records. The "
+            "model's is {model:.1f}.",
+            rules=rules_f1,
+            model=f1,
+        )
+    )
+    return False
 
 
 def _report_plan(corpus: Corpus, plan: DetailPlan, progress: Progress) -> None:
