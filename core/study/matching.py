@@ -184,6 +184,9 @@ class Matcher:
         if not self._contains.search(own):
             return False
         lines = own.split("\n")
+        cancer = study_pattern("spread_ending").sub("", lines[0])
+        if cancer != lines[0] and self._contains.search(cancer):
+            return bool(self._whole.fullmatch(lines[0]))
         names_a_disease = role in (Role.TREATMENT, Role.TEST) and not self._variable.type_group
         if role is Role.DISEASE or names_a_disease:
             lines.append(study_pattern("history_ending").sub("", lines[0]))
