@@ -15,6 +15,8 @@ Scores: TypeAlias = NDArray[np.float32]
 
 SPAN_THRESHOLD = 0.4
 """Keeping a span raises F1 if its probability is above half of F1 (Lipton et al., 2014)."""
+UNSURE_EDGES = 0.05
+SURELY_INSIDE = 0.7
 
 
 def tag_names(types: Sequence[str]) -> list[str]:
@@ -38,6 +40,26 @@ def decode_crf(
     yield from likely_spans(_joined(pieces, probabilities), types, SPAN_THRESHOLD)
 
 
+def decode_crf_with_unsure_edges(
+    pieces: Sequence[Piece], probabilities: Sequence[Scores], types: Sequence[str]
+) -> Iterator[Span]:
+    """Also keep the likeliest span where the characters surely belong to an entity.
+
+    A list such as 剖腹探查+大网膜切除+阑尾切除术 can be divided in so many ways that none is likely.
+    """
+    joined = _joined(pieces, probabilities)
+    by_type = _by_type(joined)
+    for span in likely_spans(joined, types, UNSURE_EDGES):
+        inside = by_type[span.start : span.end, types.index(span.type)]
+        if (span.confidence or 0) > SPAN_THRESHOLD or inside.mean() > SURELY_INSIDE:
+            yield span
+
+
+def _by_type(probabilities: Scores) -> Scores:
+    """For each character, the probability that it is inside an entity of each type."""
+    return np.asarray(probabilities[:, 1:].reshape(len(probabilities), -1, 4).sum(axis=2))
+
+
 def decode_runs(
     pieces: Sequence[Piece], probabilities: Sequence[Scores], types: Sequence[str], threshold: float
 ) -> list[Span]:
@@ -45,7 +67,7 @@ def decode_runs(
 
     This is for when covering an entity matters more than finding its exact edges.
     """
-    by_type = _joined(pieces, probabilities)[:, 1:].reshape(-1, len(types), 4).sum(axis=2)
+    by_type = _by_type(_joined(pieces, probabilities))
     inside = by_type.sum(axis=1)
     edges = np.flatnonzero(np.diff(inside > threshold, prepend=False, append=False))
     return [

@@ -15,6 +15,7 @@ from bingli.core.models.bert.crf import forward_backward
 from bingli.core.models.bert.decoding import (
     Scores,
     decode_crf,
+    decode_crf_with_unsure_edges,
     decode_runs,
     decode_spans,
     decode_tags,
@@ -69,6 +70,8 @@ class Tagger(Extractor):
     plan: DetailPlan = field(default_factory=DetailPlan)
     warnings: list[str] = field(default_factory=list)
     """What the next call of `remarks` says about the hardware."""
+    keeps_unsure_edges: bool = False
+    """For a CRF head: whether a span with doubtful edges is better than none."""
 
     def __post_init__(self) -> None:
         self.version = self.card.created if self.card else ""
@@ -151,11 +154,13 @@ class Tagger(Extractor):
         vectors = (each for _scores, each in outputs)
         if self.settings.head == Head.CRF:
             scores = chain.from_iterable(forward_backward(some)[0] for some in batched(scores, 256))
-        decode = _DECODERS[self.settings.head]
+        decode, least = _DECODERS[self.settings.head], LEAST_CONFIDENCE
+        if self.keeps_unsure_edges:
+            decode, least = decode_crf_with_unsure_edges, 0
         for text, encoded in notes:
             pieces = [piece for piece, _ids in encoded]
             found = decode(pieces, list(islice(scores, len(pieces))), self.types) if pieces else ()
-            likely = (span for span in found if (span.confidence or 0) >= LEAST_CONFIDENCE)
+            likely = (span for span in found if (span.confidence or 0) >= least)
             spans = sorted({each for span in likely if (each := _trimmed(text, span)).length > 0})
             yield text, spans, [next(vectors)[piece.owned] for piece in pieces]
 

@@ -10,4 +10,6 @@ STARTER_FOLDER = ASSETS / "starter"
 def starter_network(device: Device = Device.CPU, *, int8: bool = True) -> Extractor:
     from bingli.core.models.bert.folder import open_tagger
 
-    return open_tagger(STARTER_FOLDER, read_card(STARTER_FOLDER), device, int8=int8)
+    tagger = open_tagger(STARTER_FOLDER, read_card(STARTER_FOLDER), device, int8=int8)
+    tagger.keeps_unsure_edges = True
+    return tagger
