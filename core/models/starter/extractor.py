@@ -1,5 +1,6 @@
 """The default extractor: the starter model, together with the dictionary."""
 
+import re
 from dataclasses import replace
 
 from bingli.annotation.spans import Span
@@ -10,9 +11,15 @@ from bingli.core.models.extractor import Extractor
 from bingli.core.terminology.dictionary import ScannedText, word_list
 
 SURE = 0.5
-"""A span that is less likely than this must touch a known term."""
+"""A span that is less likely than this must touch a known term, or be a treatment.
+
+An operation's name is long, so its edges are often unsure.
+"""
 STRAY = "↑↓、，,；;：:。 □☐☑☒■-–—.·)）‘’“”\"'"
 """No entity starts with these."""
+LEADING_DATE = re.compile(r"\d{2,4}([-./]\d{1,2}){2}(?=\D)")
+SCHEDULE = re.compile(r"(D\d+(-D?\d+)?|Q\d[WD])+", re.IGNORECASE)
+"""D1-D14Q3W stands where a drug's name could, but says when it is given."""
 
 
 class Starter(WithDictionary):
@@ -28,14 +35,19 @@ class Starter(WithDictionary):
         confirmed = [
             span
             for span in spans
-            if (span.confidence or 0) > SURE or not in_terms.isdisjoint(range(span.start, span.end))
+            if (span.confidence or 0) > SURE
+            or span.type == "Tre"
+            or not in_terms.isdisjoint(range(span.start, span.end))
         ]
         diseases = {term.end: term.start for term in terms if term.type == "Dis"}
 
         def tidied(span: Span) -> Span:
             """In a report, the model tends to take a named disease for an abnormal result."""
             is_disease = span.type == "Abn" and diseases.get(span.end, -1) >= span.start
-            start = span.end - len(text[span.start : span.end].lstrip(STRAY))
+            date = LEADING_DATE.match(text, span.start, span.end)
+            start = span.end - len(
+                text[date.end() if date else span.start : span.end].lstrip(STRAY)
+            )
             return replace(span, start=start, type="Dis" if is_disease else span.type)
 
         tidy = [each for span in confirmed if (each := _balanced(text, tidied(span))).length]
@@ -46,7 +58,10 @@ class Starter(WithDictionary):
             s if (s.start, s.end) in unchanged else replace(s, doubt="") for s in corrected
         ]
         merged = super()._with_terms(note, corrected)
-        return [span for span in merged if text[span.start : span.end] not in self._vague]
+        return [span for span in merged if self._is_a_name(text[span.start : span.end], span.type)]
+
+    def _is_a_name(self, mention: str, kind: str) -> bool:
+        return mention not in self._vague and not (kind == "Med" and SCHEDULE.fullmatch(mention))
 
 
 def _balanced(text: str, span: Span) -> Span:

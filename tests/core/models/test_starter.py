@@ -19,7 +19,7 @@ def test_it_finds_a_whole_name_that_is_in_no_list():
     assert name not in built_in_terms()
     [spans] = load_extractor(Shipped.STARTER).extract([f"病理示：{name}，予化疗。"])
     assert Span(4, 4 + len(name), "Dis") in spans
-    assert sum(path.stat().st_size for path in STARTER_FOLDER.iterdir()) < 50_000_000
+    assert sum(path.stat().st_size for path in STARTER_FOLDER.iterdir()) < 15_000_000
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,7 @@ def test_it_finds_a_whole_name_that_is_in_no_list():
         ("（[直肠）腺癌|Dis]", ("（直肠）腺癌", "Dis")),
         ("切除[（肝囊肿|Dis]2个）", ("肝囊肿", "Dis")),
         ("[- 管状腺瘤|Dis]", ("管状腺瘤", "Dis")),
+        ("[2024-3-10PET-CT|Test]", ("PET-CT", "Test")),
     ],
 )
 def test_the_models_spans_are_tidied(found, expected):
@@ -38,6 +39,14 @@ def test_the_models_spans_are_tidied(found, expected):
     model.extract_scanned = lambda _texts: [record.spans]
     [[span]] = Starter(model).extract([record.text])
     assert (record.mention(span), span.type) == expected
+
+
+def test_a_schedule_is_not_a_drug():
+    record = marked("[替吉奥|Med] 60mg [D1-D14Q3W|Med]，[D3|Test]")
+    model = DictionaryExtractor()
+    model.extract_scanned = lambda _texts: [record.spans]
+    [spans] = Starter(model).extract([record.text])
+    assert [record.mention(span) for span in spans] == ["替吉奥", "D3"]
 
 
 def test_it_says_that_it_runs_only_as_int8():
