@@ -24,6 +24,7 @@ REASONS = {
     "wording": N_("The wording can be read in two ways."),
     "line": N_("The cue may not reach across the line end."),
     "pairing": N_("The value may belong to another name."),
+    "order": N_("A value from before the treatment is written after this one."),
     "unit": N_("The unit is unusual, and the value could not be converted."),
     "impossible": N_("The value is outside the possible range."),
     "total": N_("The stations of lymph nodes may not add up to the total."),

@@ -45,7 +45,7 @@ def decode_crf_with_unsure_edges(
 ) -> Iterator[Span]:
     """Also keep the likeliest span where the characters surely belong to an entity.
 
-    A list such as 剖腹探查+大网膜切除+阑尾切除术 can be divided in so many ways that none is likely.
+    A list such as 剖腹探查+大网膜切除+阑尾切除术 can be divided in many ways, and none is likely.
     """
     joined = _joined(pieces, probabilities)
     by_type = _by_type(joined)

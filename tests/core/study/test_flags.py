@@ -42,6 +42,15 @@ from tests.core.study.support import cells_of
         ("T分期", "术前cT4N1M0，术后ypT2N0M0。", "2"),
         ("Ki-67", "免疫组化：Ki-67（20-40%）。", "40?wording"),
         ("首次CEA", "CEA仍高于正常达30。复查CEA 12ng/ml。", "12?uncounted"),
+        ("首次CEA", "2019-3-20 CEA 88ng/ml（2019-1-5为320ng/ml）。", "320"),
+        ("首次CEA", "现CEA 8ng/ml（术前320ng/ml）。", "8?order"),
+        ("首次CEA", "术前CEA 320ng/ml，术后CEA 8ng/ml。", "320"),
+        ("首次CEA", "CEA 5,8ng/ml。", "5?wording"),
+        (
+            "首次手术日期",
+            "原定2019-3-6行[胃癌根治术|Tre]。2019-3-22行[胃切除术|Tre]。",
+            "2019-03-22",
+        ),
     ],
 )
 def test_a_value_of_a_tumour(name, note, cell):

@@ -1,5 +1,6 @@
 """The stage that reads laboratory values, vital signs and scores."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from bingli.annotation.roles import Role
 from bingli.core.extraction.note import Note
 from bingli.core.extraction.stage import Stage
 from bingli.core.extraction.stages.measurements.context import Context
+from bingli.core.extraction.stages.measurements.names import PATTERNS
 from bingli.core.extraction.stages.measurements.pairing import Reading, readings
 from bingli.core.terminology.names import Names, Term
 from bingli.core.terminology.units import convert, is_possible
@@ -24,7 +26,7 @@ class Measurements(Stage):
     """
 
     name = "measurements"
-    revision = 3
+    revision = 4
     data_files = (
         "rules/measurements.toml",
         "rules/sections.toml",
@@ -36,8 +38,9 @@ class Measurements(Stage):
         self._names = Names(terms)
 
     def read(self, note: Note) -> None:
-        context = Context(note)
-        for reading in readings(note):
+        context, results = Context(note), readings(note)
+        _doubt_their_order(note.folded, results)
+        for reading in results:
             clause = context.clause(reading)
             if not context.is_result(reading, clause):
                 continue
@@ -73,6 +76,19 @@ class Measurements(Stage):
             doubt=doubt,
             attributes=details,
         )
+
+
+def _doubt_their_order(text: str, results: Sequence[Reading]) -> None:
+    """In 现CEA 8ng/ml（术前320ng/ml） the first value that is written is not the first in time."""
+    by_test: defaultdict[str, list[Reading]] = defaultdict(list)
+    for reading in results if "前" in text else ():
+        if reading.test:
+            by_test[reading.test.name].append(reading)
+    for same in by_test.values():
+        starts = [each.value.start for each in same]
+        early = [bool(PATTERNS.before_treatment.search(text, max(at - 20, 0), at)) for at in starts]
+        for reading in same[: early.index(True)] if any(early) else ():
+            reading.doubt = reading.doubt or "order"
 
 
 def _doubt_of_value(name: str, reading: Reading) -> str:

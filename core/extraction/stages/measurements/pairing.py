@@ -142,18 +142,23 @@ class _Reader:
             elif not PATTERNS.end_of_value.match(text, value.end):
                 break
             values.append(value)
-            starts.append(link.start("change") if link["change"] else name.start)
+            words = "dated" if link["dated"] else "change"
+            starts.append(link.start(words) if link[words] else name.start)
             if value.unit or not link["list"]:
                 # A bare number after a comma counts only if a later one gives their unit.
                 confirmed = len(values)
         del values[confirmed:], starts[confirmed:]
         unit = next((value.unit for value in values if value.unit), "")
+        # In 5,8ng/ml the comma may be a mistyped point.
+        is_one_number = PATTERNS.comma_for_point.fullmatch(text, first.start, values[-1].end)
         found = []
         for value, start in zip(values, starts, strict=True):
             value.unit = value.unit or unit
             if not (reading := self._reading(name, value)):
                 break
             reading.start = start
+            if is_one_number:
+                reading.doubt = reading.doubt or "wording"
             found.append(reading)
         return found
 
