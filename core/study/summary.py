@@ -126,8 +126,14 @@ def _levels(
         yield ["    " + _("Other values"), *_percentages(others, None, known)]
 
 
+_GRADE_ORDER = str.maketrans("高中低未分-", "abcdab")
+"""Sorts grades from 高分化 through 高-中分化 to 未分化."""
+
+
 def _level_order(value: CellValue) -> tuple[bool, str]:
     text = str(list(Code).index(value)) if isinstance(value, Code) else value_text(value)
+    if text.endswith("分化"):
+        text = text.translate(_GRADE_ORDER)
     return value is None, natural(text)
 
 

@@ -186,6 +186,12 @@ def test_the_methods_say_what_was_copied_missing_or_unresolved():
     assert "Unresolved conflicts between numbers and identities (1)" in paragraph
 
 
+def test_table_one_lists_grades_from_well_to_poorly_differentiated():
+    grades = ["高分化", "高-中分化", "中分化", "中-低分化", "低分化"]
+    made = table(patients(*(f"病理：{grade}腺癌。" for grade in sorted(grades))), "分化程度")
+    assert [row[0].strip() for row in table_one(made).rows if row[0].strip() in grades] == grades
+
+
 def test_table_one_keeps_one_number_of_decimals_and_rounds_halves_up():
     made = table(patients("CEA 7.0ng/ml", "CEA 7.5ng/ml", "CEA 8ng/ml", "CEA 9.5ng/ml"), "首次CEA")
     assert [row[1] for row in table_one(made).rows[2:4]] == ["8.00 (1.08)", "7.75 [7.38, 8.38]"]
