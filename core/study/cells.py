@@ -1,6 +1,7 @@
 """A cell of the table, the values that it was picked from, and the reasons to check it."""
 
 import math
+import re
 from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from bingli.annotation.language import N_, _
 from bingli.annotation.problems import Problem
 from bingli.annotation.text import fold, visible
 from bingli.core.study.quantities import in_unit, parse_quantity
-from bingli.core.study.variables import ValueType, Variable
+from bingli.core.study.variables import ValueSource, ValueType, Variable
 from bingli.core.terminology.rules import rules
 
 
@@ -182,4 +183,17 @@ def parse_value(text: str, variable: Variable) -> CellValue:
             if date := parse_date(text):
                 return Date(date.year, date.month, date.day)
             raise Problem(_("“{text}” should be a date, such as 2019-03-06.", text=text))
-    return text
+    return _category(text, variable)
+
+
+def _category(text: str, variable: Variable) -> str:
+    """A stage or a grade in its one spelling, so that T3 and 3 are one row of Table 1."""
+    is_measured = variable.source is ValueSource.MEASUREMENT and not variable.attribute
+    form = rules("study")["typed"].get(" ".join(variable.contains)) if is_measured else None
+    if not form or variable.type is not ValueType.CATEGORY:
+        return text
+    if found := re.fullmatch(form["pattern"], fold(text)):
+        return found.expand(form["stored"])
+    raise Problem(
+        _("“{text}” should be a value such as {example}.", text=text, example=form["example"])
+    )
