@@ -80,6 +80,12 @@ class VariableDraft:
         choice.is_group_guessed = True
         return choice
 
+    def add_typed(self, typed: str) -> Choice:
+        """Add what was typed. A list of known names chooses each, and returns the last."""
+        names = words(typed)
+        is_list = names and not self.find(typed) and all(map(self.find, names))
+        return [self.add(name) for name in (names if is_list else [typed])][-1]
+
     def edit(self, choice: Choice, variable: Variable) -> None:
         before = choice.variable
         if variable.type_group != before.type_group:

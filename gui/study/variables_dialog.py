@@ -167,7 +167,7 @@ class VariablesDialog(QDialog):
 
     def _add(self) -> None:
         if name := self.search.text().strip():
-            choice = self.draft.add(name)
+            choice = self.draft.add_typed(name)
             self.search.clear()
             self._list(choice)
 

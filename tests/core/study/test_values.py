@@ -190,6 +190,30 @@ def test_a_medication_study_gets_each_drugs_daily_dose(tmp_path):
     assert read_definitions(path, print) == ((typed,), ())
 
 
+def test_a_typed_list_of_known_names_chooses_each_and_other_words_make_one_variable():
+    draft = VariableDraft(table(patients("[胃癌|Dis]"), "体重"))
+    draft.add_typed("T分期，首次CEA、胃癌")
+    draft.add_typed("胃癌、怪病")
+    names = [each.name for each in draft.variables]
+    assert names == ["体重", "T分期", "首次CEA", "胃癌", "胃癌、怪病"]
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "stored", "refused"),
+    [
+        ("T分期", "pT4A", "4a", "N2"),
+        ("T分期", "1mi", "1mi", "T3N1"),
+        ("M分期", "Mx", "x", "T2"),
+        ("分化程度", "中-低", "中-低分化", "47"),
+    ],
+)
+def test_a_typed_stage_or_grade_has_one_spelling(name, typed, stored, refused):
+    column = table(patients("[胃癌|Dis]"), name).columns[name]
+    assert column.parse(typed) == stored
+    with pytest.raises(Problem, match="a value such as"):
+        column.parse(refused)
+
+
 def test_a_search_by_codes_says_when_nothing_has_a_code():
     made = table(patients("[冠心病|Dis]"), "体重")
     assert "load a code list" in preview_variable(made, variable("x", "I20-I25"), ()).summary
