@@ -13,11 +13,22 @@ from random import Random
 
 from bingli.annotation.records import Record
 from bingli.assets import ASSETS
+from bingli.core.models.bert.settings import Combine
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.recipes.making import SETTINGS, make_model, substituted, written_notes
 from bingli.core.runtime.progress import Progress
 
 COPIES = 4
+MASKER = replace(
+    SETTINGS,
+    combine=Combine.ATTENTION,
+    depth=3,
+    heads=0,
+    units=0,
+    dictionary=False,
+    learning_rate=2e-4,
+)
+"""The masker is not pruned, since no pruned one has been shown to miss as few identifiers."""
 
 
 def practice_corpus() -> Corpus:
@@ -46,4 +57,4 @@ def practice_corpus() -> Corpus:
 
 def make(folder: Path, progress: Progress) -> None:
     sources = {"notes": len(written_notes("identifiers"))}
-    make_model(practice_corpus(), replace(SETTINGS, depth=3), sources, folder, progress)
+    make_model(practice_corpus(), MASKER, sources, folder, progress)
