@@ -171,6 +171,8 @@ class Picker:
             yield cells.CONFLICT
         if isinstance(chosen.value, Date) and chosen.value.day is None:
             yield cells.PARTIAL_DATE
+        if self._variable.pick is Pick.FIRST and any(_may_precede(o, chosen) for o in valued):
+            yield cells.SEVERAL
         # A value that could not be used matters if it might have been the one to pick.
         place, pick = found.index(chosen), self._variable.pick
         if pick is Pick.STANDARD and self._variable.source is not ValueSource.MEASUREMENT:
@@ -203,6 +205,13 @@ class Picker:
         if chosen.note == other.note:
             return not (chosen.date and other.date) or chosen.date == other.date
         return None in dates or dates[0] == dates[1]
+
+
+def _may_precede(other: Candidate, chosen: Candidate) -> bool:
+    """Whether the other value is written first, and lost only because it has no date of its own."""
+    is_written_first = other.note == chosen.note and other.start < chosen.start
+    is_undated = bool(chosen.date) and not other.date
+    return is_written_first and is_undated and other.value not in (chosen.value, "")
 
 
 def _overlap(one: Candidate, other: Candidate) -> bool:

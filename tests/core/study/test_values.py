@@ -214,6 +214,11 @@ def test_a_typed_stage_or_grade_has_one_spelling(name, typed, stored, refused):
         column.parse(refused)
 
 
+def test_an_undated_value_before_the_earliest_dated_one_flags_the_first_value():
+    record = note("术前CEA 2.7ng/ml。2012-9 CEA 10ng/ml。", date="2019-01-01")
+    assert shown(table([record], "首次CEA"), "首次CEA") == ["10?several"]
+
+
 def test_a_search_by_codes_says_when_nothing_has_a_code():
     made = table(patients("[冠心病|Dis]"), "体重")
     assert "load a code list" in preview_variable(made, variable("x", "I20-I25"), ()).summary
