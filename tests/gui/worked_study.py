@@ -112,8 +112,7 @@ class Reader:
     def choose_variables(self):
         def choose(dialog):
             self.press(dialog.clear)
-            names = re.split("[,、] ?", re.search("性别.*奥沙利铂", self.section)[0])
-            for name in (*names, "息肉"):
+            for name in (re.search("性别.*奥沙利铂", self.section)[0], "息肉"):
                 dialog.search.setText(name)
                 self.person.qtbot.keyClick(dialog.search, Qt.Key.Key_Return)
             self.person.wait()
