@@ -79,7 +79,7 @@ class Settings:
 
 
 PRESETS = {
-    Preset.DEFAULT: Settings(min_steps=300),
+    Preset.DEFAULT: Settings(dictionary=True, min_steps=300),
     Preset.COMPACT: Settings(
         combine=Combine.LAST,
         depth=4,
