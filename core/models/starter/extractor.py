@@ -45,9 +45,8 @@ class Starter(WithDictionary):
             """In a report, the model tends to take a named disease for an abnormal result."""
             is_disease = span.type == "Abn" and diseases.get(span.end, -1) >= span.start
             date = LEADING_DATE.match(text, span.start, span.end)
-            start = span.end - len(
-                text[date.end() if date else span.start : span.end].lstrip(STRAY)
-            )
+            undated = text[date.end() if date else span.start : span.end]
+            start = span.end - len(undated.lstrip(STRAY))
             return replace(span, start=start, type="Dis" if is_disease else span.type)
 
         tidy = [each for span in confirmed if (each := _balanced(text, tidied(span))).length]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from bingli.annotation.markup import marked
@@ -42,9 +44,9 @@ def test_the_models_spans_are_tidied(found, expected):
 
 
 def test_a_schedule_is_not_a_drug():
-    record = marked("[替吉奥|Med] 60mg [D1-D14Q3W|Med]，[D3|Test]")
+    record = marked("[替吉奥|Med] 60mg [D1-D14Q3W|Med]，查[D3|Test]")
     model = DictionaryExtractor()
-    model.extract_scanned = lambda _texts: [record.spans]
+    model.extract_scanned = lambda _texts: [[replace(s, confidence=1) for s in record.spans]]
     [spans] = Starter(model).extract([record.text])
     assert [record.mention(span) for span in spans] == ["替吉奥", "D3"]
 
