@@ -15,6 +15,8 @@ EXCLUDED = [
     # Other libraries import these if they are there, and Bingli needs none of them.
     *("IPython", "matplotlib", "mypy", "pandas", "PIL", "pytest", "scipy", "setuptools"),
     *("sklearn", "sympy", "tkinter", "PySide6.QtNetwork", "PySide6.QtUiTools"),
+    # Python 3.11 puts this into each new environment, and it fails to start without setuptools.
+    "pkg_resources",
     # readline is GPL, and only a Python prompt needs it.
     "readline",
 ]
