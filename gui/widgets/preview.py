@@ -172,7 +172,7 @@ class Preview(QDialog):
         uses = [title for title, chosen in pairs if chosen == name]
         if name in layout.text_columns:
             uses.append(_("Notes"))
-        return f"{name[:40]}\n▸ {', '.join(uses)}" if uses else f"{name[:40]}\n"
+        return f"{name[:40]}\n› {', '.join(uses)}" if uses else f"{name[:40]}\n"
 
     def _show_date_warning(self, date: str | None) -> None:
         self.date_warning.setVisible(bool(date))
