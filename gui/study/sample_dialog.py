@@ -18,6 +18,8 @@ from bingli.gui.widgets import dialogs
 from bingli.gui.widgets.basics import Command, accept_button, button, column, label, panel, row
 from bingli.gui.widgets.ticks import Ticks
 
+ANSWERS_A_RESULT = 10
+
 
 class SampleChoice(QDialog):
     """Asks which variables to check. Only those that are read from the notes are offered."""
@@ -74,9 +76,7 @@ class SampleDialog(QDialog):
         for code, each in self.answer.codes.items():
             Command("", (str(code),), each.click, repeats=False).on(self.notes)
         self.back = button(_("Back"), self._go_back, "undo")
-        copy = button(
-            _("Copy"), lambda: QGuiApplication.clipboard().setText(self.report.toPlainText())
-        )
+        copy = button(_("Copy"), lambda: QGuiApplication.clipboard().setText(self._result()))
         self.setLayout(
             column(
                 self._question,
@@ -95,7 +95,7 @@ class SampleDialog(QDialog):
         self.place, table = place, self._study.table
         self.answer.setEnabled(place is not None)
         self.back.setEnabled(bool(self._answered))
-        self.report.setPlainText("\n".join(sample_reports(table)))
+        self._show_result()
         if place is None:
             self._question.setText(_("Every cell has been read."))
             self.notes.clear()
@@ -116,6 +116,24 @@ class SampleDialog(QDialog):
                 _("Type the value and press Enter. Leave it empty if there is none.")
             )
             self.answer.edit()
+
+    def _result(self) -> str:
+        return "\n".join(sample_reports(self._study.table))
+
+    def _show_result(self) -> None:
+        """A result that changed with each answer would give away the value of that cell."""
+        count = len(self._answered)
+        if self.place is None or not (count % ANSWERS_A_RESULT or self._postponed):
+            self.report.setPlainText(self._result())
+        else:
+            self.report.setPlainText(
+                _(
+                    "Answers: {count}. The result is shown after every {step}, so that it does not "
+                    "give away a cell's value.",
+                    count=count,
+                    step=ANSWERS_A_RESULT,
+                )
+            )
 
     def _save(self, value: CellValue) -> None:
         if self.place:

@@ -182,6 +182,8 @@ class Reader:
             while dialog.place:
                 answered.append(self.view.study.table.row_name(dialog.place[0]))
                 dialog.answer.codes[1 if answered[-1] in NODE_POSITIVE else 0].click()
+                is_shown = "100.0%" in dialog.report.toPlainText()
+                assert is_shown == (len(answered) in (10, 20, 25))
             assert dialog.report.toPlainText().count("100.0%") == 3
 
         self.view.grid.go_to_column(Heading("淋巴结转移"))
