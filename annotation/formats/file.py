@@ -32,9 +32,11 @@ class Unreadable(Exception):
 
 
 def _encoding_of(content: bytes) -> str | None:
-    return chardet.detect(
+    found = chardet.detect(
         content, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS, no_match_encoding="utf-8"
     )["encoding"]
+    # The callers remove one byte-order mark. A second is part of the text, and offsets count it.
+    return found and found.lower().removesuffix("-sig")
 
 
 def decoded(content: bytes) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from bingli.annotation.formats.outputs import FORMATS
@@ -37,6 +37,7 @@ def said(found):
 
 @pytest.mark.parametrize("name", [name for name in FORMATS if name != "xlsx"])
 @settings(max_examples=60)
+@example([Record("\ufeff发", (Span(1, 2, "Dis"),))])
 @given(st.lists(records(), min_size=1, max_size=3))
 def test_each_format(name, written):
     listener = Listener()
