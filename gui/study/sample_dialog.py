@@ -121,7 +121,7 @@ class SampleDialog(QDialog):
         return "\n".join(sample_reports(self._study.table))
 
     def _show_result(self) -> None:
-        """A result that changed with each answer would give away the value of that cell."""
+        """Show the accuracy only now and then, since each change would give away a cell's value."""
         count = len(self._answered)
         if self.place is None or not (count % ANSWERS_A_RESULT or self._postponed):
             self.report.setPlainText(self._result())

@@ -71,7 +71,7 @@ class Tagger(Extractor):
     warnings: list[str] = field(default_factory=list)
     """What the next call of `remarks` says about the hardware."""
     keeps_unsure_edges: bool = False
-    """For a CRF head: whether a span with doubtful edges is better than none."""
+    """Whether a CRF head also returns the likeliest span of an entity whose edges are unsure."""
 
     def __post_init__(self) -> None:
         self.version = self.card.created if self.card else ""

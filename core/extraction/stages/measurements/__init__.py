@@ -79,9 +79,14 @@ class Measurements(Stage):
 
 
 def _doubt_their_order(text: str, results: Sequence[Reading]) -> None:
-    """In 现CEA 8ng/ml（术前320ng/ml） the first value that is written is not the first in time."""
+    """Flag each value that is written before the same test's value from before the treatment.
+
+    In 现CEA 8ng/ml（术前320ng/ml）, 8 is flagged, since it is written first but came later.
+    """
+    if "前" not in text:
+        return
     by_test: defaultdict[str, list[Reading]] = defaultdict(list)
-    for reading in results if "前" in text else ():
+    for reading in results:
         if reading.test:
             by_test[reading.test.name].append(reading)
     for same in by_test.values():
