@@ -22,6 +22,8 @@ from bingli.core.models.extractor import Device
 # first used, so this cannot wait until training starts.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "16")
+# On recent cards torch prefers cuDNN's attention, which spends about 0.1 s on each new shape.
+torch.backends.cuda.enable_cudnn_sdp(False)
 
 GPU_RESERVE = 0.4 * GIGABYTE
 """This much of a card's free memory is left for the screen and for CUDA's own libraries."""
