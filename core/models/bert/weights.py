@@ -16,10 +16,12 @@ from bingli.core.models.folders.card import Card
 
 
 def save_network(network: MultiLevelBert, folder: Path) -> None:
+    """Save the network, and leave it on the CPU."""
     config = network.encoder.config.to_dict()
     config.pop("_name_or_path", None)
     (folder / ENCODER).write_text(json.dumps(config, indent=1), encoding="utf-8")
-    save_model(network, str(folder / WEIGHTS))
+    # On a GPU, a GRU's weights share one block of memory, which safetensors refuses to save.
+    save_model(network.cpu(), str(folder / WEIGHTS))
     # safetensors leaves its file readable by its owner alone.
     shutil.copymode(folder / ENCODER, folder / WEIGHTS)
 
