@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from bingli.annotation.spans import Span, outermost
+from bingli.annotation.spans import Span, outermost, span_order
 
 Table: TypeAlias = NDArray[np.float32]
 """An array of characters × tags."""
@@ -18,14 +18,15 @@ Table: TypeAlias = NDArray[np.float32]
 BEGIN, INSIDE, END, SINGLE = (slice(first, None, 4) for first in range(1, 5))
 
 
-def tag_numbers(length: int, spans: Iterable[Span], types: Sequence[str]) -> NDArray[np.int64]:
+def tag_numbers(length: int, spans: Iterable[Span], types: Sequence[str]) -> list[int]:
     """Return each character's tag. A span may reach past either end of the piece."""
-    tags = np.zeros(length, dtype=np.int64)
+    tags = [0] * length
     for span in outermost(spans):
-        places = [1, *[2] * (span.length - 2), 3] if span.length > 1 else [4]
+        begin = 4 * types.index(span.type) + 1
+        places = [0, *[1] * (span.length - 2), 2] if span.length > 1 else [3]
         for position, place in enumerate(places, span.start):
             if 0 <= position < length:
-                tags[position] = 4 * types.index(span.type) + place
+                tags[position] = begin + place
     return tags
 
 
@@ -43,47 +44,49 @@ def _allowed(count: int) -> NDArray[np.float64]:
 def forward_backward(pieces: Sequence[Table]) -> tuple[list[Table], float]:
     """Return each piece's tag probabilities, and the sum of their log partition functions."""
     lengths = np.array([len(scores) for scores in pieces])
-    weights = np.zeros((lengths.max(), len(pieces), pieces[0].shape[1]))
-    for column, scores in enumerate(pieces):
-        weights[: len(scores), column] = scores
-    peaks = weights.max(axis=2, keepdims=True)
-    weights = np.exp(weights - peaks)
-    allowed = _allowed(weights.shape[2])
-    forward, backward, totals = weights.copy(), np.ones_like(weights), np.empty_like(peaks)
-    for at in range(len(weights)):
+    padded = np.zeros((len(pieces), lengths.max(), pieces[0].shape[1]), dtype=np.float32)
+    for row, scores in zip(padded, pieces, strict=True):
+        row[: len(scores)] = scores
+    # As characters × tags × pieces, every sum and maximum runs along many pieces at once.
+    weights = np.ascontiguousarray(padded.transpose(1, 2, 0), dtype=np.float64)
+    peaks = weights.max(axis=1, keepdims=True)
+    np.exp(np.subtract(weights, peaks, out=weights), out=weights)
+    allowed = _allowed(weights.shape[1])
+    forward, totals = weights.copy(), np.empty_like(peaks)
+    for at, here in enumerate(forward):
         if at:
-            forward[at] *= forward[at - 1] @ allowed
-        totals[at] = forward[at].sum(axis=1, keepdims=True)
-        forward[at] /= totals[at]
-    real = (np.arange(len(weights))[:, None] < lengths)[..., None]
+            here *= allowed.T @ forward[at - 1]
+        totals[at] = here.sum(axis=0)
+        here /= totals[at]
+    real = (np.arange(len(weights))[:, None] < lengths)[:, None]
+    backward = np.ones_like(weights[0])
     for at in range(len(weights) - 1, 0, -1):
-        rest = (backward[at] * weights[at] / totals[at]) @ allowed.T
-        np.copyto(backward[at - 1], rest, where=real[at])
-    probabilities = (forward * backward).astype(np.float32)
+        backward = np.where(real[at], allowed @ (backward * weights[at] / totals[at]), 1)
+        forward[at - 1] *= backward
+    padded[:] = forward.transpose(2, 0, 1)
     partition = float(((np.log(totals) + peaks) * real).sum())
-    return [probabilities[:length, column] for column, length in enumerate(lengths)], partition
+    return [row[:length] for row, length in zip(padded, lengths, strict=True)], partition
 
 
 def likely_spans(probabilities: Table, types: Sequence[str], threshold: float) -> list[Span]:
     """Return the entities above the threshold. Of two that overlap, the more probable is kept."""
-    found = [
-        (probabilities[start, SINGLE][kind], start, start + 1, kind)
-        for start, kind in np.argwhere(probabilities[:, SINGLE] > threshold).tolist()
-    ]
-    inside, end = probabilities[:, INSIDE], probabilities[:, END]
-    for start, kind in np.argwhere(probabilities[:, BEGIN] > threshold).tolist():
+    found = []
+    for start, kind in np.argwhere(probabilities[:, SINGLE] > threshold).tolist():
+        found.append((probabilities[:, SINGLE].item(start, kind), start, start + 1, kind))
+    begin, inside, end = probabilities[:, BEGIN], probabilities[:, INSIDE], probabilities[:, END]
+    for start, kind in np.argwhere(begin > threshold).tolist():
         # The tags are a Markov chain, so an open entity goes on or ends in these proportions.
-        still_open = float(probabilities[start, BEGIN][kind])
+        still_open = begin.item(start, kind)
         for at in range(start + 1, len(probabilities)):
-            goes_on, ends = float(inside[at, kind]), float(end[at, kind])
+            goes_on, ends = inside.item(at, kind), end.item(at, kind)
             share = still_open / (goes_on + ends + 1e-12)
             if share * ends > threshold:
                 found.append((share * ends, start, at + 1, kind))
             if (still_open := share * goes_on) <= threshold:
                 break
-    kept, taken = [], np.zeros(len(probabilities), dtype=bool)
+    kept, taken = [], set[int]()
     for probability, start, stop, kind in sorted(found, reverse=True):
-        if not taken[start:stop].any():
-            taken[start:stop] = True
-            kept.append(Span(start, stop, types[kind], confidence=round(float(probability), 3)))
-    return sorted(kept)
+        if taken.isdisjoint(positions := range(start, stop)):
+            taken.update(positions)
+            kept.append(Span(start, stop, types[kind], confidence=round(probability, 3)))
+    return sorted(kept, key=span_order)

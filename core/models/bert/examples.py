@@ -8,7 +8,7 @@ from random import Random
 from bingli.annotation.records import Record
 from bingli.annotation.spans import Span, outermost
 from bingli.core.models.bert.settings import Settings
-from bingli.core.models.bert.term_tags import tag_offsets, with_tags
+from bingli.core.models.bert.term_tags import with_terms
 from bingli.core.models.bert.vocabulary import Vocabulary
 from bingli.core.models.common.pieces import Piece, cut
 from bingli.core.terminology.dictionary import ScannedText
@@ -68,19 +68,19 @@ def example_of(
 ) -> Example:
     """One piece of a record, with some of its characters hidden."""
     text = record.text[piece.start : piece.end]
-    ids = vocabulary.encode(text)
-    for position in range(1, len(ids) - 1):
-        if random.random() < settings.mask_characters:
-            ids[position] = vocabulary.mask
+    ids = [
+        vocabulary.mask if random.random() < settings.mask_characters else id_
+        for id_ in vocabulary.ids_of(text)
+    ]
     if settings.dictionary:
         terms = [term for term in ScannedText(text).terms if random.random() < TERMS_SHOWN]
-        ids = with_tags(ids, tag_offsets(len(text), terms))
+        ids = with_terms(ids, terms)
     spans = [
         Span(span.start - piece.start, span.end - piece.start, span.type)
         for span in record.spans or ()
         if span.start < piece.end and span.end > piece.start
     ]
-    return Example(text, ids, spans, record.spans is not None)
+    return Example(text, vocabulary.as_input(ids), spans, record.spans is not None)
 
 
 def _groups(record: Record) -> list[tuple[Span, list[Span]]]:

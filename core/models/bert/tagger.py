@@ -9,7 +9,7 @@ import numpy as np
 
 from bingli.annotation.labelling import Labelling
 from bingli.annotation.records import Record
-from bingli.annotation.spans import Span
+from bingli.annotation.spans import Span, span_order
 from bingli.annotation.text import trim
 from bingli.core.models.bert.crf import forward_backward
 from bingli.core.models.bert.decoding import (
@@ -24,7 +24,7 @@ from bingli.core.models.bert.details.inputs import DetailInputs
 from bingli.core.models.bert.details.plan import DetailPlan
 from bingli.core.models.bert.details.reading import read_details
 from bingli.core.models.bert.settings import Head, Settings
-from bingli.core.models.bert.term_tags import tag_offsets, with_tags
+from bingli.core.models.bert.term_tags import with_terms
 from bingli.core.models.bert.vocabulary import Vocabulary
 from bingli.core.models.common.pieces import Piece, cut
 from bingli.core.models.extractor import Extractor, Found
@@ -123,13 +123,11 @@ class Tagger(Extractor):
 
     def encoded(self, note: ScannedText) -> list[tuple[Piece, list[int]]]:
         """The note's pieces, each with its input for the network."""
-        text = note.text
-        pieces = cut(text, self.settings.piece_length)
-        plain = [(each, self.vocabulary.encode(text[each.start : each.end])) for each in pieces]
-        if not self.settings.dictionary:
-            return plain
-        offsets = tag_offsets(len(text), note.terms)
-        return [(each, with_tags(ids, offsets[each.start : each.end])) for each, ids in plain]
+        ids = self.vocabulary.ids_of(note.text)
+        if self.settings.dictionary:
+            ids = with_terms(ids, note.terms)
+        pieces = cut(note.text, self.settings.piece_length)
+        return [(each, self.vocabulary.as_input(ids[each.start : each.end])) for each in pieces]
 
     def _read(self, texts: Iterable[ScannedText]) -> Iterator[_Reading]:
         waiting: list[tuple[str, list[tuple[Piece, list[int]]]]] = []
@@ -161,7 +159,8 @@ class Tagger(Extractor):
             pieces = [piece for piece, _ids in encoded]
             found = decode(pieces, list(islice(scores, len(pieces))), self.types) if pieces else ()
             likely = (span for span in found if (span.confidence or 0) >= least)
-            spans = sorted({each for span in likely if (each := _trimmed(text, span)).length > 0})
+            trimmed = {each for span in likely if (each := _trimmed(text, span)).length > 0}
+            spans = sorted(trimmed, key=span_order)
             yield text, spans, [next(vectors)[piece.owned] for piece in pieces]
 
 

@@ -16,13 +16,7 @@ TERM_TYPES = ("Abn", "Dis", "Med", "Sym", "Test", "Tre")
 TAGS = 1 + 4 * len(TERM_TYPES)
 
 
-def tag_offsets(length: int, terms: Iterable[Span]) -> list[int]:
-    """Return what to add to the token id of each character of a text with these terms."""
-    offsets: list[int] = (tag_numbers(length, terms, TERM_TYPES) * STEP).tolist()
-    return offsets
-
-
-def with_tags(ids: list[int], offsets: list[int]) -> list[int]:
-    """Add the offsets to the ids between a piece's first and last token."""
-    tagged = (id_ + offset for id_, offset in zip(ids[1:-1], offsets, strict=True))
-    return [ids[0], *tagged, ids[-1]]
+def with_terms(ids: list[int], terms: Iterable[Span]) -> list[int]:
+    """Add the tags of a text's terms to the token ids of its characters."""
+    tags = tag_numbers(len(ids), terms, TERM_TYPES)
+    return [id_ + STEP * tag if tag else id_ for id_, tag in zip(ids, tags, strict=True)]

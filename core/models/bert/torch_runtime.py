@@ -1,6 +1,7 @@
 """Running the network under torch: on a GPU, and while training."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 import torch
@@ -41,11 +42,11 @@ def place(network: MultiLevelBert, device: torch.device) -> MultiLevelBert:
 
 def padded(pieces: Sequence[list[int]], pad: int, device: torch.device) -> tuple[Tensor, Tensor]:
     """Return the token ids as one rectangle, and the mask of those that are real."""
-    lengths = [len(ids) for ids in pieces]
-    width = max(lengths)
-    ids = torch.tensor([ids + [pad] * (width - len(ids)) for ids in pieces])
-    mask = torch.arange(width) < torch.tensor(lengths)[:, None]
-    return ids.to(device), mask.long().to(device)
+    lengths = np.array([len(ids) for ids in pieces])
+    mask = np.arange(lengths.max()) < lengths[:, None]
+    ids = np.full(mask.shape, pad, dtype=np.int64)
+    ids[mask] = np.fromiter(chain.from_iterable(pieces), np.int64, lengths.sum())
+    return torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device).long()
 
 
 class TorchRuntime:

@@ -38,8 +38,15 @@ class Vocabulary:
     def _remembered_id(self) -> Callable[[str], int]:
         return cache(self.id_of)
 
+    def ids_of(self, text: str) -> list[int]:
+        return list(map(self._remembered_id, text))
+
+    def as_input(self, ids: list[int]) -> list[int]:
+        """Put the first and the last token around the ids of a piece's characters."""
+        return [self.first, *ids, self.last]
+
     def encode(self, text: str) -> list[int]:
-        return [self.first, *map(self._remembered_id, text), self.last]
+        return self.as_input(self.ids_of(text))
 
     def write(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), ensure_ascii=False), encoding="utf-8")
