@@ -4,7 +4,6 @@ A grammar is a generator: it yields the tokens that it allows, and is sent the o
 """
 
 from collections.abc import Generator, Mapping, Sequence
-from functools import cached_property
 from typing import TypeAlias, TypeVar
 
 from bingli.annotation.text import is_invisible
@@ -88,16 +87,16 @@ class Grammar:
             # Each range of the sentence that matches the mention's tokens so far.
             matches = [(start, start) for start in sentence.starts if start >= earliest]
             while True:
-                onward = {t for _start, at in matches for t in sentence.steps[at]}
+                onward = {t for _start, at in matches for t in sentence.steps(at)}
                 whole = [start for start, at in matches if start < at and at in sentence.ends]
                 more = [self._between] if whole and whole[0] < sentence.starts[-1] else []
                 token = yield sorted({*onward, *more, *(stops if whole or not onward else ())})
                 if token not in onward:
                     break
                 matches = [
-                    (start, sentence.steps[at][token])
+                    (start, sentence.steps(at)[token])
                     for start, at in matches
-                    if token in sentence.steps[at]
+                    if token in sentence.steps(at)
                 ]
             if token != self._between:
                 return token
@@ -113,6 +112,7 @@ class Sentence:
         self._data, self._tokens = text.encode(), tokens
         self.starts: list[int] = []
         self.ends: set[int] = set()
+        self._steps: dict[int, dict[int, int]] = {}
         at = 0
         for character in text:
             start, at = at, at + len(character.encode())
@@ -120,15 +120,13 @@ class Sentence:
                 self.starts.append(start)
                 self.ends.add(at)
 
-    @cached_property
-    def steps(self) -> list[dict[int, int]]:
-        """For each offset, the tokens that match there and the offset at which each ends."""
-        data = self._data
-        return [
-            {
+    def steps(self, at: int) -> dict[int, int]:
+        """The tokens that match at an offset, each with the offset at which it ends."""
+        if at not in self._steps:
+            data = self._data
+            self._steps[at] = {
                 token: end
                 for token, end in self._tokens.starting(data, at)
                 if b";" not in data[at:end] and b"\n" not in data[at:end]
             }
-            for at in range(len(data) + 1)
-        ]
+        return self._steps[at]

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-LONGEST_TOKEN_BYTES = 48
+_HEAD = 4
+"""Tokens are grouped by this many bytes: a Chinese character and the start of the next."""
 _MESSAGE = "<bingli-message>"
 
 
@@ -31,9 +32,15 @@ class Tokens:
             found.setdefault(spelling, []).append(token)
         return found
 
+    @cached_property
+    def _longest(self) -> dict[bytes, int]:
+        """The length of the longest token that begins with these `_HEAD` bytes."""
+        return {each[:_HEAD]: len(each) for each in sorted(self._by_bytes, key=len)}
+
     def starting(self, data: bytes, at: int) -> Iterator[tuple[int, int]]:
         """Yield each token that matches the data at an offset, longest first, with its end."""
-        for end in range(min(len(data), at + LONGEST_TOKEN_BYTES), at, -1):
+        longest = self._longest.get(data[at : at + _HEAD], _HEAD - 1)
+        for end in range(min(len(data), at + longest), at, -1):
             for token in self._by_bytes.get(data[at:end], ()):
                 yield token, end
 
