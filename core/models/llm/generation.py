@@ -88,8 +88,8 @@ class Generation:
         first, states = self._read, []
         while self._read < len(self.tree.ids):
             end = min(self._read + self._chunk, len(self.tree.ids))
-            inputs = self.tree.inputs(self._read, end, self._model.device)
-            states.append(self._model.model(**inputs, key_values=self._cache).last_hidden_state[0])
+            inputs = self._cache.inputs(self.tree, self._read, end, self._model.device)
+            states.append(self._model.model(**inputs).last_hidden_state[0])
             self._read = end
         wanted = torch.cat(states)[[position - first for position in positions]]
         if not wanted.isfinite().all():

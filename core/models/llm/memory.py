@@ -176,10 +176,11 @@ class Needs:
 
     def _extraction(self, characters: int) -> float:
         shape, chunk = self.shape, GPU_CHUNK if self.on_gpu else CPU_CHUNK
-        keys_and_values = 2 * shape.layers * shape.key_heads * shape.head_size
-        # Attention repeats the mask for heads that share keys, and then turns it into numbers.
-        mask = chunk * (4 + shape.heads // shape.key_heads * (1 + self._number_bytes))
-        per_token = CACHE_GROWTH * keys_and_values * self._number_bytes + mask
+        # Besides the cache, the keys and values that a chunk needs are copied for one layer.
+        keys_and_values = 2 * (CACHE_GROWTH * shape.layers + 1) * shape.key_heads * shape.head_size
+        # The mask is built in a few steps as booleans, and attention turns it into numbers.
+        mask = chunk * (4 + self._number_bytes)
+        per_token = keys_and_values * self._number_bytes + mask
         logits = characters / CHARACTERS_PER_ANSWER * shape.vocabulary
         tokens = PROMPT_TOKENS + characters * TOKENS_PER_CHARACTER
         return tokens * per_token + (logits + chunk * shape.activations) * self._number_bytes

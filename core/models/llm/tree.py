@@ -5,9 +5,11 @@ its own branch and that branch's ancestors, so each sequence gets the result it 
 """
 
 import math
+from array import array
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -25,7 +27,7 @@ class Tree:
     def __init__(self, prompt: Sequence[int]) -> None:
         self.ids: list[int] = []
         self._positions: list[int] = []
-        self._token_branches: list[int] = []
+        self._token_branches = array("q")
         self._ancestors = [[0] * DEPTH]
         self._lengths = [0]
         self.grow(0, prompt)
@@ -40,15 +42,15 @@ class Tree:
 
     def grow(self, branch: int, tokens: Sequence[int]) -> None:
         self.ids += tokens
-        self._token_branches += [branch] * len(tokens)
+        self._token_branches.extend([branch] * len(tokens))
         self._positions += range(self._lengths[branch], self._lengths[branch] + len(tokens))
         self._lengths[branch] += len(tokens)
 
     def inputs(self, start: int, end: int, device: torch.device) -> dict[str, Any]:
         """Return the model's inputs for these tokens. It must have read those before them."""
-        token_branches = torch.tensor(self._token_branches[:end], device=device)
+        token_branches = torch.from_numpy(np.array(self._token_branches[:end])).to(device)
         ancestors = torch.tensor(
-            [self._ancestors[o] for o in self._token_branches[start:end]], device=device
+            [self._ancestors[each] for each in self._token_branches[start:end]], device=device
         )
         related = (ancestors[:, :, None] == token_branches).any(1)
         return {
@@ -64,8 +66,21 @@ class KeyValueCache:
 
     def __init__(self) -> None:
         self._stores: dict[nn.Module, Tensor] = {}
+        self._end, self._needed = 0, torch.empty(0)
 
-    def extended(self, layer: nn.Module, keys: Tensor, values: Tensor, end: int) -> Tensor:
+    def inputs(self, tree: Tree, start: int, end: int, device: torch.device) -> dict[str, Any]:
+        """Return the model's inputs for these tokens, which attend only to the keys they need.
+
+        Most of a large tree belongs to other sentences, or to answers that have ended.
+        """
+        inputs = tree.inputs(start, end, device)
+        mask = inputs["attention_mask"]
+        self._end, self._needed = end, mask[0, 0].any(0).nonzero()[:, 0]
+        return inputs | {"attention_mask": mask[..., self._needed], "key_values": self}
+
+    def extended(self, layer: nn.Module, keys: Tensor, values: Tensor) -> Tensor:
+        """Store a layer's new keys and values, and return all that the new tokens need."""
+        end = self._end
         start, store = end - keys.shape[2], self._stores.get(layer)
         if store is None or store.shape[3] < end:
             larger = keys.new_empty(
@@ -75,7 +90,7 @@ class KeyValueCache:
                 larger[..., :start, :] = store[..., :start, :]
             store = self._stores[layer] = larger
         store[0, :, :, start:end], store[1, :, :, start:end] = keys, values
-        return store[..., :end, :]
+        return store.index_select(3, self._needed.to(store.device))
 
 
 def _attend(
@@ -95,20 +110,19 @@ def _attend(
         mask = queries.new_ones(1, 1, length, keys.shape[2], dtype=torch.bool)
         mask = mask.tril(keys.shape[2] - length)
     if key_values:
-        keys, values = key_values.extended(layer, keys, values, mask.shape[3])
+        keys, values = key_values.extended(layer, keys, values)
     if (prefix := getattr(layer, "prefix", None)) is not None:
         keys, values = (
             torch.cat([first.to(rest.dtype).expand(batch, -1, -1, -1), rest], dim=2)
             for first, rest in zip(prefix, (keys, values), strict=True)
         )
         mask = functional.pad(mask, (prefix.shape[2], 0), value=True)
-    # Heads that share keys are joined into one longer head, so the keys are not copied for each.
-    groups = keys.shape[1]
+    # Heads that share keys see them through views, so neither the keys nor the mask is copied.
+    sharing = heads // keys.shape[1]
     mixed = functional.scaled_dot_product_attention(
-        queries.reshape(batch, groups, -1, size),
-        keys,
-        values,
-        mask.repeat(1, 1, heads // groups, 1),
+        queries.reshape(-1, sharing, length, size),
+        *(each.flatten(0, 1)[:, None].expand(-1, sharing, -1, -1) for each in (keys, values)),
+        attn_mask=mask,
         scale=scaling,
     )
     return mixed.reshape(batch, heads, length, size).transpose(1, 2), None
