@@ -41,6 +41,13 @@ def adapt(model: Any, settings: Settings) -> None:
         layer.mlp = Adapted(layer.mlp, model.config, parallel=variant in (Variant.PPA, Variant.PA))
 
 
+def finish_adapters(model: Any) -> None:
+    """Give trained adapters the base's precision, in which they also computed during training."""
+    for layer in model.model.layers:
+        if isinstance(layer.mlp, Adapted):
+            layer.mlp.adapter.to(model.dtype)
+
+
 @torch.no_grad()
 def similarities(model: Any) -> dict[str, dict[str, float]]:
     """Return the cosine similarity of each adapter to the FFN it copied, by layer and matrix."""

@@ -13,6 +13,7 @@ from bingli.core.models.common.devices import choose_device, gpu_fault
 from bingli.core.models.extractor import Device
 from bingli.core.models.folders.bases import find_base
 from bingli.core.models.folders.card import EXAMPLES, Card
+from bingli.core.models.llm.adapters import finish_adapters
 from bingli.core.models.llm.base import Base
 from bingli.core.models.llm.dialogue import Dialogue
 from bingli.core.models.llm.extractor import LlmExtractor
@@ -32,6 +33,7 @@ def open_llm(folder: Path, card: Card, device: Device, bits: int = 0) -> LlmExtr
     fit = base.fit(settings, where, bits, training=False)
     model = base.load(settings, where, fit, training=False)
     model.load_state_dict(learned, strict=False)
+    finish_adapters(model)
     dialogue = Dialogue(card.training["words"], settings, examples)
     extractor = LlmExtractor(model, base.tokens(), dialogue, card, fit.batch_characters)
     if device == Device.AUTO and (fault := gpu_fault()):
