@@ -1,11 +1,12 @@
 """Speed, memory and F1 of extraction, against transformers' own pipeline.
 
     python -m tests.benchmarks.bert MODEL...          trained models, or starter
-    python -m tests.benchmarks.bert --device cuda     random weights; needs only the ML stack
+    python -m tests.benchmarks.bert --device cuda     random weights, briefly trained
 
-Speed is measured on yidu/train, and F1 on yidu/test. Our time is a whole process, with start-up.
-The baseline is already loaded and warm, and reads every fifth note, since it is so slow.
-Without BINGLI_REFERENCE_DATA the text is the sample notes, and there is no F1.
+Speed is measured on yidu/train, and F1 on yidu/test. The baseline is loaded and warm, and reads
+every fifth note, since it is so slow. `command` is the whole of `bingli extract`, with start-up.
+On a GPU, `model` is the extractor alone, loaded and warm like the baseline.
+Without BINGLI_REFERENCE_DATA the text is the model-written notes, and there is no F1.
 """
 
 import argparse
@@ -15,26 +16,14 @@ import re
 import subprocess
 import sys
 import time
-import tomllib
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bingli.annotation.markup import marked
 from bingli.assets import ASSETS
+from bingli.core.recipes.making import detailed_notes, written_notes
 
 COMMAND = "from bingli.gui.main import main; main()"
-# The same extractor without the command line and its file readers, which a GPU server may lack.
-BARE = """
-import json, sys
-from pathlib import Path
-from bingli.core.models.bert.folder import open_tagger
-from bingli.core.models.folders.card import read_card
-folder, notes = map(Path, sys.argv[1:])
-texts = (json.loads(line)["text"] for line in notes.open(encoding="utf-8"))
-for spans in open_tagger(folder, read_card(folder), "cuda").extract(texts):
-    pass
-"""
 # A child's own peak: getrusage would give the larger one that it inherits from this process.
 PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))\n"
 
@@ -51,16 +40,25 @@ def random_base(folder, texts):
     return str(folder)
 
 
-def barely_trained(folder, preset, base, device):
-    """Trained to find next to nothing, since untrained tags would make decoding the main cost."""
+def briefly_trained(folder, preset, base, device):
+    """Trained until it finds about as many entities as a real model, since each takes time."""
     from bingli.core.models.bert.settings import PRESETS
     from bingli.core.models.bert.training import train
     from bingli.core.models.training.corpus import Corpus
 
-    notes = [marked("一般情况可，" * 15 + "".join(f"[热|{name}]" for name in "ABCDEF"))]
-    settings = replace(PRESETS[preset], epochs=10, min_steps=0)
-    train(Corpus(notes, []), folder, settings, base=base, device=device)
+    settings = replace(PRESETS[preset], epochs=2, min_steps=0)
+    train(Corpus(written_notes(), []), folder, settings, base=base, device=device)
     return folder
+
+
+def gpu_rate(model, texts):
+    from bingli.core.models.loading import load_extractor
+
+    extractor = load_extractor(model, "cuda")
+    list(extractor.extract(texts[:5]))
+    began = time.perf_counter()
+    entities = sum(map(len, extractor.extract(texts)))
+    return sum(map(len, texts)) / (time.perf_counter() - began), entities / len(texts)
 
 
 def baseline_rate(base, texts, device):
@@ -97,11 +95,9 @@ def f1(gold, predicted):
 
 
 def measure(model, notes, gold, options):
-    if options.device == "cuda":
-        seconds, peak, _printed = run(BARE, model, notes)
-        return {"seconds": seconds, "peak_mb": peak}
     output = notes.with_name("found.jsonl")
-    extract = (COMMAND, "extract", notes, "-o", output, "--model", model, "--device", "cpu")
+    extract = (COMMAND, "extract", notes, "-o", output, "--model", model)
+    extract += ("--device", options.device)
     seconds, peak, _printed = sorted(run(*extract) for _ in range(options.runs))[options.runs // 2]
     figures = {"seconds": seconds, "peak_mb": peak}
     if gold and model.is_dir():
@@ -116,10 +112,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--copies", type=int, help="of the text for our run; 40 on a GPU")
-    parser.add_argument("--runs", type=int, default=3, help="on a CPU; the median is reported")
+    parser.add_argument("--copies", type=int, help="of the text for our run; 10 on a GPU")
+    parser.add_argument("--runs", type=int, default=3, help="the median is reported")
     options = parser.parse_args()
-    copies = options.copies or (40 if options.device == "cuda" else 1)
+    copies = options.copies or (10 if options.device == "cuda" else 1)
 
     gold = None
     if reference := os.environ.get("BINGLI_REFERENCE_DATA"):
@@ -127,29 +123,37 @@ def main():
         lines = gold.with_stem("train").read_bytes().splitlines()
         texts = [json.loads(line)["originalText"] for line in lines]
     else:
-        sample = tomllib.loads((ASSETS / "sample.toml").read_text(encoding="utf-8"))
-        texts = [marked(note["text"]).text for note in sample["note"]] * 60
+        texts = [note.text for note in detailed_notes()]
+    # Each copy ends differently, so that no step can pass over it as a repeat.
+    ours = [text + "。" * copy for copy in range(copies) for text in texts]
 
     with TemporaryDirectory() as scratch:
         notes = Path(scratch, "notes.jsonl")
-        notes.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts) * copies)
+        notes.write_text("".join(json.dumps({"text": text}) + "\n" for text in ours))
         models = options.models
         if models:
             first = models[0] if models[0].is_dir() else ASSETS / "starter"
             base = json.loads((first / "card.json").read_bytes())["base"]
         else:
-            base, gold = random_base(Path(scratch, "base"), [*texts, "一般情况可，热"]), None
+            seen = [*texts, *(note.text for note in written_notes())]
+            base, gold = random_base(Path(scratch, "base"), seen), None
             models = [
-                barely_trained(Path(scratch, name), name, base, options.device)
+                briefly_trained(Path(scratch, name), name, base, options.device)
                 for name in ("default", "compact")
             ]
         baseline = baseline_rate(base, texts[::5], options.device)
         print(json.dumps({"model": "pipeline", "characters_a_second": round(baseline)}))
-        for model in models:
-            figures = measure(model, notes, gold, options)
-            rate = copies * sum(map(len, texts)) / figures.pop("seconds")
+
+        def report(model, part, rate, **figures):
             speed = {"characters_a_second": round(rate), "times": round(rate / baseline, 2)}
-            print(json.dumps({"model": model.name, **speed, **figures}), flush=True)
+            print(json.dumps({part: model.name, **speed, **figures}), flush=True)
+
+        for model in models:
+            if options.device == "cuda":
+                rate, entities = gpu_rate(model, ours)
+                report(model, "model", rate, entities_a_note=round(entities, 1))
+            figures = measure(model, notes, gold, options)
+            report(model, "command", sum(map(len, ours)) / figures.pop("seconds"), **figures)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from transformers import AutoModelForCausalLM
 from bingli.core.models.common.devices import choose_device, fast_precision
 from bingli.core.models.folders.card import read_card
 from bingli.core.models.llm import chatglm, extractor
-from bingli.core.models.llm.adapters import adapt
+from bingli.core.models.llm.adapters import adapt, finish_adapters
 from bingli.core.models.llm.dialogue import Dialogue
 from bingli.core.models.llm.folder import open_llm
 from bingli.core.models.llm.generation import Generation
@@ -39,6 +39,7 @@ def random_llm(device, texts, layers):
             config, dtype=fast_precision(device), attn_implementation=ATTENTION
         )
         adapt(model, Settings())
+        finish_adapters(model)
     dialogue = Dialogue({"Dis": "疾病", "Sym": "症状", "Med": "药物"}, Settings())
     characters = sorted({*"".join(texts), *dialogue.instruction, *";:?无"})
     spellings = {id_: character.encode() for id_, character in enumerate(characters, 9)}
@@ -52,6 +53,7 @@ def main():
     parser.add_argument("model", nargs="?", type=Path)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--notes", type=int, default=5)
+    parser.add_argument("--every", type=int, default=1, help="`generate` gets one question in N")
     parser.add_argument("--layers", type=int, default=28, help="of the random model")
     options = parser.parse_args()
     if options.model:
@@ -80,12 +82,15 @@ def main():
     # With transformers' own attention, which leaves the prefixes out and so does a little less.
     model = llm._model
     model.set_attn_implementation("sdpa")
-    for at, (prompt, length) in enumerate([asked[0], *asked]):
+    sample = asked[:: options.every]
+    for at, (prompt, length) in enumerate([sample[0], *sample]):
         began = time.perf_counter() if at == 1 else began
         ids = torch.tensor([prompt], device=model.device)
         limits = {"min_new_tokens": length, "max_new_tokens": length}
         model.generate(ids, attention_mask=torch.ones_like(ids), do_sample=False, **limits).tolist()
-    theirs, characters = time.perf_counter() - began, sum(map(len, texts))
+    # Its time is in proportion to the tokens that it writes.
+    share = sum(length for _, length in sample) / sum(length for _, length in asked)
+    theirs, characters = (time.perf_counter() - began) / share, sum(map(len, texts))
     rates = {"bingli": round(characters / ours, 1), "generate": round(characters / theirs, 1)}
     print(
         json.dumps(
