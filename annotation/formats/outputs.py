@@ -18,7 +18,7 @@ from bingli.annotation.spans import Span
 Item = Callable[[Record], dict[str, Any]]
 
 # Valid in a JSON string, but many programs split lines on them.
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_LINE_BREAKS = {character: f"\\u{ord(character):04x}" for character in "\x85\u2028\u2029"}
 _LOSSES = {
     "meta": N_("{format} cannot hold the source's columns. Records that had some: {count}."),
     "assertions": N_("{format} cannot hold assertions. Entities that had one: {count}."),
@@ -43,7 +43,11 @@ def _has_details(span: Span) -> bool:
 
 
 def _dumped(item: dict[str, Any]) -> str:
-    return json.dumps(item, ensure_ascii=False).translate(_LINE_BREAKS)
+    text = json.dumps(item, ensure_ascii=False)
+    # On Chinese text, this is a hundred times as fast as `str.translate`.
+    for character, escaped in _LINE_BREAKS.items():
+        text = text.replace(character, escaped)
+    return text
 
 
 def _lines(item: Item, records: Iterable[Record], _warn: Warn) -> Iterator[str]:
