@@ -210,7 +210,7 @@ def test_the_best_epoch_is_the_one_kept(base, tmp_path, monkeypatch):
 
     def watched(network, *arguments):
         if not network.training:
-            weights.append(network.head.linear.bias.detach().clone())
+            weights.append(network.head.linear.bias.detach().cpu().clone())
         return read(network, *arguments)
 
     monkeypatch.setattr(MultiLevelBert, "read", watched)
