@@ -8,24 +8,24 @@ import sys
 from pathlib import Path
 
 import psutil
-from PySide6.QtWidgets import QDialog, QFileDialog
+from PySide6.QtWidgets import QFileDialog
 
 from bingli.annotation.schema import built_in
 from bingli.core.models.loading import model_named
 from bingli.core.runtime.workers import GC_THRESHOLD
 from bingli.core.store.project import Project
+from tests.benchmarks.everything.driver import driver
 from tests.benchmarks.measure import memory
-from tests.benchmarks.window import longest_stall, open_window
+from tests.benchmarks.window import longest_stall
 
 
 def main():
     source, output, model = sys.argv[1:]
     gc.set_threshold(GC_THRESHOLD)
-    QDialog.exec = lambda _dialog: 1
     QFileDialog.getSaveFileName = lambda *_arguments: (output, "")
     with Project.create(path := Path(output).with_suffix(".bingli"), built_in("cemr")) as project:
         project.set_setting("suggestions", "off")
-    window = open_window()
+    window = driver().window
     window.open_project(path)
 
     def step(name, act):

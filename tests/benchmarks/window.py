@@ -34,14 +34,20 @@ def longest_stall(window, act):
     """Do it and wait for its work. Gives the seconds, and the longest that the window was deaf."""
     loop, ticks = QEventLoop(), [time.perf_counter()]
 
+    def is_busy():
+        return any(w.busy for kind in (JobBar, Background) for w in window.findChildren(kind))
+
     def tick():
         ticks.append(time.perf_counter())
-        if not any(w.busy for kind in (JobBar, Background) for w in window.findChildren(kind)):
+        if not is_busy():
             loop.quit()
 
     timer = QTimer(interval=10, timeout=tick)
     act()
     timer.start()
     loop.exec()
+    # Nothing is busy while a dialog is open, and the work goes on after it.
+    while is_busy():
+        loop.exec()
     timer.stop()
     return round(ticks[-1] - ticks[0], 2), round(max(b - a for a, b in pairwise(ticks)), 2)
