@@ -115,4 +115,7 @@ def _find(folded: str) -> Iterator[Site]:
             # 肝外转移 is anywhere but in the liver.
             organ += "外"
         reached = end
+        if folded.endswith(organ * 2, start, end):
+            # The second 肺 of 右肺肺癌 begins the disease's name, and adds nothing to the site.
+            end -= len(organ)
         yield Site(start, end, organ)

@@ -235,6 +235,7 @@ def test_a_brand_gives_its_generic_name_and_counts_as_a_synonym():
         "右乳3点距乳头2cm处见[结节|Abn|site=右乳3点|side=right]。",
         "右肾见[占位|Abn|site=右肾|side=right]，考虑[肾癌|Dis|site=右肾|side=right]。",
         "左肾[结石|Dis|site=左肾|side=left]、[肾囊肿|Dis|site=肾]。胸片示[结节|Abn]。",
+        "[右肺肺癌|Dis|site=右肺|side=right]。[乙肝肝硬化|Dis|site=肝]。",
         "直肠见[肿物|Abn|site=直肠]，距肛缘5cm。",
         "[肝囊肿|Dis|site=肝]，胆总管直径8mm。",
         "[肿瘤|Dis|site=胃窦]位于胃窦。行[右半结肠切除术|Tre|site=右半结肠|side=right]。",
