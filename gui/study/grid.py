@@ -157,9 +157,9 @@ class StudyGrid(QTableView):
             longest = max(
                 (self.cells.shown(row, column).text[:30] for row in rows), key=len, default=""
             )
-            self.setColumnWidth(
-                column, max(44, width(title) + 14, min(width(longest) + 16, _WIDEST))
-            )
+            # A value gets its mark later, when a person checks it.
+            needed = width(f"{longest.removesuffix(' ✓')} ✓") + 16
+            self.setColumnWidth(column, max(44, width(title) + 14, min(needed, _WIDEST)))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         plain = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.KeypadModifier
