@@ -191,7 +191,10 @@ class DataSheet:
             "absent: declare it a missing value, or recode it."
         )
         yield _("Where mentions conflict, yes prevails over suspected, and suspected over denied.")
-        yield _("Flagged cells are yellow, and listed under “To check”. Corrected ones are blue.")
+        yield _(
+            "Flagged cells are yellow, and listed under “To check”. Those that a person corrected "
+            "or confirmed are blue, and listed under “Corrected”."
+        )
         yield _("A word also stands for its synonyms. * is any characters, and =词 is exactly 词.")
         if self._partial:
             yield _(

@@ -65,7 +65,7 @@ class TablePage(QWidget):
 
     def _build(self) -> None:
         codes = [f"{code} {_(CODE_NAMES[code])}" for code in Code]
-        legend = label("  ·  ".join([*codes, _("? to check"), _("✓ corrected")]), "muted")
+        legend = label("  ·  ".join([*codes, _("? to check"), _("✓ checked")]), "muted")
         self.status.setToolTip(
             tooltip(
                 _(
