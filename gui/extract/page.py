@@ -21,6 +21,7 @@ from bingli.core.store.project import Project
 from bingli.core.store.studies import StudyEntry
 from bingli.core.store.values import Imported, Layer, Status
 from bingli.core.study.changes import Snapshot, TableChanges, compare_tables
+from bingli.core.study.table import StudyTable
 from bingli.gui.extract.model_choice import ModelChoice
 from bingli.gui.extract.notes_tab import NotesTab
 from bingli.gui.extract.paste_tab import PasteTab
@@ -96,6 +97,8 @@ class ExtractPage(Page):
 
         self.studies.activated.connect(lambda at: self.list_studies(self._listed[at].id))
         self.paste.wanted.connect(self._extract_note)
+        self._about_conflicts = ""
+        self.table.changed.connect(self._drop_settled_conflicts)
         self.jobs.changed.connect(self._job_changed)
         self.jobs.advanced.connect(self.notes.follow_job)
         for signal in (
@@ -232,14 +235,9 @@ class ExtractPage(Page):
                     count=len(opened.table.variables),
                 )
                 lines.append(advice)
-            if count := sum(each.same_person is None for each in opened.table.rows.conflicts):
-                lines.append(
-                    _(
-                        "Numbers that conflict with a name, sex or identity card: {count}. These "
-                        "people have separate rows until you decide, below the table.",
-                        count=count,
-                    )
-                )
+            self._about_conflicts = _about_conflicts(opened.table)
+            if self._about_conflicts:
+                lines.append(self._about_conflicts)
             if lines:
                 self.notice.say(dict.fromkeys([*lines, *self.notice.text.splitlines()]))
             if self.table.isVisible():
@@ -247,6 +245,12 @@ class ExtractPage(Page):
             self._show_tools()
 
         self.building.start(build, show)
+
+    def _drop_settled_conflicts(self) -> None:
+        study = self.table.study
+        if study and self._about_conflicts != _about_conflicts(study.table):
+            self.notice.take_back(self._about_conflicts)
+            self._about_conflicts = ""
 
     def _show_tools(self) -> None:
         is_idle, run = not self.jobs.busy, self.run
@@ -353,3 +357,13 @@ class ExtractPage(Page):
                 self.notice.say([*self.notice.text.splitlines(), *self.jobs.notes])
 
         self.jobs.start(read, finished)
+
+
+def _about_conflicts(table: StudyTable) -> str:
+    if not (count := sum(each.same_person is None for each in table.rows.conflicts)):
+        return ""
+    return _(
+        "Numbers that conflict with a name, sex or identity card: {count}. These people have "
+        "separate rows until you decide, below the table.",
+        count=count,
+    )

@@ -41,3 +41,10 @@ class Notice(QFrame):
         self._file = file or Path()
         self._open.setVisible(file is not None)
         self.setVisible(bool(self.text))
+
+    def take_back(self, line: str) -> None:
+        """Remove a line that is no longer true."""
+        lines = self.text.splitlines()
+        if line in lines and not self.isHidden():
+            lines.remove(line)
+            self.say(lines, None if self._open.isHidden() else self._file)

@@ -215,6 +215,8 @@ def test_a_number_with_two_sexes_waits_for_a_decision(person, tmp_path):
     assert shown(page.table, "发热") == ["1", "9"]
     answer(person, page.table.identities, lambda dialog: (dialog.same.click(), dialog.go.click()))
     assert shown(page.table, "发热") == ["1"]
+    assert "separate rows" not in page.notice.text
+    assert "proposed" in page.notice.text
 
 
 def test_the_users_codes_reach_the_workbook(person, page, tmp_path, monkeypatch):
