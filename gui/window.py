@@ -12,7 +12,7 @@ from bingli.annotation.language import Language, _, language, use_language
 from bingli.annotation.problems import Problem
 from bingli.annotation.schema import built_in
 from bingli.core.operations import guides
-from bingli.core.operations.sample import create_sample, sample_study_path
+from bingli.core.operations.sample import create_sample, is_sample_study, sample_study_path
 from bingli.core.operations.subprocess_extractor import use_hardware
 from bingli.core.review import tasks
 from bingli.core.runtime.scratch import home
@@ -92,7 +92,10 @@ class Window(QMainWindow):
         self.setCentralWidget(
             self.workspace or start_page(choices, self.open_project, self.show_guide)
         )
-        self.setWindowTitle(f"{project.path.stem} – {_('Bingli')}" if project else _("Bingli"))
+        titles = [_("Bingli")]
+        if project:
+            titles.insert(0, _("Sample study") if is_sample_study(project) else project.path.stem)
+        self.setWindowTitle(" – ".join(titles))
         if self.workspace:
             DamageWatcher(self.workspace, self.workspace.project, self.restore)
             self.workspace.go_to(self.workspace.annotate)
