@@ -31,8 +31,7 @@ class DoctorDialog(QDialog):
         self.jobs.start(partial(examine, remembered_hardware().device), self._show)
 
     def _show(self, report: Report) -> None:
-        failed = _("A check failed. The report says which.")
-        self.verdict.setText(_("Every check passed.") if report.passed else failed)
+        self.verdict.setText(report.verdict)
         self.report.setPlainText(str(report))
         self.copy.setEnabled(True)
 

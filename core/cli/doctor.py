@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.core.cli.options import DeviceOption, Session
 from bingli.core.models.extractor import Device
@@ -22,4 +21,4 @@ def doctor(
     report = examine(device, session.progress, with_self_test=self_test)
     typer.echo(str(report))
     if not report.passed:
-        raise Problem(_("A check failed. The report says which."))
+        raise Problem(report.verdict)

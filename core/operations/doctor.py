@@ -33,16 +33,16 @@ from bingli.core.operations.training_plan import plan_training
 from bingli.core.runtime.child import Child
 from bingli.core.runtime.progress import Progress
 
-PACKAGES = {
-    "PySide6-Essentials": "PySide6",
-    "onnxruntime": "onnxruntime",
+PACKAGES = {"PySide6-Essentials": "PySide6", "onnxruntime": "onnxruntime"}
+"""The packages whose versions are reported, each with its module."""
+TRAINING_PACKAGES = {
     "torch": "torch",
     "transformers": "transformers",
     "accelerate": "accelerate",
     "huggingface-hub": "huggingface_hub",
     "bitsandbytes": "bitsandbytes",
 }
-"""The packages whose versions are reported, each with its module."""
+"""These matter only if torch is installed."""
 EXAMPLE_NOTES, EXAMPLE_LENGTH = 1000, 400
 
 
@@ -57,8 +57,14 @@ class Report:
         self.lines.append(str(check))
         self.passed = self.passed and not check.failure
 
+    @property
+    def verdict(self) -> str:
+        if self.passed:
+            return _("Every check passed.")
+        return _("A check failed. The report says which.")
+
     def __str__(self) -> str:
-        return "\n".join(self.lines)
+        return "\n".join([*self.lines, *([self.verdict] if self.passed else [])])
 
 
 def examine(device: Device, progress: Progress, *, with_self_test: bool = True) -> Report:
@@ -98,7 +104,7 @@ def examine(device: Device, progress: Progress, *, with_self_test: bool = True) 
 
 def _versions() -> list[str]:
     lines = [f"Bingli {version('bingli')}", f"Python {platform.python_version()}"]
-    for package, module in PACKAGES.items():
+    for package, module in (PACKAGES | TRAINING_PACKAGES if has_torch() else PACKAGES).items():
         # The build with no Python does not keep every package's version.
         installed = _("installed") if find_spec(module) else _("not installed")
         with suppress(PackageNotFoundError):

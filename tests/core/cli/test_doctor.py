@@ -21,6 +21,8 @@ def test_without_torch_it_says_what_is_missing(monkeypatch, device, status):
     assert result.exit_code == status
     assert "torch is not installed" in result.stdout
     assert "s: the starter model" in result.stdout
+    assert "transformers" not in result.stdout
+    assert ("Every check passed." in result.stdout) == (status == 0)
 
 
 def test_a_torch_that_cannot_be_loaded_is_reported(tmp_path, monkeypatch):
