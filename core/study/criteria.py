@@ -30,6 +30,11 @@ class Criterion:
         return Variable(f"[{self.formula}]", source=ValueSource.FORMULA, formula=self.formula)
 
     @property
+    def asks_only_for_values(self) -> bool:
+        """Whether it is made of `known` alone, so that a row fails it only by lacking a value."""
+        return set(_KNOWN.sub("", self.formula).split()) <= {"and", "or"}
+
+    @property
     def description(self) -> str:
         condition = re.sub(r"\bor\b", _("or"), re.sub(r"\band\b", _("and"), self.formula))
         condition = _KNOWN.sub(lambda found: f"{found[1]} {_('has a value')}", condition)

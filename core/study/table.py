@@ -167,7 +167,8 @@ class StudyTable:
         removed_by: dict[int, int] = {}
         for number, criterion in enumerate(self.study.criteria):
             answers = self.columns[criterion.variable.name].cells
-            missing = sum(answers[row].value is Code.UNMENTIONED for row in remaining)
+            lacking = Code.DENIED if criterion.asks_only_for_values else Code.UNMENTIONED
+            missing = sum(answers[row].value is lacking for row in remaining)
             gone = [r for r in remaining if (answers[r].value is Code.YES) == criterion.excludes]
             removed_by |= dict.fromkeys(gone, number)
             remaining = [row for row in remaining if row not in removed_by]

@@ -67,6 +67,12 @@ def test_a_corrected_cell_reaches_its_formulas_and_the_criteria():
     assert (shown(after, "BMI"), after.included) == (["31.3", "27.7"], [0, 1])
 
 
+def test_the_flow_counts_rows_that_fail_has_a_value_as_lacking_one():
+    notes = [note("体重80kg", "a"), note("身高170cm，体重80kg", "b")]
+    made = table(notes, "BMI", criteria=(Criterion("known([BMI])"),))
+    assert flow_table(made)[1][1:] == (1, 1, 1)
+
+
 def test_one_number_with_two_names_is_two_rows_until_the_user_decides():
     notes = [note("[发热|Sym]", 姓名="赵甲", 性别="男"), note("可", 姓名="钱乙", 性别="男")]
     notes.append(note("佳", 姓名="赵 甲", 性别=""))
