@@ -28,7 +28,7 @@ MASKER = replace(
     dictionary=False,
     learning_rate=2e-4,
 )
-"""The masker is not pruned, since no pruned one has been shown to miss as few identifiers."""
+"""The masker is not pruned, since pruned ones missed more identifiers. See docs/models.md."""
 
 
 def practice_corpus() -> Corpus:
