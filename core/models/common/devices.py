@@ -147,14 +147,18 @@ def keep_freed_memory() -> None:
     It would otherwise release each step's large tensors and fault them in again. Keeping them makes
     training on a CPU about a tenth faster.
     """
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_max = -1, -4
-        libc = ctypes.CDLL(None)
-        libc.mallopt(trim_threshold, 2**31 - 1)
-        libc.mallopt(mmap_max, 0)
+    _tune_glibc(trim_above=2**31 - 1, most_mappings=0)
 
 
 def return_freed_memory() -> None:
-    """Give the system what `keep_freed_memory` has kept."""
+    """End `keep_freed_memory`. Saving a model would otherwise fragment the heap by a gigabyte."""
+    _tune_glibc(trim_above=2**17, most_mappings=2**16)
+
+
+def _tune_glibc(trim_above: int, most_mappings: int) -> None:
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+        trim_threshold, mmap_max = -1, -4
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, trim_above)
+        libc.mallopt(mmap_max, most_mappings)
+        libc.malloc_trim(0)
