@@ -99,8 +99,8 @@ def import_(
         if deidentify:
             remember(project, project_choices(project))
         result = import_inputs(project, source, session.progress, layer)
-    for line in import_lines(result):
-        session.progress.note(line)
+        for line in import_lines(result, project.schema()):
+            session.progress.note(line)
 
 
 def export(

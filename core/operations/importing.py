@@ -7,6 +7,7 @@ from bingli.annotation.formats.inputs import Inputs
 from bingli.annotation.formats.read_report import report_lines
 from bingli.annotation.language import _
 from bingli.annotation.records import Record
+from bingli.annotation.schema import Schema
 from bingli.annotation.text import is_blank
 from bingli.core.operations.erase import removed_lines
 from bingli.core.privacy.choices import (
@@ -23,7 +24,7 @@ from bingli.core.store.project import Project
 from bingli.core.store.values import GOLD, Imported
 
 
-def import_lines(result: Imported) -> Iterator[str]:
+def import_lines(result: Imported, schema: Schema) -> Iterator[str]:
     yield from report_lines(result.reports, result.old_rows)
     yield _("New records: {count}.", count=len(result.new_ids))
     if result.labelled:
@@ -36,6 +37,15 @@ def import_lines(result: Imported) -> Iterator[str]:
         )
     if result.new_types:
         yield _("New entity types: {types}", types=", ".join(result.new_types))
+    titles = {
+        title for kind in schema.types for title in {kind.chinese, kind.english} - {kind.name}
+    }
+    if twins := [name for name in result.new_types if name in titles]:
+        yield _(
+            "The project already had types with these titles: {types}. If they mean the same, "
+            "merge them with the pencil beside “Entity types”.",
+            types=", ".join(twins),
+        )
     if result.new_definitions:
         yield _(
             "New attributes, relations and record labels: {names}",

@@ -79,7 +79,7 @@ def _import(page: Page, reader: Reader) -> None:
         page.refresh()
         if page.isVisible():
             page.setFocus()
-        page.notice.say([*import_lines(result), *page.jobs.notes])
+        page.notice.say([*import_lines(result, page.project.schema()), *page.jobs.notes])
 
     page.jobs.start(
         lambda progress: import_inputs(page.project, reader(progress), progress), report
