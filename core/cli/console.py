@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bar
 
+from bingli.annotation.language import _
 from bingli.core.runtime.progress import Progress, Stopwatch
 
 
@@ -48,6 +49,10 @@ class ConsoleProgress(Progress):
         elif done:
             self.note(message)
         self._shown = time.monotonic()
+
+    def point(self, curve: str, x: float, y: float) -> None:
+        if curve == "f1":
+            self.note(_("Epoch {epoch}: dev F1 {f1:.2f}", epoch=round(x), f1=y))
 
     def note(self, message: str) -> None:
         self._console.print(message)

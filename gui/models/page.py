@@ -69,7 +69,7 @@ class ModelsPage(Page):
             (panel(heading, self._hardware_row, (self.card, 1), margin=16), 980),
         )
         self._training = panel()
-        self._training.setFixedHeight(230)
+        self._training.setFixedHeight(190)
         self._training.hide()
         self.lay_out(
             [None, self.import_button, self.train_button],

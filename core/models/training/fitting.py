@@ -197,7 +197,6 @@ class Fitting(ABC, Generic[Example]):
             self._drop_old_best_files()
         at.dev_f1.append(f1)
         self._progress.point("f1", at.epoch, f1)
-        self._progress.note(_("Epoch {epoch}: dev F1 {f1:.2f}", epoch=at.epoch, f1=f1))
 
     @property
     def _best_file(self) -> Path:
