@@ -25,7 +25,6 @@ class Curves(QWidget):
             "loss": chart(_("Training loss"), _("Epoch")),
             "f1": chart(_("Dev F1 (%)"), _("Epoch")),
         }
-        self._plots["loss"].setLogMode(y=True)
         pen = pyqtgraph.mkPen(theme.colour("accent"), width=2)
         self._lines = {
             "loss": self._plots["loss"].plot(pen=pen, antialias=True),
