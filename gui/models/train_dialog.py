@@ -177,7 +177,7 @@ class TrainDialog(QDialog):
         choices = {}
         if self.preset.currentData() == Preset.COMPACT:
             for folder, card in teachers_for(self._corpus).items():
-                choices[_("Distil from {name}", name=card.name)] = Start(teacher=folder)
+                choices[_("Learn from the model {name}", name=card.name)] = Start(teacher=folder)
         if (last := preferences.recall(self._preference_key)) and Path(last).is_dir():
             choices[last] = Start(last)
         is_llm = self.preset.currentData() == LLM

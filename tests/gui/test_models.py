@@ -124,7 +124,7 @@ def test_extraction_uses_the_device_chosen_on_the_page(person, project, model, m
 
 def test_a_compact_model_is_made_from_a_full_one_and_unlabelled_notes(person, project, model):
     def accept(dialog):
-        assert "also reads for it: 1." in dialog.estimate.text()
+        assert "without changing them: 1." in dialog.estimate.text()
         assert dialog.training().corpus.unlabelled == [Record("口服头孢，无发热。")]
         person.click(dialog.go)
 

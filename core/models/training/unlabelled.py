@@ -41,6 +41,6 @@ def with_unlabelled(
 
 def unlabelled_remark(corpus: Corpus) -> str:
     return _(
-        "Unlabelled notes that the teacher also reads for it: {count}.",
+        "Unlabelled notes that it also practises on, without changing them: {count}.",
         count=len(corpus.unlabelled),
     )

@@ -115,7 +115,7 @@ def test_a_teacher_reads_the_unlabelled_inputs_but_no_dev_patients(model, tmp_pa
     export(more, tmp_path / "more.jsonl")
     options = ("--dev", "dev.jsonl", "--preset", "compact", "--teacher", model, "--epochs", 1)
     said = bingli("train", "gold.jsonl", "more.jsonl", "-o", "m", *options).stderr
-    assert "also reads for it: 1." in said
+    assert "without changing them: 1." in said
     assert said.index("GB of memory on the") < said.index("Epoch 1")
     assert "left out" not in said
 
