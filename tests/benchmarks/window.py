@@ -34,8 +34,14 @@ def longest_stall(window, act):
     """Do it and wait for its work. Gives the seconds, and the longest that the window was deaf."""
     loop, ticks = QEventLoop(), [time.perf_counter()]
 
+    working = []
+
     def is_busy():
-        return any(w.busy for kind in (JobBar, Background) for w in window.findChildren(kind))
+        # Searching the widgets at every tick would take a seventh of the time.
+        if not any(each.busy for each in working):
+            widgets = [*window.findChildren(JobBar), *window.findChildren(Background)]
+            working[:] = [each for each in widgets if each.busy]
+        return bool(working)
 
     def tick():
         ticks.append(time.perf_counter())
