@@ -143,4 +143,5 @@ def index_run(project: Project, run: Layer, progress: Progress) -> ResultIndex:
     index, ids = ResultIndex(), project.members(run, [Status.DONE])
     for entry in progress.each(_("Building the table"), project.entries(run, ids), len(ids)):
         index.add(entry.id, entry.record)
+    index.finish()
     return index

@@ -62,6 +62,7 @@ def write_results(
 
     with Spool[Record]() as everyone, Spool[Record]() as included, workbook(file) as book:
         everyone.extend(observed())
+        index.finish()
         spooled = everyone
         schema = schema.with_types(sorted(counts.mentions))
         if study and has_table:

@@ -5,6 +5,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
@@ -28,6 +29,8 @@ _MOST_RECENT = 10_000
 _AS_ENTITIES = {"regimen": Role.TREATMENT, "drug": Role.DRUG}
 """The kinds of observation that stand for an entity that the model missed."""
 _OFFSET_BITS = 32
+_BARE = Record("")
+"""The notes of an index share this record's empty mappings."""
 
 
 class Mention(NamedTuple):
@@ -124,13 +127,25 @@ class ResultIndex:
             self._add_observation(each, text, record.spans)
         self._first_entity.append(len(self.starts))
         meta = {self._shared(column): value for column, value in record.meta.items()}
-        bare = Record(
-            _copy(text), None, record.id, meta, record.source, record.model, extra=record.extra
+        bare = replace(
+            _BARE,
+            text=_copy(text),
+            id=record.id,
+            meta=meta,
+            source=record.source,
+            model=record.model,
+            extra=record.extra or _BARE.extra,
         )
         identity = identity_of(record)
         self.notes.append(
             IndexedNote(record_id, bare, fold(text), identity, date_of(record), time_order(record))
         )
+
+    def finish(self) -> None:
+        """Free the tables that only `add` needs."""
+        tables = self._recent, self._mention_numbers, self._known_readings, self._shared_words
+        for table in tables:
+            table.clear()
 
     def _shared(self, word: str) -> str:
         """Return one shared object for equal words, to save memory."""
@@ -163,9 +178,8 @@ class ResultIndex:
 
     def _entity(self, mention: Mention, of: Span | Observation, date: str) -> _Entity:
         if mention not in self._mention_numbers:
-            mention = mention._replace(
-                name=self._shared(mention.name), site=self._shared(mention.site)
-            )
+            text, name, site = map(self._shared, (mention.text, mention.name, mention.site))
+            mention = mention._replace(text=text, name=name, site=site)
             self._mention_numbers[mention] = len(self.mentions)
             self.mentions.append(mention)
             self.postings.append(array("I"))
@@ -218,7 +232,7 @@ class ResultIndex:
                 len(self.notes),
                 each.start,
                 each.end,
-                each.value,
+                self._shared(each.value) if isinstance(each.value, str) else each.value,
                 each.second,
                 unit,
                 each.sign,

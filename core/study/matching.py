@@ -1,6 +1,8 @@
 """Which mentions a variable's words, sites and codes match."""
 
 import re
+import sys
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
@@ -56,11 +58,12 @@ class Wordings:
         self.mentions, self.names = mentions, names
         self.own: list[str] = []
         self.all: list[str] = []
-        self._holding: defaultdict[str, list[int]] = defaultdict(list)
+        self._holding: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
         for number, mention in enumerate(mentions):
             text, site = re.sub("[\r\n]", "", fold(mention.text)), fold(mention.site)
             standard = mention.name or names.standard(text, mention.role).name
-            own = "\n".join(dict.fromkeys((text, fold(standard))))
+            # Many mentions differ only in their site.
+            own = sys.intern("\n".join(dict.fromkeys((text, fold(standard)))))
             lines = [own]
             if site not in text:
                 lines.append(site + text)
@@ -79,7 +82,7 @@ class Wordings:
         """
         found: set[int] = set()
         for spelling in spellings:
-            lists = [self._holding.get(each, []) for each in spelling if each not in "=*"]
+            lists = [self._holding.get(each, array("I")) for each in spelling if each not in "=*"]
             if not lists:
                 return set(range(len(self.mentions)))
             literal = max(spelling.removeprefix("=").split("*"), key=len)

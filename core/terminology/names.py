@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from bingli.annotation.formats.read_report import Warn
@@ -54,7 +54,7 @@ class Names:
         # Of two terms with one spelling the first wins, and a name wins over a synonym.
         self._own = {word: term for term in reversed(own) for word in term.spellings}
         self._own |= {fold(term.name): term for term in reversed(own)}
-        self._terms, self.standard = own, cache(self._standard)
+        self._terms, self.standard = own, lru_cache(2**14)(self._standard)
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker process gets the terms, and makes its own cache."""
