@@ -119,11 +119,11 @@ def _attend(
         mask = functional.pad(mask, (prefix.shape[2], 0), value=True)
     # Heads that share keys see them through views, so neither the keys nor the mask is copied.
     sharing = heads // keys.shape[1]
+    keys, values = (
+        each.flatten(0, 1)[:, None].expand(-1, sharing, -1, -1) for each in (keys, values)
+    )
     mixed = functional.scaled_dot_product_attention(
-        queries.reshape(-1, sharing, length, size),
-        *(each.flatten(0, 1)[:, None].expand(-1, sharing, -1, -1) for each in (keys, values)),
-        attn_mask=mask,
-        scale=scaling,
+        queries.reshape(-1, sharing, length, size), keys, values, mask, scale=scaling
     )
     return mixed.reshape(batch, heads, length, size).transpose(1, 2), None
 
