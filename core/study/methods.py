@@ -56,7 +56,7 @@ def _sentences(table: StudyTable) -> Iterator[str]:
             "Those who lacked a value for a criterion were removed by an inclusion criterion, and "
             "kept by an exclusion criterion."
         )
-    if undecided := sum(each.same_person is None for each in table.rows.conflicts):
+    if undecided := table.rows.undecided_conflicts:
         yield _(
             "Unresolved conflicts between numbers and identities ({count}) were counted as "
             "different people.",

@@ -81,6 +81,11 @@ class Rows:
         }
         """The rows whose patient the user has yet to decide on."""
 
+    @property
+    def undecided_conflicts(self) -> int:
+        """How many conflicts between numbers and identities the user has not decided yet."""
+        return sum(each.same_person is None for each in self.conflicts)
+
     def __len__(self) -> int:
         return len(self.notes)
 

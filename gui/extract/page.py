@@ -360,7 +360,7 @@ class ExtractPage(Page):
 
 
 def _about_conflicts(table: StudyTable) -> str:
-    if not (count := sum(each.same_person is None for each in table.rows.conflicts)):
+    if not (count := table.rows.undecided_conflicts):
         return ""
     return _(
         "Numbers that conflict with a name, sex or identity card: {count}. These people have "

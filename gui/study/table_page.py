@@ -148,8 +148,8 @@ class TablePage(QWidget):
         self.unit.setCurrentIndex(table.study.by_visit)
         self.undo.setEnabled(studies.has_step(table.study.id, "undo"))
         self.redo.setEnabled(studies.has_step(table.study.id, "redo"))
-        if conflicts := table.rows.conflicts:
-            undecided = sum(each.same_person is None for each in conflicts)
+        if table.rows.conflicts:
+            undecided = table.rows.undecided_conflicts
             title = _("Conflicting IDs: {count}", count=undecided)
             # Once all are decided, the icon is enough, and the counts beside it need the room.
             self.identities.setText(f" {title}" if undecided else "")
