@@ -34,7 +34,7 @@ from bingli.core.runtime.child import Child
 from bingli.core.runtime.progress import Progress
 
 PACKAGES = {"PySide6-Essentials": "PySide6", "onnxruntime": "onnxruntime"}
-"""The packages whose versions are reported, each with its module."""
+"""The packages whose versions the report lists, with the name that each is imported by."""
 TRAINING_PACKAGES = {
     "torch": "torch",
     "transformers": "transformers",

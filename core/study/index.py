@@ -142,7 +142,7 @@ class ResultIndex:
         )
 
     def finish(self) -> None:
-        """Free the tables that only `add` needs."""
+        """Call this after the last note is added. It frees the look-up tables used for adding."""
         tables = self._recent, self._mention_numbers, self._known_readings, self._shared_words
         for table in tables:
             table.clear()

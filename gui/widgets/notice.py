@@ -43,7 +43,7 @@ class Notice(QFrame):
         self.setVisible(bool(self.text))
 
     def take_back(self, line: str) -> None:
-        """Remove a line that is no longer true."""
+        """Remove one line from the notice, such as a warning that the user has since dealt with."""
         lines = self.text.splitlines()
         if line in lines and not self.isHidden():
             lines.remove(line)

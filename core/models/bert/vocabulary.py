@@ -42,7 +42,7 @@ class Vocabulary:
         return list(map(self._remembered_id, text))
 
     def as_input(self, ids: list[int]) -> list[int]:
-        """Put the first and the last token around the ids of a piece's characters."""
+        """Add [CLS] before a piece's token ids and [SEP] after them, as the encoder expects."""
         return [self.first, *ids, self.last]
 
     def encode(self, text: str) -> list[int]:

@@ -42,7 +42,7 @@ def adapt(model: Any, settings: Settings) -> None:
 
 
 def finish_adapters(model: Any) -> None:
-    """Give trained adapters the base's precision, in which they also computed during training."""
+    """Convert the adapters from float32 to the base's precision, so extraction is faster."""
     for layer in model.model.layers:
         if isinstance(layer.mlp, Adapted):
             layer.mlp.adapter.to(model.dtype)

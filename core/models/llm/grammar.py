@@ -121,7 +121,7 @@ class Sentence:
                 self.ends.add(at)
 
     def steps(self, at: int) -> dict[int, int]:
-        """The tokens that match at an offset, each with the offset at which it ends."""
+        """Map each token that spells the sentence from byte `at` to the byte after that token."""
         if at not in self._steps:
             data = self._data
             self._steps[at] = {

@@ -79,7 +79,7 @@ class KeyValueCache:
         return inputs | {"attention_mask": mask[..., self._needed], "key_values": self}
 
     def extended(self, layer: nn.Module, keys: Tensor, values: Tensor) -> Tensor:
-        """Store a layer's new keys and values, and return all that the new tokens need."""
+        """Cache a layer's new keys and values, and return those that the new tokens attend to."""
         end = self._end
         start, store = end - keys.shape[2], self._stores.get(layer)
         if store is None or store.shape[3] < end:
