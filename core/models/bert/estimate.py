@@ -30,6 +30,8 @@ OTHER_LAYERS = 0.4
 """The embeddings, the head and the dev score take about as long as this many layers."""
 ATTENTION_LAYERS = 2.1
 """So does the attention over layers."""
+ADVERSARIAL_WORK = 1.6
+"""Adversarial training adds a pass that needs no gradients of the weights, and no update."""
 TEACHER_WORK = 0.2
 """A teacher reads a character in this share of the time that it took to train on one."""
 PYTHON_SECONDS = 3e-5
@@ -99,6 +101,8 @@ class Needs:
             others += ATTENTION_LAYERS
         layers = shape.layers * shape.layer_weights / LAYER_WEIGHTS + others * shape.width / 768
         epoch = layers * processor.seconds + PYTHON_SECONDS
+        if self.settings.adversarial:
+            epoch *= ADVERSARIAL_WORK
         seconds = epoch * self.settings.epochs_for(self.corpus.characters)
         if self.has_teacher:
             seconds += TEACHER_WORK * self.start.weights / LAYER_WEIGHTS * processor.seconds

@@ -99,9 +99,16 @@ class MultiLevelBert(nn.Module):
 
         With them come the vectors for the other heads. Without a plan those have no width.
         """
-        embedded = self.encoder.get_input_embeddings()(ids % STEP)
+        return self.read_embedded(self.embed(ids), mask)
+
+    def embed(self, ids: Tensor) -> Tensor:
+        """Return each token's vector, with that of its tag from the dictionary added."""
+        embedded: Tensor = self.encoder.get_input_embeddings()(ids % STEP)
         if self.term_vectors is not None:
             embedded = embedded + self.term_vectors(ids // STEP)
+        return embedded
+
+    def read_embedded(self, embedded: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
         output = self.encoder(
             inputs_embeds=embedded, attention_mask=mask, output_hidden_states=True
         )

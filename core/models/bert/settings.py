@@ -69,6 +69,8 @@ class Settings:
     """The share of records in which that happens. A teacher has read only the unchanged ones."""
     mask_characters: float = 0.04
     """The chance that a character is masked. This replaces dropout, which is slow on CPUs."""
+    adversarial: float = 0
+    """How far each piece's embeddings are moved, in the direction that raises its loss most."""
     taught_records: int = 0
     """How many of the first training records a teacher reads; 0 is all."""
     seed: int = 1
@@ -79,7 +81,7 @@ class Settings:
 
 
 PRESETS = {
-    Preset.DEFAULT: Settings(dictionary=True, min_steps=300),
+    Preset.DEFAULT: Settings(dictionary=True, min_steps=300, adversarial=0.3),
     Preset.COMPACT: Settings(
         combine=Combine.LAST,
         depth=4,

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from bingli.annotation.records import Record
 from bingli.core.models.bert.base import layer_list
@@ -54,8 +55,26 @@ class BertFitting(Fitting[Item]):
         self._network.train()
         self._network.encoder.train(self._settings.encoder_dropout)
         ids, mask = padded([example.ids for example in part], self._vocabulary.pad, self._device)
+        embedded = self._network.embed(ids)
+        if distance := self._settings.adversarial:
+            embedded = embedded + distance * self._worst_direction(part, embedded, mask)
+        return self._embedded_loss(part, embedded, mask)
+
+    def _worst_direction(self, part: list[Example], embedded: Tensor, mask: Tensor) -> Tensor:
+        """For each piece, the change of length 1 to its embeddings that raises its loss most.
+
+        This is adversarial training (Miyato et al., 2017). The unchanged piece is not learned as
+        well, since that would cost a further set of the weights' gradients.
+        """
+        embedded = embedded.detach().requires_grad_()
+        [slope] = torch.autograd.grad(self._embedded_loss(part, embedded, mask)[0], embedded)
+        return functional.normalize(slope.flatten(1)).view_as(slope)
+
+    def _embedded_loss(
+        self, part: list[Example], embedded: Tensor, mask: Tensor
+    ) -> tuple[Tensor, Tensor]:
         with computing_in(self._precision, self._device):
-            scores, vectors = self._network.read(ids, mask)
+            scores, vectors = self._network.read_embedded(embedded, mask)
         rows: defaultdict[float, list[int]] = defaultdict(list)
         for row, example in enumerate(part):
             rows[self._teacher_share(example)].append(row)
