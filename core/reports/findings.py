@@ -135,7 +135,7 @@ class DataSheet:
     def _source_cells(self, row: int) -> list[Value]:
         first = self.table.index.notes[self.table.rows.notes[row][0]].record
         if not self._gate.privacy.changes_nothing:
-            first = self._gate.record(replace(first, text=""))
+            first = self._gate.record(first)
         cells = self._source.metadata.cells(first)
         return [_plain_text(cells[at]) for at in self._kept] or [first.source.file]
 

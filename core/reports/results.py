@@ -111,7 +111,7 @@ def _of_included_rows(
 ) -> Iterator[Record]:
     """The records that the criteria keep, each added to `counts`. They are in the index's order."""
     notes = zip(table.index.notes, table.rows.row_of, strict=True)
-    rows = [row for note, row in notes if not is_blank(note.record.text)]
+    rows = [row for note, row in notes if not is_blank(note.text)]
     read = (record for record in records if record.spans is not None)
     for record, row in zip(read, rows, strict=True):
         if row not in table.removed_by:

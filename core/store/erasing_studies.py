@@ -24,6 +24,7 @@ from bingli.core.store.tables import (
 from bingli.core.study.identities import identity_of
 from bingli.core.study.index import IndexedNote
 from bingli.core.study.rows import Rows
+from bingli.core.study.unfolding import Unfolding
 
 Notes = Mapping[int, IndexedNote]
 """The notes of one run, by their records' ids."""
@@ -94,8 +95,8 @@ def _notes(connection: Connection, run_id: int, earlier: Notes) -> Notes:
         if row.id in earlier and earlier[row.id].record == record:
             notes[row.id] = earlier[row.id]
             continue
-        identity = identity_of(record)
-        notes[row.id] = IndexedNote(row.id, record, "", identity, None, time_order(record))
+        identity, order = identity_of(record), time_order(record)
+        notes[row.id] = IndexedNote(row.id, record, "", Unfolding(b"", ""), identity, None, order)
     return notes
 
 

@@ -48,7 +48,7 @@ class Evidence(NamedTuple):
 def quote(table: StudyTable, candidate: Candidate, reach: int = _REACH) -> Quote:
     if candidate.written:
         return Quote("", candidate.written, "")
-    text, start, end = table.index.notes[candidate.note].record.text, candidate.start, candidate.end
+    text, start, end = table.index.notes[candidate.note].text, candidate.start, candidate.end
     first, last = Sentences(text).extent(start, end, reach)
     return Quote(text[first:start].lstrip(), text[start:end], text[end:last].rstrip())
 
@@ -126,9 +126,9 @@ def timeline(table: StudyTable, row: int) -> list[tuple[str, list[str]]]:
             source = index.notes[note].record.source
             events[date.iso][f"【{source.column or source.file or _('Notes')}】"] = None
         for entity in index.entities_in(note):
-            mention, reading = index.mentions[index.mention_of[entity]], index.readings[entity]
+            mention, reading = index.mentions[index.mention_of[entity]], index.reading(entity)
             is_event = mention.role in _EVENTS and reading.assertion in ("present", "past")
-            day = index.dates[entity]
+            day = index.date(entity)
             if not day and date and reading.assertion == "present" and "dose" in reading.attributes:
                 day = "" if "stopped" in reading.attributes else date.iso
             if is_event and day:

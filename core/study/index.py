@@ -1,6 +1,5 @@
 """The stored results of a study's notes, in a form small enough to hold for a whole archive."""
 
-import sys
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -8,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ahocorasick_rs import AhoCorasick
 
@@ -20,6 +19,7 @@ from bingli.annotation.roles import Role
 from bingli.annotation.spans import Span
 from bingli.annotation.text import fold
 from bingli.core.study.identities import Identity, identity_of
+from bingli.core.study.unfolding import Unfolding
 
 Notes = Sequence[int] | None
 """The numbers of the notes to search, or None for all of them."""
@@ -55,8 +55,9 @@ class Reading(NamedTuple):
     attributes: Mapping[str, str]
 
 
-_Entity = tuple[int, Reading, str]
-"""The number of an entity's mention, its reading and its date."""
+_Entity = tuple[int, int, int]
+"""The numbers of an entity's mention, reading and date."""
+_Shared = TypeVar("_Shared", bound=str | float)
 
 
 class IndexedValue(NamedTuple):
@@ -78,23 +79,29 @@ class IndexedNote(NamedTuple):
 
     id: int
     record: Record
+    """Its columns and its source. The record's own text is empty, to save memory."""
     folded: str
+    unfolding: Unfolding
     identity: Identity
     date: Date | None
     order: tuple[Date, Date]
     """What notes are sorted by, from the earliest."""
 
+    @property
+    def text(self) -> str:
+        return self.unfolding.restore(self.folded)
+
 
 def _copy(text: str) -> str:
-    """Copy a string. Pickling or scanning the original would cache its UTF-8 form in it."""
+    """Copy a string. Scanning the original would cache its UTF-8 form in it."""
     return f"{text} "[:-1]
 
 
 class ResultIndex:
     """Finds the entities, values and words of many notes by what they are.
 
-    An entity is a number, under which the arrays hold its note, range, mention, reading and date.
-    Add every note before searching.
+    An entity is a number, under which the arrays hold its range, and the numbers of its note,
+    mention, reading and date. Add every note before searching.
     """
 
     def __init__(self) -> None:
@@ -103,7 +110,7 @@ class ResultIndex:
         self.postings: list[array[int]] = []
         """The entities of each mention."""
         self.note_of, self.starts, self.ends = array("I"), array("I"), array("I")
-        self.mention_of = array("I")
+        self.mention_of, self.reading_of, self.date_of = array("I"), array("I"), array("I")
         self.readings: list[Reading] = []
         self.dates: list[str] = []
         self.values: defaultdict[str, list[IndexedValue]] = defaultdict(list)
@@ -113,8 +120,9 @@ class ResultIndex:
         self._value_notes: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
         self._recent: dict[tuple[object, ...], _Entity] = {}
         self._mention_numbers: dict[Mention, int] = {}
-        self._known_readings: dict[tuple[object, ...], Reading] = {}
-        self._shared_words: dict[str, str] = {}
+        self._reading_numbers: dict[tuple[object, ...], int] = {}
+        self._date_numbers: dict[str, int] = {}
+        self._shared_values: defaultdict[type, dict[Any, Any]] = defaultdict(dict)
         self._words: dict[str, array[int]] = {}
 
     def add(self, record_id: int, record: Record) -> None:
@@ -129,27 +137,35 @@ class ResultIndex:
         meta = {self._shared(column): value for column, value in record.meta.items()}
         bare = replace(
             _BARE,
-            text=_copy(text),
             id=record.id,
             meta=meta,
             source=record.source,
-            model=record.model,
+            model=record.model and self._shared(record.model),
             extra=record.extra or _BARE.extra,
         )
-        identity = identity_of(record)
+        folded = fold(text)
         self.notes.append(
-            IndexedNote(record_id, bare, fold(text), identity, date_of(record), time_order(record))
+            IndexedNote(
+                record_id,
+                bare,
+                folded,
+                Unfolding.between(text, folded),
+                identity_of(record),
+                date_of(record),
+                time_order(record),
+            )
         )
 
     def finish(self) -> None:
         """Call this after the last note is added. It frees the look-up tables used for adding."""
-        tables = self._recent, self._mention_numbers, self._known_readings, self._shared_words
-        for table in tables:
+        numbers = self._mention_numbers, self._reading_numbers, self._date_numbers
+        for table in (self._recent, self._shared_values, *numbers):
             table.clear()
 
-    def _shared(self, word: str) -> str:
-        """Return one shared object for equal words, to save memory."""
-        return self._shared_words.setdefault(word, word)
+    def _shared(self, value: _Shared) -> _Shared:
+        """Return one shared object for equal words or numbers, to save memory."""
+        shared: _Shared = self._shared_values[type(value)].setdefault(value, value)
+        return shared
 
     def _add_spans(self, spans: Sequence[Span], text: str) -> None:
         """Add a note's spans. Most repeat a recent span, so recent ones are cached."""
@@ -183,7 +199,10 @@ class ResultIndex:
             self._mention_numbers[mention] = len(self.mentions)
             self.mentions.append(mention)
             self.postings.append(array("I"))
-        return self._mention_numbers[mention], self._reading(of), sys.intern(date)
+        if date not in self._date_numbers:
+            self._date_numbers[date] = len(self.dates)
+            self.dates.append(date)
+        return self._mention_numbers[mention], self._reading_number(of), self._date_numbers[date]
 
     def _add_entities(self, ranges: Sequence[Span | Observation], found: Sequence[_Entity]) -> None:
         if not found:
@@ -195,19 +214,20 @@ class ResultIndex:
         self.starts.extend([each.start for each in ranges])
         self.ends.extend([each.end for each in ranges])
         self.mention_of.extend(mentions)
-        self.readings += readings
-        self.dates += dates
+        self.reading_of.extend(readings)
+        self.date_of.extend(dates)
 
-    def _reading(self, of: Span | Observation) -> Reading:
+    def _reading_number(self, of: Span | Observation) -> int:
         details = of.attributes
         if "date" in details:
             details = {name: value for name, value in details.items() if name != "date"}
         words = (of.assertion or "present", of.doubt, *details, *details.values())
-        if words not in self._known_readings:
+        if words not in self._reading_numbers:
             assertion, doubt, *rest = words = tuple(map(self._shared, words))
             shared = dict(zip(rest, rest[len(details) :], strict=False))
-            self._known_readings[words] = Reading(assertion, doubt, shared)
-        return self._known_readings[words]
+            self._reading_numbers[words] = len(self.readings)
+            self.readings.append(Reading(assertion, doubt, shared))
+        return self._reading_numbers[words]
 
     def _add_observation(self, each: Observation, text: str, spans: Sequence[Span]) -> None:
         if each.kind in _AS_ENTITIES:
@@ -225,19 +245,18 @@ class ResultIndex:
             name = f"{each.attributes['organ']}癌" if is_inferred else text[each.start : each.end]
             mention = Mention(Role.DISEASE, name, is_entity=False)
             self._add_entities([each], [self._entity(mention, each, each.date)])
-        unit, date = sys.intern(each.unit), sys.intern(each.date)
         self._value_notes[each.name].append(len(self.notes))
         self.values[each.name].append(
             IndexedValue(
-                len(self.notes),
-                each.start,
-                each.end,
-                self._shared(each.value) if isinstance(each.value, str) else each.value,
+                self._shared(len(self.notes)),
+                self._shared(each.start),
+                self._shared(each.end),
+                self._shared(each.value),
                 each.second,
-                unit,
+                self._shared(each.unit),
                 each.sign,
-                date,
-                self._reading(each),
+                self._shared(each.date),
+                self.readings[self._reading_number(each)],
             )
         )
 
@@ -247,6 +266,12 @@ class ResultIndex:
     def columns(self) -> list[str]:
         """The names of the export's own columns."""
         return list({name: None for note in self.notes for name in note.record.meta})
+
+    def reading(self, entity: int) -> Reading:
+        return self.readings[self.reading_of[entity]]
+
+    def date(self, entity: int) -> str:
+        return self.dates[self.date_of[entity]]
 
     def entities_in(self, note: int) -> range:
         return range(self._first_entity[note], self._first_entity[note + 1])
@@ -295,12 +320,13 @@ class ResultIndex:
         spans = []
         for at in self.entities_in(note):
             if start <= self.starts[at] and self.ends[at] <= end:
-                mention, assertion = self.mentions[self.mention_of[at]], self.readings[at].assertion
+                mention, assertion = self.mentions[self.mention_of[at]], self.reading(at).assertion
                 if mention.is_entity:
                     first, last = self.starts[at] - start, self.ends[at] - start
                     spans.append(Span(first, last, mention.role, assertion, type_role=mention.role))
-        whole = self.notes[note].record
-        return Record(whole.text[start:end], tuple(spans), meta=whole.meta, source=whole.source)
+        whole = self.notes[note]
+        meta, source = whole.record.meta, whole.record.source
+        return Record(whole.text[start:end], tuple(spans), meta=meta, source=source)
 
 
 def _is_marked(each: Observation, spans: Sequence[Span]) -> bool:

@@ -57,7 +57,7 @@ def preview_variable(
         if each.doubt == UNCOUNTED:
             uncounted.append(each)
         elif each.doubt != HINTED:
-            text = each.written or notes[each.note].record.text[each.start : each.end]
+            text = each.written or notes[each.note].text[each.start : each.end]
             wordings[text][each.assertion] += 1
     summary = _(
         "Rows with a yes or a value: {count} of {total}. Flagged: {flagged}.",

@@ -66,7 +66,7 @@ class _Counts:
             row_of[index.note_of[entity]]
             for mention in mentions
             for entity in index.postings[mention]
-            if (reading := index.readings[entity]).assertion in ("present", "past")
+            if (reading := index.reading(entity)).assertion in ("present", "past")
             and reading.doubt != NOT_KNOWN
             and (not only or all(meets(reading.attributes, condition) for condition in only))
         }

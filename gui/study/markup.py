@@ -63,7 +63,7 @@ def notes_html(
     """Whole notes, each given with its number, and with these candidates marked in them."""
     parts, length = [], 0
     for number, note in notes:
-        text, position = note.record.text, 0
+        text, position = note.text, 0
         if limit and length > limit:
             parts.append(f"<p>{muted(_('The other notes are under “Notes”.'))}</p>")
             break

@@ -56,7 +56,7 @@ class MentionFinder(Finder):
     def _commonest_unit(self) -> str:
         index = self.index
         written = Counter(
-            self._detail(index.readings[entity]) for entity in index.entities(self.matches, None)
+            self._detail(index.reading(entity)) for entity in index.entities(self.matches, None)
         )
         units: Counter[str] = Counter()
         for text, count in written.items():
@@ -79,20 +79,24 @@ class MentionFinder(Finder):
         affirmed: set[int] = set()
         # The notes that already give a value, where a hint would add nothing.
         answered: set[int] = set()
-        note_of, starts, ends, dates = index.note_of, index.starts, index.ends, index.dates
-        mention_of, readings, by_date = index.mention_of, index.readings, self._attribute == "date"
+        note_of, starts, ends = index.note_of, index.starts, index.ends
+        mention_of, reading_of, date_of = index.mention_of, index.reading_of, index.date_of
+        dates, readings, by_date = index.dates, index.readings, self._attribute == "date"
         for entity in index.entities(self.matches, notes):
-            note, start, end, date = note_of[entity], starts[entity], ends[entity], dates[entity]
+            note, start, end = note_of[entity], starts[entity], ends[entity]
+            reading, date = reading_of[entity], dates[date_of[entity]]
             covered[note] |= (1 << end) - (1 << start)
-            key = mention_of[entity], id(readings[entity]), date if by_date else ""
+            key = mention_of[entity], reading, date if by_date else ""
             if key not in known:
-                known[key] = self._judge(key[0], readings[entity], date)
+                known[key] = self._judge(key[0], readings[reading], date)
             if judged := known[key]:
                 value, doubt, assertion, rank = judged
                 if self._asks_if_given and assertion == "planned":
                     value, doubt = context.planned_treatment(texts[note].folded, start)
                 elif self._asks_if_given and not date and note not in affirmed:
-                    doubt = doubt or self._doubt_if_given(note, start, end, readings[entity], value)
+                    doubt = doubt or self._doubt_if_given(
+                        note, start, end, readings[reading], value
+                    )
                 elif by_date and value and context.lacks_year(texts[note].folded, start, date):
                     doubt = doubt or cells.GUESSED_YEAR
                 if value is Code.YES and not doubt:
@@ -147,10 +151,10 @@ class MentionFinder(Finder):
     def _broader_denials(self, notes: Notes) -> Iterator[Candidate]:
         index = self.index
         for entity in index.entities(self._broader, notes) if self._broader else ():
-            reading = index.readings[entity]
+            reading = index.reading(entity)
             if reading.assertion == "absent" and self.is_wanted(reading):
                 place = index.note_of[entity], index.starts[entity], index.ends[entity]
-                yield Candidate(*place, Code.DENIED, index.dates[entity], reading.doubt, "absent")
+                yield Candidate(*place, Code.DENIED, index.date(entity), reading.doubt, "absent")
 
     def standard(
         self, notes: Sequence[int], found: Sequence[Candidate]
@@ -164,9 +168,9 @@ class MentionFinder(Finder):
         for note in notes:
             by_note.append([])
             for at in index.entities_in(note):
-                start, end, reading = index.starts[at], index.ends[at], index.readings[at]
+                start, end, reading = index.starts[at], index.ends[at], index.reading(at)
                 if candidate := by_place.get((note, start, end)):
-                    date = {"date": index.dates[at]} if index.dates[at] else {}
+                    date = {"date": index.date(at)} if index.date(at) else {}
                     details = {**reading.attributes, **date}
                     by_note[-1].append(
                         Span(start, end, "", reading.assertion, id=at, attributes=details)
@@ -240,7 +244,7 @@ class MentionFinder(Finder):
             return Candidate(note, start, end, None, "", cells.UNCOUNTED, assertion)
         role = _ROLES.get(variable.type_group, Role.DISEASE)
         assertion, doubt = _assertion(self.index, note, start, end, role)
-        reading, word = Reading(assertion, doubt, {}), indexed.record.text[start:end]
+        reading, word = Reading(assertion, doubt, {}), indexed.text[start:end]
         value, doubt = self.counted(reading, *self._value("" if self._attribute else word))
         if value is Code.DENIED and not self._matcher.can_deny_in_text(fold(word)):
             value, doubt = None, ""
@@ -257,7 +261,7 @@ def _assertion(index: ResultIndex, note: int, start: int, end: int, role: Role) 
     if key not in index.word_assertions:
         for entity in index.entities_in(note):
             if index.starts[entity] <= start and end <= index.ends[entity]:
-                index.word_assertions[key] = index.readings[entity][:2]
+                index.word_assertions[key] = index.reading(entity)[:2]
                 break
         else:
             first, last = _passage(index.notes[note], start, end)

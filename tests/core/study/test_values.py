@@ -4,12 +4,14 @@ import pytest
 
 from bingli.annotation.dates import Date
 from bingli.annotation.problems import Problem
+from bingli.annotation.text import fold
 from bingli.core.study.cells import Code, value_text
 from bingli.core.study.definitions import read_definitions
 from bingli.core.study.draft import VariableDraft
 from bingli.core.study.evidence import cell_evidence, timeline, value_choices
 from bingli.core.study.formulas import compile_formula, evaluate
 from bingli.core.study.preview import preview_variable
+from bingli.core.study.unfolding import Unfolding
 from bingli.core.study.variables import ValueType
 from tests.core.study.support import cells_of, note, patients, shown, table, variable
 from tests.support import write_csv
@@ -236,3 +238,8 @@ def test_a_reason_with_a_negative_word_does_not_undo_a_stop(reason):
     notes = (f"因{reason}停用[二甲双胍|Med]。", "不宜停用[二甲双胍|Med]。")
     stopped = variable("x", "二甲双胍", type_group="treatment", only=["stopped=yes"])
     assert cells_of(stopped, *notes) == ["1", "9"]
+
+
+@pytest.mark.parametrize("text", ["", "无", "ＣＴ示：Hb 90g/L，𠮷（Ⅱ级）İ\ud800ß" * 3])
+def test_a_note_comes_back_from_its_folded_form_as_it_was_written(text):
+    assert Unfolding.between(text, fold(text)).restore(fold(text)) == text
