@@ -10,6 +10,7 @@ from bingli.annotation.records import Record
 from bingli.annotation.spans import Span, span_order
 from bingli.annotation.text import sentence_edges
 from bingli.core.extraction.sections import Sections
+from bingli.core.terminology.diagnoses import without_ending
 from bingli.core.terminology.dictionary import ScannedText
 from bingli.core.terminology.sites import Sites
 
@@ -18,7 +19,11 @@ ENTITY_MARK = "■"
 
 
 class Entity:
-    """A span that the stages can change. It has the same fields as `Span`, and its own text."""
+    """A span that the stages can change. It has the same fields as `Span`, and its own text.
+
+    A disease's `end` is that of its name. So the rules read 胃癌术后 in one way, whether or not
+    the model took 术后 into the span.
+    """
 
     __slots__ = (
         "_span",
@@ -38,8 +43,9 @@ class Entity:
 
     def __init__(self, span: Span, text: str) -> None:
         self._span = span
-        self.start, self.end, self.type, self.role = span.start, span.end, span.type, span.role
+        self.start, self.type, self.role = span.start, span.type, span.role
         self.text = text[span.start : span.end]
+        self.end = span.start + len(without_ending(self.text, self.role))
         self.assertion, self.cue, self.doubt = span.assertion, span.cue, span.doubt
         self.name, self.code = span.name, span.code
         self.attributes, self.evidence = dict(span.attributes), dict(span.evidence)
@@ -52,8 +58,8 @@ class Entity:
     def as_span(self) -> Span:
         given = self._span
         return Span(
-            self.start,
-            self.end,
+            given.start,
+            given.end,
             self.type,
             self.assertion,
             given.confidence,

@@ -14,6 +14,7 @@ from bingli.core.study.cells import TEXT_SEPARATOR
 from bingli.core.study.index import Mention
 from bingli.core.study.variables import ValueType, Variable
 from bingli.core.terminology.coding.ranges import CodeRanges
+from bingli.core.terminology.diagnoses import without_ending
 from bingli.core.terminology.dictionary import built_in_dictionary
 from bingli.core.terminology.names import Names
 from bingli.core.terminology.rules import any_of, group_of, rules, term_table
@@ -187,8 +188,9 @@ class Matcher:
         if not self._contains.search(own):
             return False
         lines = own.split("\n")
-        cancer = study_pattern("spread_ending").sub("", lines[0])
-        if cancer != lines[0] and self._contains.search(cancer):
+        # Denying a cancer's spread, or one grade of a disease, does not deny the disease.
+        disease = without_ending(study_pattern("spread_ending").sub("", lines[0]), role)
+        if disease != lines[0] and self._contains.search(disease):
             return bool(self._whole.fullmatch(lines[0]))
         names_a_disease = role in (Role.TREATMENT, Role.TEST) and not self._variable.type_group
         if role is Role.DISEASE or names_a_disease:

@@ -15,7 +15,7 @@ class StandardNames(Stage):
     """
 
     name = "names"
-    data_files = ("rules/synonyms.toml", "terms/brands.toml")
+    data_files = ("rules/synonyms.toml", "rules/diagnoses.toml", "terms/brands.toml")
 
     def __init__(self, terms: Sequence[Term] = ()) -> None:
         self._names = Names(terms)

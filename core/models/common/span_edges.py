@@ -8,6 +8,7 @@ from itertools import pairwise
 from bingli.annotation.roles import Role
 from bingli.annotation.spans import Span
 from bingli.core.terminology.denials import denial_in_name
+from bingli.core.terminology.diagnoses import PATTERNS as DIAGNOSES
 from bingli.core.terminology.patterns import Patterns
 from bingli.core.terminology.rules import GROUPS
 
@@ -68,7 +69,7 @@ def _is_working_diagnosis(text: str, span: Span, first_term: Span | None) -> boo
     """Whether the span is a diagnosis such as 发热待查, which needs its ending to be one."""
     if span.role is not Role.DISEASE or not first_term or first_term.role is not Role.SYMPTOM:
         return False
-    return bool(_patterns.cause_unknown.fullmatch(text, first_term.end, span.end))
+    return bool(DIAGNOSES.cause_unknown.fullmatch(text, first_term.end, span.end))
 
 
 def _listed_terms(text: str, span: Span, term_at: dict[int, Span]) -> list[Span]:

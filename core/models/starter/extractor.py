@@ -8,6 +8,7 @@ from bingli.core.models.common.span_edges import corrected_findings
 from bingli.core.models.dictionary.extractor import DictionaryExtractor
 from bingli.core.models.dictionary.with_dictionary import WithDictionary
 from bingli.core.models.extractor import Extractor
+from bingli.core.models.starter.diagnoses import whole_diagnoses
 from bingli.core.terminology.dictionary import ScannedText, word_list
 
 SURE = 0.5
@@ -18,8 +19,8 @@ An operation's name is long, so its edges are often unsure.
 STRAY = "↑↓、，,；;：:。 □☐☑☒■-–—.·)）‘’“”\"'"
 """No entity starts with these."""
 LEADING_DATE = re.compile(r"\d{2,4}([-./]\d{1,2}){2}(?=\D)")
-SCHEDULE = re.compile(r"(D\d+(-D?\d+)?|Q\d[WD])+", re.IGNORECASE)
-"""D1-D14Q3W stands where a drug's name could, but says when it is given."""
+SCHEDULE = re.compile(r"(D\d+(-D?\d+)?|Q\d[WD]|[BT]ID|QD|P?[GCP]TV|DT)+", re.IGNORECASE)
+"""D1-D14Q3W and GTV stand where a drug's name could, but say when or where a dose is given."""
 
 
 class Starter(WithDictionary):
@@ -57,7 +58,8 @@ class Starter(WithDictionary):
             s if (s.start, s.end) in unchanged else replace(s, doubt="") for s in corrected
         ]
         merged = super()._with_terms(note, corrected)
-        return [span for span in merged if self._is_a_name(text[span.start : span.end], span.type)]
+        named = [span for span in merged if self._is_a_name(text[span.start : span.end], span.type)]
+        return list(whole_diagnoses(note.folded, named))
 
     def _is_a_name(self, mention: str, kind: str) -> bool:
         return mention not in self._vague and not (kind == "Med" and SCHEDULE.fullmatch(mention))

@@ -12,6 +12,7 @@ from bingli.annotation.roles import Role
 from bingli.annotation.spans import Span
 from bingli.annotation.text import fold
 from bingli.core.terminology.coding.values import Confirmed, ListKind, Match
+from bingli.core.terminology.diagnoses import as_in_code_lists
 from bingli.core.terminology.names import Term, usual_term
 from bingli.core.terminology.rules import rules
 
@@ -60,6 +61,8 @@ def wording_of(text: str, span: Span) -> tuple[ListKind, str] | None:
         approach = re.search(rules("coding")["note"]["approach"], before)
         if approach and "镜" not in mention:
             return kind, f"{approach[1]}下{mention}"
+    if kind is ListKind.DIAGNOSES and WHOLE_ITEM not in span.attributes:
+        return kind, as_in_code_lists(mention)
     return kind, mention
 
 

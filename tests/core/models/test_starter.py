@@ -33,6 +33,14 @@ def test_it_finds_a_whole_name_that_is_in_no_list():
         ("切除[（肝囊肿|Dis]2个）", ("肝囊肿", "Dis")),
         ("[- 管状腺瘤|Dis]", ("管状腺瘤", "Dis")),
         ("[2024-3-10PET-CT|Test]", ("PET-CT", "Test")),
+        ("[高血压|Dis]3级 很高危，", ("高血压3级 很高危", "Dis")),
+        ("[宫颈癌|Dis]ⅠB1期术后", ("宫颈癌ⅠB1期术后", "Dis")),
+        ("[直肠腺癌|Dis]（中-低分化），", ("直肠腺癌（中-低分化）", "Dis")),
+        ("[胃癌|Dis]术后第3天", ("胃癌", "Dis")),
+        ("[肺癌|Dis]III期研究", ("肺癌", "Dis")),
+        ("[肺癌|Dis]待查", ("肺癌", "Dis")),
+        ("[腹痛|Sym]待查", ("腹痛待查", "Dis")),
+        ("少量[心包积液|Abn]", ("心包积液", "Dis")),
     ],
 )
 def test_the_models_spans_are_tidied(found, expected):

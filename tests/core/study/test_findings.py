@@ -154,3 +154,10 @@ def test_only_what_depends_on_a_changed_definition_is_worked_out_again():
     after = made.with_study(replace(made.study, variables=changed))
     assert after.columns["咳嗽"] is made.columns["咳嗽"]
     assert (shown(made, "任一"), shown(after, "任一")) == (["1", "0"], ["0", "1"])
+
+
+def test_denying_one_grade_or_a_relapse_does_not_deny_the_disease():
+    notes = patients("无[高血压3级|Dis]。", "无[高血压|Dis]。", "未见[胃癌术后|Dis]复发。")
+    made = table(notes, "高血压", "胃癌")
+    assert [cell[0] for cell in shown(made, "高血压")] == ["9", "0", "9"]
+    assert shown(made, "胃癌")[2] != "0"

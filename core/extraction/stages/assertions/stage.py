@@ -18,7 +18,7 @@ class Assertions(Stage):
 
     name = "assertions"
     revision = 3
-    data_files = ("rules/assertions.toml", "rules/sections.toml")
+    data_files = ("rules/assertions.toml", "rules/sections.toml", "rules/diagnoses.toml")
 
     def read(self, note: Note) -> None:
         if waiting := [entity for entity in note.entities if not entity.assertion]:
