@@ -6,7 +6,7 @@ So each input channel is first divided by a factor, and its weights are multipli
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from typing import TypeAlias
@@ -52,6 +52,8 @@ class _Rewriter:
         self._products: defaultdict[str, list[NodeProto]] = defaultdict(list)
         for node in filter(self._is_large_product, model.graph.node):
             self._products[node.input[0]].append(node)
+        self._biases = _bias_additions(model)
+        self._fused: set[str] = set()
         self._peaks = _channel_peaks(model, list(self._products), sample)
 
     def _is_large_product(self, node: NodeProto) -> bool:
@@ -62,7 +64,8 @@ class _Rewriter:
         if node.op_type == "Gather" and node.input[0] in self._matrices:
             yield from self._lookup(node)
         elif not self._is_large_product(node):
-            yield node
+            if node.name not in self._fused:
+                yield node
         elif (products := self._products[node.input[0]])[0].name == node.name:
             yield from self._product(node.input[0], products)
 
@@ -93,12 +96,29 @@ class _Rewriter:
             self._constant(f"{source}/weight steps", steps[:, 0]),
         ]
         outputs = [node.output[0] for node in products]
+        if all(name in self._biases for name in outputs):
+            # The kernel adds the bias as it writes its result, which saves a pass over it.
+            additions, biases = zip(*(self._biases[name] for name in outputs), strict=True)
+            inputs += ["", self._constant(f"{source}/bias", np.concatenate(biases))]
+            outputs = [node.output[0] for node in additions]
+            self._fused.update(node.name for node in additions)
         joined = f"{source}/products" if len(products) > 1 else outputs[0]
         yield helper.make_node("DynamicQuantizeMatMul", inputs, [joined], domain="com.microsoft")
         if len(products) > 1:
             widths = np.array([part.shape[1] for part in parts], dtype=np.int64)
             inputs = [joined, self._constant(f"{source}/widths", widths)]
             yield helper.make_node("Split", inputs, outputs, axis=-1)
+
+
+def _bias_additions(model: ModelProto) -> dict[str, tuple[NodeProto, Floats]]:
+    """For each tensor whose only use is to have a bias added, that addition and the bias."""
+    vectors = {each.name: each for each in model.graph.initializer if len(each.dims) == 1}
+    uses = Counter(name for node in model.graph.node for name in node.input)
+    return {
+        node.input[1]: (node, numpy_helper.to_array(vectors[node.input[0]]))
+        for node in model.graph.node
+        if node.op_type == "Add" and node.input[0] in vectors and uses[node.input[1]] == 1
+    }
 
 
 def _channel_peaks(
