@@ -35,14 +35,17 @@ class OnnxRuntime:
         self._session = session(path)
         self._heads = session(heads) if heads else None
         self._cores = min(os.cpu_count() or 1, MOST_THREADS)
-        self.batch_size = 16 * self._cores
+        self.batch_size = 32 * self._cores
 
     def run(self, pieces: Sequence[list[int]]) -> list[Scores]:
         return [scores for scores, _vectors in self.read(pieces)]
 
     def read(self, pieces: Sequence[list[int]]) -> list[tuple[Scores, Scores]]:
+        # The short pieces come last, so that the cores finish together.
+        order = sorted(range(len(pieces)), key=lambda index: -len(pieces[index]))
         with ThreadPoolExecutor(self._cores) as pool:
-            return list(pool.map(self._read_piece, pieces))
+            reading = {index: pool.submit(self._read_piece, pieces[index]) for index in order}
+        return [reading[index].result() for index in range(len(pieces))]
 
     def _read_piece(self, ids: list[int]) -> tuple[Scores, Scores]:
         scores, *vectors = self._session.run(None, {"ids": np.array([ids], dtype=np.int64)})
