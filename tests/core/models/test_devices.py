@@ -123,7 +123,7 @@ def test_torch_may_take_only_what_is_free_on_the_card(card, monkeypatch):
     [
         (torch.optim.AdamW, "step", torch.OutOfMemoryError()),
         (MultiLevelBert, "to", RuntimeError("CUDA error: out of memory")),
-        (MultiLevelBert, "read", RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED")),
+        (MultiLevelBert, "read_embedded", RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED")),
     ],
 )
 def test_a_lack_of_memory_anywhere_says_what_to_do(
@@ -144,14 +144,14 @@ def test_a_failed_batch_is_freed_before_the_next_try(base, tmp_path, monkeypatch
             raise torch.OutOfMemoryError
         backward(loss)
 
-    read = MultiLevelBert.read
+    read = MultiLevelBert.read_embedded
 
     def watched(network, *inputs):
         assert not any(reference() is not None for reference in failed)
         return read(network, *inputs)
 
     monkeypatch.setattr(torch.Tensor, "backward", small_card)
-    monkeypatch.setattr(MultiLevelBert, "read", watched)
+    monkeypatch.setattr(MultiLevelBert, "read_embedded", watched)
     train(Corpus(NOTES, []), tmp_path / "m", SHORT, base=str(base), device=Device.CPU)
     assert failed
 

@@ -108,13 +108,14 @@ def test_a_card_that_is_too_full_says_what_to_do(tmp_path, leave_free, copies):
 
 
 def test_a_batch_that_does_not_fit_is_split(tmp_path, leave_free, monkeypatch):
-    base, sizes, read = str(tiny_base(tmp_path / "base", **WIDE)), [], MultiLevelBert.read
+    base, sizes = str(tiny_base(tmp_path / "base", **WIDE)), []
+    read = MultiLevelBert.read_embedded
 
-    def watched(network, ids, mask=None):
-        sizes.append(len(ids))
-        return read(network, ids, mask)
+    def watched(network, pieces, mask):
+        sizes.append(len(pieces))
+        return read(network, pieces, mask)
 
-    monkeypatch.setattr(MultiLevelBert, "read", watched)
+    monkeypatch.setattr(MultiLevelBert, "read_embedded", watched)
     leave_free(7 * WIDE_BYTES)
     settings = replace(PRESETS[Preset.PAPER], piece_length=128, batch_size=64, epochs=2)
     train(LONG, tmp_path / "m", settings, base=base, device=Device.CUDA)
@@ -150,7 +151,8 @@ def test_an_llms_batch_takes_no_more_memory_than_estimated(tmp_path):
 
 def test_an_older_card_trains_in_float16_and_survives_an_overflow(tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_options: False)
-    bert = train(Corpus(NOTES, []), tmp_path / "b", TINY, base=str(tiny_base(tmp_path / "bert")))
+    base, harder = str(tiny_base(tmp_path / "bert")), replace(TINY, adversarial=0.02)
+    bert = train(Corpus(NOTES, []), tmp_path / "b", harder, base=base)
     found = open_tagger(tmp_path / "b", bert, Device.CUDA).extract(note.text for note in NOTES)
     assert list(found) == [list(note.spans) for note in NOTES]
 

@@ -18,6 +18,7 @@ from bingli.core.models.bert.onnx_runtime import OnnxRuntime
 from bingli.core.models.bert.pruning import give_pruned_shape, prune
 from bingli.core.models.bert.settings import Combine, Head
 from bingli.core.models.bert.term_tags import STEP
+from bingli.core.models.bert.trainer import Trainer
 from bingli.core.models.bert.training import train
 from bingli.core.models.bert.vocabulary import Vocabulary
 from bingli.core.models.bert.weights import load_network
@@ -258,15 +259,34 @@ def test_the_best_epoch_survives_an_interruption(base, tmp_path, monkeypatch):
 
 
 def test_training_goes_on_in_smaller_parts_when_memory_runs_out(base, tmp_path, monkeypatch):
-    read = MultiLevelBert.read
+    read, refused = MultiLevelBert.read_embedded, []
 
-    def small_card(network, ids, mask=None):
-        if len(ids) > 2:
+    def small_card(network, pieces, mask):
+        if len(pieces) > 2:
+            refused.append(network.training)
             raise torch.OutOfMemoryError
-        return read(network, ids, mask)
+        return read(network, pieces, mask)
 
-    monkeypatch.setattr(MultiLevelBert, "read", small_card)
+    monkeypatch.setattr(MultiLevelBert, "read_embedded", small_card)
     train(Corpus(NOTES, []), tmp_path / "m", TINY, base=str(base))
+    assert True in refused
+    assert found(tmp_path / "m") == LABELS
+
+
+def test_adversarial_training_learns_from_pieces_that_were_made_harder(base, tmp_path, monkeypatch):
+    measure, seen = Trainer._embedded_loss, []
+
+    def watched(trainer, part, embedded, mask):
+        loss, vectors = measure(trainer, part, embedded, mask)
+        seen.append((embedded.detach().flatten(1), loss.item()))
+        return loss, vectors
+
+    monkeypatch.setattr(Trainer, "_embedded_loss", watched)
+    settings = replace(TINY, adversarial=0.02, dropout=0)
+    train(Corpus(NOTES, []), tmp_path / "m", settings, base=str(base))
+    (plain, plain_loss), (moved, moved_loss) = seen[:2]
+    assert (moved - plain).norm(dim=1).tolist() == pytest.approx([0.02] * len(plain), rel=0.01)
+    assert moved_loss > plain_loss
     assert found(tmp_path / "m") == LABELS
 
 
