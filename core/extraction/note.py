@@ -7,10 +7,11 @@ from functools import cached_property
 from bingli.annotation.labelling import Relation
 from bingli.annotation.observations import Observation
 from bingli.annotation.records import Record
+from bingli.annotation.roles import Role
 from bingli.annotation.spans import Span, span_order
 from bingli.annotation.text import sentence_edges
 from bingli.core.extraction.sections import Sections
-from bingli.core.terminology.diagnoses import without_ending
+from bingli.core.terminology.diagnoses import end_of_grade, with_grade_only
 from bingli.core.terminology.dictionary import ScannedText
 from bingli.core.terminology.sites import Sites
 
@@ -21,8 +22,8 @@ ENTITY_MARK = "■"
 class Entity:
     """A span that the stages can change. It has the same fields as `Span`, and its own text.
 
-    A disease's `end` is that of its name. So the rules read 胃癌术后 in one way, whether or not
-    the model took 术后 into the span.
+    A disease's `end` comes before any 术后. So the rules read 胃癌术后 in one way, whether or
+    not the model took 术后 into the span.
     """
 
     __slots__ = (
@@ -45,7 +46,7 @@ class Entity:
         self._span = span
         self.start, self.type, self.role = span.start, span.type, span.role
         self.text = text[span.start : span.end]
-        self.end = span.start + len(without_ending(self.text, self.role))
+        self.end = span.start + len(with_grade_only(self.text, self.role))
         self.assertion, self.cue, self.doubt = span.assertion, span.cue, span.doubt
         self.name, self.code = span.name, span.code
         self.attributes, self.evidence = dict(span.attributes), dict(span.evidence)
@@ -103,11 +104,12 @@ class Note(ScannedText):
         """The folded text with each entity blanked out, so that no cue is found inside a name.
 
         Known terms are blanked out too, since a list may have members that nobody labelled.
+        So is a disease's grade, which lets the ？ of 高血压2级？ reach the disease.
         """
         characters = list(self.folded.replace(ENTITY_MARK, "☑"))
-        for start, end in {(e.start, e.end) for e in self.entities} | {
-            (t.start, t.end) for t in self.terms
-        }:
+        named: list[Entity | Span] = [*self.entities, *self.terms]
+        for start, name_end, role in {(each.start, each.end, each.role) for each in named}:
+            end = end_of_grade(self.folded, name_end) if role is Role.DISEASE else name_end
             characters[start:end] = ENTITY_MARK * (end - start)
         return "".join(characters)
 

@@ -11,7 +11,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.roles import Role, usual_role
 from bingli.annotation.schema import built_in
 from bingli.annotation.text import fold
-from bingli.core.terminology.diagnoses import without_ending
+from bingli.core.terminology.diagnoses import bare_name
 from bingli.core.terminology.drugs import drug_names
 from bingli.core.terminology.rules import GROUPS, group_of, rules
 
@@ -45,8 +45,7 @@ def _built_in() -> dict[tuple[str, str], Term]:
 
 def usual_term(mention: str, role: Role) -> Term:
     """The built-in name for this spelling, or else the mention without a diagnosis's ending."""
-    known, group = _built_in(), group_of(role)
-    bare = without_ending(mention, role).removesuffix("待查") or mention
+    known, group, bare = _built_in(), group_of(role), bare_name(mention, role)
     return known.get((group, fold(mention))) or known.get((group, fold(bare))) or Term(bare)
 
 

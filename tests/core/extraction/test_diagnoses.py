@@ -15,6 +15,7 @@ from tests.support import through_rules
         ("诊断[高血压病3级（很高危）|Dis]。", "present", "高血压"),
         ("诊断[CKD3期|Dis]。", "present", "慢性肾脏病"),
         ("以[纳差待查|Dis]收入院。", "present", "食欲减退"),
+        ("见[心包少量积液|Abn]。", "present", "心包积液"),
         ("诊断[心功能IV级|Dis]。", "present", ""),
         ("诊断[CINIII级|Dis]。", "present", ""),
         ("诊断[结肠术后|Dis]。", "present", ""),

@@ -17,7 +17,7 @@ class Assertions(Stage):
     """
 
     name = "assertions"
-    revision = 3
+    revision = 4
     data_files = ("rules/assertions.toml", "rules/sections.toml", "rules/diagnoses.toml")
 
     def read(self, note: Note) -> None:
