@@ -14,7 +14,7 @@ from bingli.core.study.cells import TEXT_SEPARATOR
 from bingli.core.study.index import Mention
 from bingli.core.study.variables import ValueType, Variable
 from bingli.core.terminology.coding.ranges import CodeRanges
-from bingli.core.terminology.diagnoses import without_ending
+from bingli.core.terminology.diagnoses import has_grade
 from bingli.core.terminology.dictionary import built_in_dictionary
 from bingli.core.terminology.names import Names
 from bingli.core.terminology.rules import any_of, group_of, rules, term_table
@@ -174,6 +174,8 @@ class Matcher:
         if not by_words:
             return Match(can_deny=False, is_proposed=not by_code)
         is_by_site = bool(variable.contains) and not (mention.drugs or self._contains.search(own))
+        if is_by_site and study_pattern("named_by_site").fullmatch(own):
+            return Match(can_deny=True, is_by_site=True)
         return Match(self._can_deny(mention.role, own), is_by_site=is_by_site)
 
     def is_at_site(self, text: str, site: str = "") -> bool:
@@ -188,9 +190,9 @@ class Matcher:
         if not self._contains.search(own):
             return False
         lines = own.split("\n")
+        cancer = study_pattern("spread_ending").sub("", lines[0])
         # Denying a cancer's spread, or one grade of a disease, does not deny the disease.
-        disease = without_ending(study_pattern("spread_ending").sub("", lines[0]), role)
-        if disease != lines[0] and self._contains.search(disease):
+        if (cancer != lines[0] and self._contains.search(cancer)) or has_grade(lines[0], role):
             return bool(self._whole.fullmatch(lines[0]))
         names_a_disease = role in (Role.TREATMENT, Role.TEST) and not self._variable.type_group
         if role is Role.DISEASE or names_a_disease:

@@ -156,8 +156,24 @@ def test_only_what_depends_on_a_changed_definition_is_worked_out_again():
     assert (shown(made, "任一"), shown(after, "任一")) == (["1", "0"], ["0", "1"])
 
 
-def test_denying_one_grade_or_a_relapse_does_not_deny_the_disease():
-    notes = patients("无[高血压3级|Dis]。", "无[高血压|Dis]。", "未见[胃癌术后|Dis]复发。")
-    made = table(notes, "高血压", "胃癌")
-    assert [cell[0] for cell in shown(made, "高血压")] == ["9", "0", "9"]
-    assert shown(made, "胃癌")[2] != "0"
+@pytest.mark.parametrize(
+    ("markup", "name", "expected"),
+    [
+        ("无[高血压3级|Dis]。", "高血压", "9"),
+        ("[高血压2级|Dis]？", "高血压", "2?suspected"),
+        ("[高血压|Dis]2级（高危）待排。", "高血压", "2?suspected"),
+        ("可能进展为[糖尿病肾病|Dis]IV期、[慢性肾脏病5期|Dis]。", "慢性肾脏病", "9"),
+        ("未见[胃癌术后|Dis]复发。", "胃癌", "1"),
+        ("无[胃癌|Dis]术后[肠梗阻|Dis]。", "胃癌", "1"),
+        ("否认[胃癌术后|Dis]等病史。", "胃癌", "0"),
+        ("[胃癌术后|Dis]。", "手术", "9?hinted"),
+        ("[糖尿病|Dis]前期。", "糖尿病", "9"),
+        ("[冠心病|Dis]一级预防。", "冠心病", "9"),
+        ("[冠心病|Dis]二级预防。", "冠心病", "1"),
+        ("[双侧胸腔及心包少量积液|Dis]。", "胸腔积液", "1"),
+        ("胸腔未见[积液|Dis]。", "胸腔积液", "0?by site"),
+        ("频发[室早|Abn]。", "心律失常", "1"),
+    ],
+)
+def test_the_words_around_a_diagnosis_decide_its_cell(markup, name, expected):
+    assert shown(table(patients(markup), name), name) == [expected]
