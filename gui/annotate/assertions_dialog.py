@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QWidget
 
 from bingli.annotation.definitions import ASSERTION_TYPE
 from bingli.annotation.formats.collecting import KEEP
 from bingli.annotation.language import _
-from bingli.gui.widgets.basics import accept_button, button, column, group, label, row
+from bingli.gui.widgets.basics import accept_button, button, column, group, label, row, scrolling
 from bingli.gui.widgets.tags import shortened
 
 
@@ -25,9 +25,7 @@ class AssertionsDialog(QDialog):
             for known in ASSERTION_TYPE.values:
                 choice.addItem(ASSERTION_TYPE.label_of(known.name), known.name)
             form.addRow(label(f"{shortened(value, 30)} ({count})"), choice)
-        listed = QScrollArea(widgetResizable=True)
-        listed.setFrameShape(QScrollArea.Shape.NoFrame)
-        listed.setWidget(group(form))
+        listed = scrolling(group(form))
         self.go = accept_button(self, _("Import"))
         advice = _(
             "The files have assertion values that Bingli does not know. What does each mean?"

@@ -4,10 +4,19 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QWidget
 
 from bingli.annotation.language import _
-from bingli.gui.widgets.basics import Command, accept_button, button, column, group, label, row
+from bingli.gui.widgets.basics import (
+    Command,
+    accept_button,
+    button,
+    column,
+    group,
+    label,
+    row,
+    scrolling,
+)
 
 
 class CommentDialog(QDialog):
@@ -69,8 +78,6 @@ class KeysDialog(QDialog):
             grid.addWidget(label(meaning), down, 2 * across + 1)
         self.go = button(_("Close"), self.accept)
         self.go.setDefault(True)
-        listed = QScrollArea(widgetResizable=True)
-        listed.setFrameShape(QScrollArea.Shape.NoFrame)
-        listed.setWidget(group(grid))
+        listed = scrolling(group(grid))
         self.setLayout(column(listed, row(None, self.go), margin=18))
         self.resize((grid.sizeHint() + QSize(70, 90)).boundedTo(parent.window().size()))

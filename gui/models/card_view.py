@@ -44,6 +44,7 @@ class CardView(QWidget):
         self._facts = QFormLayout(horizontalSpacing=24)
         self._about_scores = label(role="muted", wrap=True)
         self.scores = TableView(stretch=0)
+        self.scores.setMinimumHeight(150)
         self._below = row((self.scores, 1))
         self.drift: QWidget | None = None
         heading = label(_("Scores"), "heading")

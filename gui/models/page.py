@@ -32,6 +32,7 @@ from bingli.gui.widgets.basics import (
     label,
     panel,
     row,
+    scrolling,
     side_by_side,
 )
 from bingli.gui.widgets.page import Page
@@ -66,7 +67,7 @@ class ModelsPage(Page):
         heading = row((self._name, 1), self.use, self.compact, self.pack, self.delete)
         listed = side_by_side(
             (panel(self.models), 270),
-            (panel(heading, self._hardware_row, (self.card, 1), margin=16), 980),
+            (panel(heading, self._hardware_row, (scrolling(self.card), 1), margin=16), 980),
         )
         self._training = panel()
         self._training.setFixedHeight(190)

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QMenu,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
     QSplitter,
     QVBoxLayout,
@@ -137,6 +138,16 @@ def group(layout: QLayout) -> QWidget:
     made = QWidget()
     made.setLayout(layout)
     return made
+
+
+def scrolling(widget: QWidget) -> QScrollArea:
+    """Wrap a widget so that it scrolls when there is too little room for it."""
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QScrollArea.Shape.NoFrame)
+    area.setWidget(widget)
+    for part in (widget, area.viewport()):
+        part.setAutoFillBackground(False)
+    return area
 
 
 def panel(*parts: Part, margin: int = 10) -> QFrame:

@@ -46,6 +46,7 @@ def test_train_on_finished_records_then_carry_the_model_away(
 
     assert "Make a compact model" in page.notice.text
     assert page.compact.isVisible()
+    assert person.window.minimumSizeHint().height() < 690
 
     person.save_as(page.pack, tmp_path / "送出")
     person.drop(page, tmp_path / "送出.bingli-model")
