@@ -17,7 +17,7 @@ from bingli.core.study.matching import Matcher, Wordings, study_pattern
 from bingli.core.study.quantities import daily_dose, in_unit, parse_quantity
 from bingli.core.study.sources import context
 from bingli.core.study.sources.finder import Finder
-from bingli.core.study.sources.text_search import TextSearch, overlaps
+from bingli.core.study.sources.text_search import TextSearch, gapped_words, overlaps
 from bingli.core.study.variables import DAILY_DOSE, Pick, ValueSource, ValueType, Variable
 
 _ROLES = {"treatment": Role.DRUG, "test": Role.TEST}
@@ -48,7 +48,8 @@ class MentionFinder(Finder):
         self._attribute = variable.attribute if variable.source is ValueSource.ATTRIBUTE else ""
         if variable.type is ValueType.DATE:
             self._attribute = "date"
-        self._hints = TextSearch(index, dict.fromkeys(map(fold, variable.hints), True), gaps=True)
+        hints = variable.hints or gapped_words(variable)
+        self._hints = TextSearch(index, dict.fromkeys(map(fold, hints), True), gaps=True)
         self.words = [*self._search.words, *self._hints.words]
         if variable.type is ValueType.NUMBER and not self.unit:
             self.unit = self._commonest_unit()

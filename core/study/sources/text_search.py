@@ -5,8 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
+from bingli.annotation.text import fold
 from bingli.core.study.index import Notes, ResultIndex
 from bingli.core.study.matching import NOT_NEGATED, study_pattern
+from bingli.core.study.variables import ValueType, Variable
+from bingli.core.terminology.sites import Sites
 
 _REACH = 40
 """How far a word with * in it may reach on either side of the part that is searched for."""
@@ -20,6 +23,22 @@ def text_pattern(spelling: str) -> str:
         return NOT_NEGATED + body + after
     before = NOT_NEGATED + "(?<![a-z])" if re.match("[a-z]", spelling) else NOT_NEGATED
     return before + body + ("(?![a-z])" if re.match("[a-z]", spelling[-1]) else "")
+
+
+def gapped_words(variable: Variable) -> list[str]:
+    """A finding's words with a gap after the organ, as 甲状腺*结节 is for 甲状腺结节.
+
+    甲状腺左叶结节 is that finding, but 肾上腺囊肿 is no 肾囊肿. So these serve only as hints.
+    """
+    is_finding = variable.type is ValueType.YES_NO and variable.type_group == "condition"
+    if not is_finding or any("*" in word for word in variable.contains):
+        return []
+    words = ((word, site) for word in map(fold, variable.contains) for site in Sites(word).all[:1])
+    return [
+        f"{site.organ if word.startswith(site.organ) else word[: site.end]}*{word[site.end :]}"
+        for word, site in words
+        if site.start == 0 and len(word) - site.end > 1
+    ]
 
 
 @lru_cache(maxsize=4096)

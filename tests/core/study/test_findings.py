@@ -172,8 +172,19 @@ def test_only_what_depends_on_a_changed_definition_is_worked_out_again():
         ("[冠心病|Dis]二级预防。", "冠心病", "1"),
         ("[双侧胸腔及心包少量积液|Dis]。", "胸腔积液", "1"),
         ("胸腔未见[积液|Dis]。", "胸腔积液", "0?by site"),
+        ("诊断：1.[肺癌|Dis]待排 2.[高血压3级|Dis]。", "高血压", "1"),
+        ("诊断：1.[肺癌|Dis]待排 2.[高血压3级|Dis]。", "肺癌", "2?suspected"),
+        ("待排：1.[肺癌|Dis] 2.[高血压|Dis]。", "高血压", "2?suspected"),
+        ("家族史：母亲[肺癌|Dis]。本人否认[高血压|Dis]。", "高血压", "0"),
+        ("[不稳定型心绞痛|Dis]。", "腹痛", "9"),
         ("频发[室早|Abn]。", "心律失常", "1"),
     ],
 )
 def test_the_words_around_a_diagnosis_decide_its_cell(markup, name, expected):
     assert shown(table(patients(markup), name), name) == [expected]
+
+
+def test_a_finding_with_words_after_its_organ_is_flagged():
+    notes = patients("[甲状腺左叶低回声结节|Abn]。", "[甲状腺结节|Dis]。", "甲状腺未见[结节|Abn]。")
+    made = table(notes, variable("结节", "甲状腺结节", type_group="condition"))
+    assert shown(made, "结节") == ["9?hinted", "1", "9"]
