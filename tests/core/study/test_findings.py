@@ -177,6 +177,7 @@ def test_only_what_depends_on_a_changed_definition_is_worked_out_again():
         ("待排：1.[肺癌|Dis] 2.[高血压|Dis]。", "高血压", "2?suspected"),
         ("家族史：母亲[肺癌|Dis]。本人否认[高血压|Dis]。", "高血压", "0"),
         ("[不稳定型心绞痛|Dis]。", "腹痛", "9"),
+        ("自述[糖尿病|Dis]一级亲属患[高血压|Dis]。", "高血压", "9"),
         ("频发[室早|Abn]。", "心律失常", "1"),
     ],
 )
