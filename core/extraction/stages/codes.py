@@ -70,7 +70,9 @@ class Codes(Stage):
     def _code(self, entity: Entity, kind: ListKind, wording: str) -> None:
         if kind not in self._coders.kinds:
             return
-        if entity.code and wording == entity.text and not self._coders.decision(kind, wording):
+        # The wording may lack the text's 术后, or have an approach such as 腹腔镜下 before it.
+        is_own_wording = entity.text.startswith(wording)
+        if entity.code and is_own_wording and not self._coders.decision(kind, wording):
             return
         codes = self._coders.span_codes(kind, wording)
         entity.code = codes.code
@@ -78,7 +80,7 @@ class Codes(Stage):
         # A drug keeps its generic name, since a list names each form and strength.
         if kind is not ListKind.DRUGS:
             entity.name = codes.name
-            if codes.is_sure and not codes.name and wording != entity.text:
+            if (codes.is_sure or is_own_wording) and not codes.name and wording != entity.text:
                 entity.name = wording
 
     def _whole_items(self, note: Note, kind: ListKind) -> Iterator[Span]:

@@ -85,3 +85,9 @@ def test_a_listed_operation_is_coded_once_and_not_by_a_part_of_its_name():
         ("阑尾切除", "", ""),
         ("血透", "39.9500", ""),
     ]
+
+
+def test_a_diagnosis_with_an_ending_has_its_diseases_code_and_name():
+    assert coded("[肺炎治疗后|Dis]") == [("肺炎治疗后", "J18.900", "")]
+    [uncoded] = through_rules(marked("[喉癌术后|Dis]"), rule_stages(TERMS)).spans
+    assert (uncoded.name, uncoded.code) == ("喉癌", "")
