@@ -17,12 +17,16 @@ from bingli.core.models.dictionary.with_dictionary import with_terms
 from bingli.core.models.extractor import Extractor
 from bingli.core.models.loading import Model
 from bingli.core.operations.project_coders import ProjectCoders
-from bingli.core.operations.subprocess_extractor import kept_extractor
+from bingli.core.operations.subprocess_extractor import kept_extractor, unload_models
 from bingli.core.privacy.choices import stored_names
+from bingli.core.runtime.heap import trim_heap
 from bingli.core.runtime.progress import Progress
 from bingli.core.store.project import Project
 from bingli.core.store.values import Entry, Imported, Layer, Status
 from bingli.core.study.index import ResultIndex
+
+LARGE_STUDY = 1000
+"""The table of this many notes or more gets the model's memory, and a later use loads it again."""
 
 
 def project_extractor(project: Project, model: Model, progress: Progress) -> Extractor:
@@ -74,6 +78,8 @@ def continue_run(project: Project, run: Layer, extractor: Extractor, progress: P
     items = (runner.Item(e.id, e.record, e.versions) for e in project.entries(run, waiting))
     for batch in runner.run(pipeline, items, progress, len(stored), len(stored) - len(waiting)):
         project.add_predictions(run, batch)
+    if len(stored) >= LARGE_STUDY:
+        unload_models()
 
 
 def complete_run(project: Project, run: Layer, progress: Progress) -> None:
@@ -140,6 +146,7 @@ def _without_names(record: Record) -> Record:
 
 def index_run(project: Project, run: Layer, progress: Progress) -> ResultIndex:
     complete_run(project, run, progress)
+    trim_heap()
     index, ids = ResultIndex(), project.members(run, [Status.DONE])
     for entry in progress.each(_("Building the table"), project.entries(run, ids), len(ids)):
         index.add(entry.id, entry.record)

@@ -32,7 +32,12 @@ def use_hardware(chosen: Hardware) -> None:
     global _hardware
     if chosen != _hardware:
         _hardware = chosen
-        _kept.cache_clear()
+        unload_models()
+
+
+def unload_models() -> None:
+    """Free the memory of the models that stayed loaded, once their last user has finished."""
+    _kept.cache_clear()
 
 
 def kept_extractor(model: Model) -> Extractor:

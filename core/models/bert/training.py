@@ -35,12 +35,12 @@ from bingli.core.models.common.devices import (
     choose_device,
     explaining_memory,
     fast_precision,
-    keep_freed_memory,
 )
 from bingli.core.models.extractor import Device
 from bingli.core.models.folders.card import Card, read_card, text_hashes
 from bingli.core.models.folders.writer import ModelFolderWriter
 from bingli.core.models.training.corpus import Corpus
+from bingli.core.runtime.heap import keep_freed_memory
 from bingli.core.runtime.progress import SILENT, Progress
 from bingli.core.terminology.dictionary import ScannedText
 

@@ -1,8 +1,6 @@
 """Where torch computes, in what precision, and with how much memory."""
 
-import ctypes
 import os
-import platform
 import re
 import warnings
 from collections.abc import Callable, Iterator
@@ -139,26 +137,3 @@ def fast_precision(device: torch.device) -> torch.dtype:
 
 def computing_in(precision: torch.dtype, device: torch.device) -> AbstractContextManager[object]:
     return torch.autocast(device.type, precision, enabled=precision != torch.float32)
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc from returning freed memory to the system.
-
-    It would otherwise release each step's large tensors and fault them in again. Keeping them makes
-    training on a CPU about a tenth faster.
-    """
-    _tune_glibc(trim_above=2**31 - 1, most_mappings=0)
-
-
-def return_freed_memory() -> None:
-    """End `keep_freed_memory`. Saving a model would otherwise fragment the heap by a gigabyte."""
-    _tune_glibc(trim_above=2**17, most_mappings=2**16)
-
-
-def _tune_glibc(trim_above: int, most_mappings: int) -> None:
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_max = -1, -4
-        libc = ctypes.CDLL(None)
-        libc.mallopt(trim_threshold, trim_above)
-        libc.mallopt(mmap_max, most_mappings)
-        libc.malloc_trim(0)

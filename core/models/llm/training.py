@@ -15,7 +15,7 @@ from bingli.annotation.language import _
 from bingli.annotation.records import Record
 from bingli.annotation.schema import Schema, model_schema
 from bingli.annotation.scoring import score
-from bingli.core.models.common.devices import choose_device, explaining_memory, keep_freed_memory
+from bingli.core.models.common.devices import choose_device, explaining_memory
 from bingli.core.models.extractor import Device
 from bingli.core.models.folders.bases import find_base
 from bingli.core.models.folders.card import EXAMPLES, Card, text_hashes
@@ -30,6 +30,7 @@ from bingli.core.models.llm.settings import DEFAULT_BASE, Settings, Variant
 from bingli.core.models.llm.trainer import Trainer, usual_rate
 from bingli.core.models.training.corpus import Corpus
 from bingli.core.models.training.fitting import Position, trainable
+from bingli.core.runtime.heap import keep_freed_memory
 from bingli.core.runtime.progress import SILENT, Progress
 
 SHOWN_EXAMPLES = 4

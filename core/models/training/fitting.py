@@ -19,10 +19,10 @@ from bingli.core.models.common.devices import (
     fast_precision,
     is_out_of_memory,
     overflow_remark,
-    return_freed_memory,
 )
 from bingli.core.runtime.batches import batched
 from bingli.core.runtime.files import replacing
+from bingli.core.runtime.heap import return_freed_memory
 from bingli.core.runtime.progress import Cancelled, Progress
 
 CHECKPOINT_SECONDS = 300

@@ -139,3 +139,11 @@ def test_a_released_project_with_two_runs_and_no_definitions_is_one_study(tmp_pa
         assert project.studies.read(listed.id).corrections[0].definition is not None
         export_layer(project, listed.runs[0], tmp_path / "a.xlsx", None, SILENT)
     assert "1 cells were drawn" in sheet(tmp_path / "a.xlsx", "Methods")[1]["Methods"]
+
+
+@pytest.mark.parametrize(("large", "is_kept"), [(3, True), (2, False)])
+def test_a_large_study_gets_its_models_memory(project, tmp_path, monkeypatch, large, is_kept):
+    monkeypatch.setattr("bingli.core.operations.extract.LARGE_STUDY", large)
+    loaded = project_extractor(project, Shipped.DICTIONARY, SILENT)
+    start(project, tmp_path / "a.csv")
+    assert (project_extractor(project, Shipped.DICTIONARY, SILENT) is loaded) == is_kept
