@@ -82,6 +82,7 @@ def test_the_sample_project(person, take):
     for page in pages(person, "models"):
         person.in_dialog = lambda dialog: take("models", dialog)
         person.click(page.train_button)
+        person.wait()
     person.go_to("extract").extract_project()
     for page in pages(person, "errors"):
         page.tabs.setCurrentIndex(2)
