@@ -39,7 +39,7 @@ def test_no_models_entity_starts_with_a_denial(markup, expected):
         ("否认[肝炎糖尿病|Dis]史", "肝炎/absent 糖尿病/absent"),
         ("[胃溃疡伴出血|Dis]", "胃溃疡伴出血/present"),
         ("[哮喘（√）痛风|Dis]（×）", "哮喘/present 痛风/absent"),
-        ("[黄疸原因待查|Sym]", "黄疸/present"),
+        ("[黄疸原因待查|Sym]", "黄疸原因待查/present"),
         ("[发热待查|Dis]", "发热待查/present"),
         ("[肝癌待查|Dis]", "肝癌/possible"),
         ("有[高血压|Dis]病史", "高血压/past"),
