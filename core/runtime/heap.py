@@ -29,7 +29,7 @@ def _tune_glibc(trim_above: int, most_mappings: int) -> None:
         trim_threshold, mmap_max = -1, -4
         libc.mallopt(trim_threshold, trim_above)
         libc.mallopt(mmap_max, most_mappings)
-        libc.malloc_trim(0)
+        trim_heap()
 
 
 def _glibc() -> ctypes.CDLL | None:
