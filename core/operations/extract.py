@@ -26,7 +26,7 @@ from bingli.core.store.values import Entry, Imported, Layer, Status
 from bingli.core.study.index import ResultIndex
 
 LARGE_STUDY = 1000
-"""The table of this many notes or more gets the model's memory, and a later use loads it again."""
+"""After a run of this many notes, the model is unloaded to leave memory for the table."""
 
 
 def project_extractor(project: Project, model: Model, progress: Progress) -> Extractor:

@@ -1,4 +1,4 @@
-"""Tells glibc what to do with freed memory. On other systems these do nothing."""
+"""Controls when freed memory goes back to the system. It has an effect only with Linux's glibc."""
 
 import ctypes
 import platform

@@ -16,9 +16,9 @@ class Unfolding(NamedTuple):
     """What folding changed in a text. It takes about a third of the memory of the text itself."""
 
     places: bytes
-    """One bit for each character, which is set if folding changed it."""
+    """One bit for each character, set if folding changed its case or width."""
     characters: str
-    """Those characters as they were written."""
+    """The original form of each character that folding changed, in order."""
 
     @classmethod
     def between(cls, text: str, folded: str) -> "Unfolding":

@@ -111,7 +111,7 @@ class _Rewriter:
 
 
 def _bias_additions(model: ModelProto) -> dict[str, tuple[NodeProto, Floats]]:
-    """For each tensor whose only use is to have a bias added, that addition and the bias."""
+    """Find the Add nodes that can be merged into a product, with their biases, by their input."""
     vectors = {each.name: each for each in model.graph.initializer if len(each.dims) == 1}
     uses = Counter(name for node in model.graph.node for name in node.input)
     return {

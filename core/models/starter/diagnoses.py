@@ -1,4 +1,7 @@
-"""Makes the starter's diagnoses whole. The patterns are in `assets/rules/diagnoses.toml`."""
+"""Widens the starter's diseases to take in their grade or 术后, as in 高血压3级.
+
+The patterns are in `assets/rules/diagnoses.toml`.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
