@@ -1,19 +1,58 @@
-"""Widens the starter's diseases to take in their grade or 术后, as in 高血压3级.
-
-The patterns are in `assets/rules/diagnoses.toml`.
-"""
+"""Completes the starter's diagnoses. The patterns are in `assets/rules/diagnoses.toml`."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from bingli.annotation.spans import Span
+from bingli.core.models.starter.span_map import SpanMap
 from bingli.core.terminology.diagnoses import PATTERNS
+from bingli.core.terminology.dictionary import ScannedText
+from bingli.core.terminology.sites import Sites
+
+_SITE_REACH = 16
+"""How many characters before a word such as 囊肿 are searched for its site."""
+
+
+def with_diseases_retyped(note: ScannedText, spans: list[Span]) -> Iterator[Span]:
+    """Yield the spans, with each abnormal result that names a disease made a disease.
+
+    In a report, the network tends to take 轻度脂肪肝 or 胸腔积液 for an abnormal result.
+    """
+    diseases = {term.end: term.start for term in note.terms if term.type == "Dis"}
+    for span in spans:
+        names_a_disease = span.type == "Abn" and (
+            diseases.get(span.end, -1) >= span.start
+            or PATTERNS.named_condition.search(note.folded, span.start, span.end)
+        )
+        yield replace(span, type="Dis") if names_a_disease else span
+
+
+def add_missed_diagnoses(folded: str, spans: SpanMap) -> None:
+    """Add the diagnoses that no list can hold in all their forms, such as 胃MT and 心功能Ⅲ级.
+
+    One is added only where no span overlaps it, except a test that is part of it.
+    """
+    for start, end in _diagnoses_by_form(folded):
+        diagnosis = Span(start, end, "Dis")
+        covered = spans.overlapping(diagnosis)
+        if all(span.type == "Test" and span.overlap(diagnosis) == span.length for span in covered):
+            spans.replace(covered, [diagnosis])
+
+
+def _diagnoses_by_form(folded: str) -> Iterator[tuple[int, int]]:
+    for found in PATTERNS.heart_function.finditer(folded):
+        yield found.span()
+    for word in PATTERNS.after_a_site.finditer(folded):
+        first = max(word.start() - _SITE_REACH, 0)
+        for site in Sites(folded[first : word.start()]).all[-1:]:
+            if first + site.end == word.start():
+                yield first + site.start, word.end()
 
 
 def whole_diagnoses(folded: str, spans: list[Span]) -> Iterator[Span]:
     """Yield the spans, which must be in order, with each diagnosis as a doctor would list it.
 
-    A disease takes the grade, stage or 术后 that follows it. 腹痛待查 and 胸腔积液 are diseases.
+    A disease takes the grade, stage or 术后 that follows it, and 腹痛待查 is a disease.
     """
     endings = {"Dis": PATTERNS.ending, "Sym": PATTERNS.cause_unknown}
     limits = [*(span.start for span in spans[1:]), len(folded)]
@@ -21,7 +60,5 @@ def whole_diagnoses(folded: str, spans: list[Span]) -> Iterator[Span]:
         ending = endings[span.type].match(folded, span.end) if span.type in endings else None
         if ending and ending.end() <= limit:
             yield replace(span, end=ending.end(), type="Dis")
-        elif span.type == "Abn" and PATTERNS.named_condition.search(folded, span.start, span.end):
-            yield replace(span, type="Dis")
         else:
             yield span

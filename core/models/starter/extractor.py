@@ -8,7 +8,13 @@ from bingli.core.models.common.span_edges import corrected_findings
 from bingli.core.models.dictionary.extractor import DictionaryExtractor
 from bingli.core.models.dictionary.with_dictionary import WithDictionary
 from bingli.core.models.extractor import Extractor
-from bingli.core.models.starter.diagnoses import whole_diagnoses
+from bingli.core.models.starter.diagnoses import (
+    add_missed_diagnoses,
+    whole_diagnoses,
+    with_diseases_retyped,
+)
+from bingli.core.models.starter.drugs import add_missed_drugs
+from bingli.core.models.starter.span_map import SpanMap
 from bingli.core.terminology.dictionary import ScannedText, word_list
 
 SURE = 0.5
@@ -40,29 +46,29 @@ class Starter(WithDictionary):
             or span.type == "Tre"
             or not in_terms.isdisjoint(range(span.start, span.end))
         ]
-        diseases = {term.end: term.start for term in terms if term.type == "Dis"}
-
-        def tidied(span: Span) -> Span:
-            """In a report, the model tends to take a named disease for an abnormal result."""
-            is_disease = span.type == "Abn" and diseases.get(span.end, -1) >= span.start
-            date = LEADING_DATE.match(text, span.start, span.end)
-            undated = text[date.end() if date else span.start : span.end]
-            start = span.end - len(undated.lstrip(STRAY))
-            return replace(span, start=start, type="Dis" if is_disease else span.type)
-
-        tidy = [each for span in confirmed if (each := _balanced(text, tidied(span))).length]
-        corrected = corrected_findings(text, tidy, terms)
+        tidied = (_balanced(text, _trimmed(text, span)) for span in confirmed)
+        retyped = with_diseases_retyped(note, [span for span in tidied if span.length])
+        corrected = corrected_findings(text, list(retyped), terms)
         # The model's opinion of a span's assertion does not hold for a part of that span.
         unchanged = {(span.start, span.end) for span in spans}
         corrected = [
             s if (s.start, s.end) in unchanged else replace(s, doubt="") for s in corrected
         ]
         merged = super()._with_terms(note, corrected)
-        named = [span for span in merged if self._is_a_name(text[span.start : span.end], span.type)]
-        return list(whole_diagnoses(note.folded, named))
+        named = SpanMap(s for s in merged if self._is_a_name(text[s.start : s.end], s.type))
+        add_missed_drugs(note.folded, named)
+        add_missed_diagnoses(note.folded, named)
+        return list(whole_diagnoses(note.folded, named.in_order()))
 
     def _is_a_name(self, mention: str, kind: str) -> bool:
         return mention not in self._vague and not (kind == "Med" and SCHEDULE.fullmatch(mention))
+
+
+def _trimmed(text: str, span: Span) -> Span:
+    """The span without a date or stray marks at its start."""
+    date = LEADING_DATE.match(text, span.start, span.end)
+    undated = text[date.end() if date else span.start : span.end]
+    return replace(span, start=span.end - len(undated.lstrip(STRAY)))
 
 
 def _balanced(text: str, span: Span) -> Span:

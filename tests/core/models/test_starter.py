@@ -34,6 +34,7 @@ def test_it_finds_a_whole_name_that_is_in_no_list():
         ("[- 管状腺瘤|Dis]", ("管状腺瘤", "Dis")),
         ("[2024-3-10PET-CT|Test]", ("PET-CT", "Test")),
         ("[高血压|Dis]3级 很高危，", ("高血压3级 很高危", "Dis")),
+        ("[高血压|Dis]Ⅲ级", ("高血压Ⅲ级", "Dis")),
         ("[宫颈癌|Dis]ⅠB1期术后", ("宫颈癌ⅠB1期术后", "Dis")),
         ("[直肠腺癌|Dis]（中-低分化），", ("直肠腺癌（中-低分化）", "Dis")),
         ("[胃癌|Dis]术后第3天", ("胃癌", "Dis")),
@@ -51,12 +52,30 @@ def test_the_models_spans_are_tidied(found, expected):
     assert (record.mention(span), span.type) == expected
 
 
-def test_a_schedule_is_not_a_drug():
-    record = marked("[替吉奥|Med] 60mg [D1-D14Q3W|Med]，查[D3|Test]")
+@pytest.mark.parametrize(
+    ("found", "expected"),
+    [
+        ("[替吉奥|Med] 60mg [D1-D14Q3W|Med]，查[D3|Test]", "替吉奥|Med D3|Test"),
+        ("[GTV|Med] 60Gy，[BID|Med]", ""),
+        ("行[BEV维持治疗|Tre]", "BEV|Med 维持治疗|Tre"),
+        ("改[S-1单药治疗|Tre]", "S-1|Med"),
+        ("TXT+[DDP|Med]，[C225|Test]+[FOLFIRI|Tre]", "TXT|Med DDP|Med C225|Med FOLFIRI|Tre"),
+        ("[CF|Test] 400mg", "CF|Med"),
+        ("[白蛋白|Test] 30g，L5/S1，LV 45mm，[5-FU|Test](+)", "白蛋白|Test 5-FU|Test"),
+        ("[贝伐珠单抗|Med]+CAPEOX", "贝伐珠单抗|Med"),
+        ("[心功能|Test]Ⅱ-Ⅲ级", "心功能Ⅱ-Ⅲ级|Dis"),
+        ("因[胃MT|Test]入院，腹膜后LNM，肝Ca术后", "胃MT|Dis 腹膜后LNM|Dis 肝Ca术后|Dis"),
+        ("CT：回盲部术后", "CT|Test 回盲部术后|Dis"),
+        ("手术后到胸部肿瘤科，胆汁CA 19，肺炎克雷伯菌", ""),
+        ("见[门静脉附壁血栓|Abn]，未见[癌浸润|Abn]", "门静脉附壁血栓|Dis 癌浸润|Abn"),
+    ],
+)
+def test_drugs_and_diagnoses_are_known_by_their_context(found, expected):
+    record = marked(found)
     model = DictionaryExtractor()
-    model.extract_scanned = lambda _texts: [[replace(s, confidence=1) for s in record.spans]]
+    model.extract_scanned = lambda _texts: [[replace(s, confidence=1) for s in record.spans or ()]]
     [spans] = Starter(model).extract([record.text])
-    assert [record.mention(span) for span in spans] == ["替吉奥", "D3"]
+    assert [f"{record.mention(span)}|{span.type}" for span in spans] == expected.split()
 
 
 def test_it_says_that_it_runs_only_as_int8():
