@@ -22,8 +22,6 @@ SLACK = 1.25
 """Activations are fragmented, so they take this much more than their tensors."""
 EXPORT_COPIES = 5
 """Making the int8 model holds about this many copies of the weights."""
-PRUNING_TOKENS = 9000
-"""Pruning holds the activations of about this many tokens."""
 BYTES_PER_CHARACTER = 150
 """What the records, an epoch's examples and a teacher's scores take."""
 OTHER_LAYERS = 0.4
@@ -132,8 +130,8 @@ class Needs:
         start, settings = self.start, self.settings
         numbers = 2 * start.weights
         if settings.heads or settings.units:
-            tokens = min(PRUNING_TOKENS, self.corpus.characters)
-            numbers += tokens * start.pruned(settings).layers * (start.width + start.units)
+            # Pruning holds the covariance of the inputs of two matrices in each layer.
+            numbers += start.pruned(settings).layers * (start.width**2 + start.units**2)
         return 4 * numbers
 
     @cached_property

@@ -6,7 +6,6 @@ matrix after the kept ones is then refitted by least squares, to give what the w
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -67,39 +66,52 @@ def give_pruned_shape(encoder: PreTrainedModel, settings: Settings) -> None:
         block.keep(torch.arange(block.kept * block.group))
 
 
+class _Moments:
+    """The mean and covariance of a matrix's inputs, gathered a piece at a time."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        width = linear.in_features
+        self._count = 0
+        self._origin, self._sum = linear.weight.new_zeros(2, width)
+        self._products = linear.weight.new_zeros(width, width)
+
+    def add(self, _module: nn.Module, inputs: tuple[Tensor]) -> None:
+        rows = inputs[0][0]
+        if not self._count:
+            # Measuring from near the mean keeps a huge channel's variance from being rounded away.
+            self._origin = rows.mean(dim=0)
+        rows = rows - self._origin
+        self._count += len(rows)
+        self._sum += rows.sum(dim=0)
+        self._products.addmm_(rows.T, rows)
+
+    def result(self) -> tuple[Tensor, Tensor]:
+        mean = self._sum / self._count
+        return self._origin + mean, self._products / self._count - mean.outer(mean)
+
+
 @torch.no_grad()
 def prune(network: MultiLevelBert, pieces: Sequence[list[int]], settings: Settings) -> None:
     """Narrow the network's layers to the settings, judging by these pieces of text."""
-    blocks = list(_blocks(network.encoder, settings))
-    seen: list[list[Tensor]] = [[] for _block in blocks]
-    hooks = [
-        block.out.register_forward_pre_hook(partial(_record, rows))
-        for block, rows in zip(blocks, seen, strict=True)
-    ]
+    inputs = [(block, _Moments(block.out)) for block in _blocks(network.encoder, settings)]
+    hooks = [block.out.register_forward_pre_hook(moments.add) for block, moments in inputs]
     network.eval()
-    for ids in pieces if blocks else ():
+    for ids in pieces if inputs else ():
         network(torch.tensor([ids], device=network.encoder.device))
-    for block, rows, hook in zip(blocks, seen, hooks, strict=True):
+    for (block, moments), hook in zip(inputs, hooks, strict=True):
         hook.remove()
-        _narrow(block, torch.cat(rows))
-        rows.clear()
+        _narrow(block, *moments.result())
 
 
-def _record(rows: list[Tensor], _module: nn.Module, inputs: tuple[Tensor]) -> None:
-    rows.append(inputs[0][0])
-
-
-def _narrow(block: _Block, activations: Tensor) -> None:
-    out = block.out
-    merit = (activations.std(dim=0) * out.weight.norm(dim=0)).square().view(-1, block.group)
+def _narrow(block: _Block, mean: Tensor, covariance: Tensor) -> None:
+    out, whole = block.out, block.out.weight
+    merit = (covariance.diagonal() * whole.square().sum(dim=0)).view(-1, block.group)
     groups = merit.sum(dim=1).topk(block.kept).indices.sort().values
     columns = (groups[:, None] * block.group + torch.arange(block.group).to(groups)).flatten()
-    wanted = out(activations)
     block.keep(columns)
-    kept = activations[:, columns]
-    missing, centred = wanted - out(kept), kept - kept.mean(dim=0)
-    gram = centred.T @ centred
-    gram.diagonal().add_(RIDGE * gram.diagonal().mean() + 1e-6)
-    change = torch.linalg.solve(gram, centred.T @ missing)
-    out.weight.add_(change.T)
-    out.bias.add_((missing - kept @ change).mean(dim=0))
+    dropped = whole.index_fill(1, columns, 0)
+    gram = covariance[columns][:, columns]
+    gram.diagonal().add_(RIDGE * gram.diagonal().mean() + 1e-9)
+    change = torch.linalg.solve(gram, covariance[columns] @ dropped.T).T
+    out.weight.add_(change)
+    out.bias.add_(dropped @ mean - change @ mean[columns])
