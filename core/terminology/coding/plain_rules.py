@@ -1,4 +1,4 @@
-"""Choosing codes with a few weights set by hand, before there are enough codings to learn from."""
+"""Choosing codes with a few fixed weights, before there are enough codings to learn from."""
 
 import numpy as np
 

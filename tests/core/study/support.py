@@ -1,4 +1,4 @@
-"""Small studies for tests. Their notes are model-written, with entities marked by hand."""
+"""Small studies for tests. Their notes are model-written, with their entities marked."""
 
 from dataclasses import replace
 
