@@ -30,23 +30,25 @@ def with_diseases_retyped(note: ScannedText, spans: list[Span]) -> Iterator[Span
 def add_missed_diagnoses(folded: str, spans: SpanMap) -> None:
     """Add the diagnoses that no list can hold in all their forms, such as 胃MT and 心功能Ⅲ级.
 
-    One is added only where no span overlaps it, except a test that is part of it.
+    The lesion of 肝内见一囊肿 is added too, as an abnormal result. Nothing is added where a span
+    overlaps it, except a test that is part of it.
     """
-    for start, end in _diagnoses_by_form(folded):
-        diagnosis = Span(start, end, "Dis")
-        covered = spans.overlapping(diagnosis)
-        if all(span.type == "Test" and span.overlap(diagnosis) == span.length for span in covered):
-            spans.replace(covered, [diagnosis])
+    for missed in _known_by_form(folded):
+        covered = spans.overlapping(missed)
+        if all(span.type == "Test" and span.overlap(missed) == span.length for span in covered):
+            spans.replace(covered, [missed])
 
 
-def _diagnoses_by_form(folded: str) -> Iterator[tuple[int, int]]:
+def _known_by_form(folded: str) -> Iterator[Span]:
     for found in PATTERNS.heart_function.finditer(folded):
-        yield found.span()
+        yield Span(*found.span(), "Dis")
     for word in PATTERNS.after_a_site.finditer(folded):
         first = max(word.start() - _SITE_REACH, 0)
         for site in Sites(folded[first : word.start()]).all[-1:]:
             if first + site.end == word.start():
-                yield first + site.start, word.end()
+                yield Span(first + site.start, word.end(), "Dis")
+    for found in PATTERNS.seen_lesion.finditer(folded):
+        yield Span(*found.span("lesion"), "Abn")
 
 
 def whole_diagnoses(folded: str, spans: list[Span]) -> Iterator[Span]:

@@ -171,6 +171,11 @@ def test_only_what_depends_on_a_changed_definition_is_worked_out_again():
         ("[冠心病|Dis]一级预防。", "冠心病", "9"),
         ("[冠心病|Dis]二级预防。", "冠心病", "1"),
         ("[双侧胸腔及心包少量积液|Dis]。", "胸腔积液", "1"),
+        ("胆囊内未见[结石|Dis]。", "胆囊结石", "0?by site"),
+        ("鼓励患者有效[咳嗽|Sym]、[咳痰|Sym]。", "咳痰", "9"),
+        ("鼓励[咳嗽|Sym]，仍有[咳痰|Sym]。", "咳痰", "1"),
+        ("拟行[手术|Tre]，术后予[化疗|Tre]。", "化疗", "9?planned"),
+        ("行[手术|Tre]，术后予[化疗|Tre]。", "化疗", "1"),
         ("胸腔未见[积液|Dis]。", "胸腔积液", "0?by site"),
         ("诊断：1.[肺癌|Dis]待排 2.[高血压3级|Dis]。", "高血压", "1"),
         ("诊断：1.[肺癌|Dis]待排 2.[高血压3级|Dis]。", "肺癌", "2?suspected"),
@@ -188,4 +193,4 @@ def test_the_words_around_a_diagnosis_decide_its_cell(markup, name, expected):
 def test_a_finding_with_words_after_its_organ_is_flagged():
     notes = patients("[甲状腺左叶低回声结节|Abn]。", "[甲状腺结节|Dis]。", "甲状腺未见[结节|Abn]。")
     made = table(notes, variable("结节", "甲状腺结节", type_group="condition"))
-    assert shown(made, "结节") == ["9?hinted", "1", "9"]
+    assert shown(made, "结节") == ["9?hinted", "1", "0?by site"]
