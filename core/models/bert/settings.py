@@ -71,6 +71,8 @@ class Settings:
     """The chance that a character is masked. This replaces dropout, which is slow on CPUs."""
     adversarial: float = 0
     """How far each piece's embeddings are moved, in the direction that raises its loss most."""
+    prunes_for_cpu: bool = False
+    """Whether the int8 copy is pruned after training, provided that it still finds the same."""
     taught_records: int = 0
     """How many of the first training records a teacher reads; 0 is all."""
     seed: int = 1
@@ -81,7 +83,7 @@ class Settings:
 
 
 PRESETS = {
-    Preset.DEFAULT: Settings(dictionary=True, min_steps=300, adversarial=0.3),
+    Preset.DEFAULT: Settings(dictionary=True, min_steps=300, adversarial=0.3, prunes_for_cpu=True),
     Preset.COMPACT: Settings(
         combine=Combine.LAST,
         depth=4,

@@ -1,24 +1,23 @@
 """From a corpus to a model folder."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from random import Random
-from statistics import fmean
-from typing import Any
 
 import torch
 
-from bingli.annotation.detail_scoring import attribute_names, score_details
+from bingli.annotation.detail_scoring import attribute_names
 from bingli.annotation.language import _
 from bingli.annotation.problems import Problem
 from bingli.annotation.records import Record
-from bingli.annotation.scoring import score
 from bingli.core.models.bert.base import keep_first_layers
+from bingli.core.models.bert.cpu_copy import pruned_copy
 from bingli.core.models.bert.details.plan import ASSERTION, DetailPlan, plan_for
 from bingli.core.models.bert.details.trainer import DetailTrainer
+from bingli.core.models.bert.dev_scores import all_scores, detail_scores
 from bingli.core.models.bert.folder import INT8, VOCABULARY, open_tagger
 from bingli.core.models.bert.network import MultiLevelBert
 from bingli.core.models.bert.onnx_export import export_int8
@@ -44,7 +43,9 @@ from bingli.core.runtime.heap import keep_freed_memory
 from bingli.core.runtime.progress import SILENT, Progress
 from bingli.core.terminology.dictionary import ScannedText
 
-SAMPLE_PIECES = 80
+SAMPLE_PIECES = 240
+FIRST_PRUNING_PIECES = 80
+"""Pruning before training needs fewer pieces, since training makes up for its errors."""
 JUDGED_RECORDS = 200
 
 
@@ -94,7 +95,7 @@ def train(
         runtime = TorchRuntime(network, vocabulary.pad, fast_precision(where))
         tagger = Tagger(output.name, types, settings, vocabulary, runtime, plan=plan)
         sample = _sample(tagger, corpus)
-        prune(network, sample, settings)
+        prune(network, sample[:FIRST_PRUNING_PIECES], settings)
         records, lessons = corpus.train, None
         if teacher and taught:
             records = [*records, *(Record(record.text) for record in corpus.unlabelled)]
@@ -102,20 +103,11 @@ def train(
             texts = [record.text for record in read]
             lessons = TeacherScores(open_tagger(teacher, taught, device), texts, settings, progress)
 
-        def dev_scores() -> dict[str, Any]:
-            found = tagger.extract(record.text for record in corpus.dev)
-            scores = score(zip((record.spans or () for record in corpus.dev), found, strict=True))
-            if not plan:
-                return scores
-            details = _detail_scores(tagger, corpus.dev)
-            each_f1 = [scores["f1"], *(part["f1"] for part in details.values() if part["gold"])]
-            return scores | details | {"merit": fmean(each_f1)}
-
         run = corpus.digest(settings, base, taught and taught.files)
         kind = DetailTrainer if plan else Trainer
         trainer = kind(network, vocabulary, settings, writer.checkpoint(run), progress, lessons)
         keep_freed_memory()
-        trainer.fit(records, dev_scores if corpus.dev else None, parts)
+        trainer.fit(records, partial(all_scores, tagger, corpus.dev) if corpus.dev else None, parts)
 
         if ASSERTION in plan.owners and not _beats_rules(tagger, corpus, rules_f1, progress):
             plan = replace(plan, owners={k: v for k, v in plan.owners.items() if k != ASSERTION})
@@ -123,7 +115,10 @@ def train(
         with writer.building() as folder:
             vocabulary.write(folder / VOCABULARY)
             save_network(network, folder)
-            if not export_int8(network, sample, folder / INT8):
+            pruned = None
+            if settings.prunes_for_cpu:
+                pruned = pruned_copy(network, tagger, sample, corpus.dev)
+            if not export_int8(pruned or network, sample, folder / INT8):
                 progress.note(_("This encoder cannot run as int8, so it will be slower on a CPU."))
         learned = start.learned.union(text_hashes(start.salt, (r.text for r in corpus.train)))
         at = trainer.position
@@ -144,6 +139,7 @@ def train(
                     "dev_f1": at.dev_f1,
                     "best_epoch": at.best_epoch,
                     "teacher": taught.name if taught else None,
+                    "pruned_for_cpu": pruned is not None,
                 },
                 scores=at.best_scores,
                 salt=start.salt,
@@ -160,17 +156,11 @@ def _sample(tagger: Tagger, corpus: Corpus) -> list[list[int]]:
     return Random(1).sample(pieces, min(len(pieces), SAMPLE_PIECES))
 
 
-def _detail_scores(tagger: Tagger, records: Sequence[Record]) -> dict[str, Any]:
-    """The scores of the attributes and relations, with the right entities given."""
-    pairs = zip((record.labelling for record in records), tagger.describe(records), strict=True)
-    return score_details(list(pairs), tagger.plan.values)
-
-
 def _beats_rules(tagger: Tagger, corpus: Corpus, rules_f1: float, progress: Progress) -> bool:
     """Whether the model reads assertions at least as well as the rules. If not, say so."""
     if math.isinf(rules_f1):
         return False
-    scores = _detail_scores(tagger, corpus.dev or corpus.train[:JUDGED_RECORDS])
+    scores = detail_scores(tagger, corpus.dev or corpus.train[:JUDGED_RECORDS])
     f1 = scores["attributes"]["types"].get(ASSERTION, {}).get("f1", 0)
     if f1 >= rules_f1:
         return True

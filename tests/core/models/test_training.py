@@ -216,7 +216,8 @@ def test_the_best_epoch_is_the_one_kept(base, tmp_path, monkeypatch):
 
     monkeypatch.setattr(MultiLevelBert, "read", watched)
     monkeypatch.setattr(
-        "bingli.core.models.bert.training.score", lambda pairs: list(pairs) and {"f1": next(scores)}
+        "bingli.core.models.bert.dev_scores.score",
+        lambda pairs: list(pairs) and {"f1": next(scores)},
     )
     card = train(CORPUS, tmp_path / "m", SHORT, base=str(base))
     assert (card.training["best_epoch"], card.scores) == (2, {"f1": 90})
@@ -245,7 +246,7 @@ def test_the_best_epoch_survives_an_interruption(base, tmp_path, monkeypatch):
     def run(name, scores, **options):
         scores = iter(scores)
         monkeypatch.setattr(
-            "bingli.core.models.bert.training.score", lambda _pairs: {"f1": next(scores)}
+            "bingli.core.models.bert.dev_scores.score", lambda _pairs: {"f1": next(scores)}
         )
         return train(CORPUS, tmp_path / name, SHORT, base=str(base), device=Device.CPU, **options)
 
