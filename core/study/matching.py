@@ -16,7 +16,7 @@ from bingli.core.study.variables import ValueType, Variable
 from bingli.core.terminology.coding.ranges import CodeRanges
 from bingli.core.terminology.diagnoses import has_grade
 from bingli.core.terminology.dictionary import built_in_dictionary
-from bingli.core.terminology.names import Names
+from bingli.core.terminology.names import Names, plain_diagnosis
 from bingli.core.terminology.rules import any_of, group_of, rules, term_table
 
 NOT_NEGATED = "(?<!非)(?<!不)"
@@ -51,8 +51,8 @@ def code_ranges(variable: Variable) -> CodeRanges:
 class Wordings:
     """Every way to word each mention, and the mentions that hold each character.
 
-    A mention's wordings are its text and standard name, then its text after its site and the drugs
-    of a regimen, each on a line of its own.
+    A mention's wordings are its text, its standard name and the plain form of a diagnosis, then its
+    text after its site and the drugs of a regimen, each on a line of its own.
     """
 
     def __init__(self, mentions: Sequence[Mention], names: Names) -> None:
@@ -63,8 +63,9 @@ class Wordings:
         for number, mention in enumerate(mentions):
             text, site = re.sub("[\r\n]", "", fold(mention.text)), fold(mention.site)
             standard = mention.name or names.standard(text, mention.role).name
+            plain = plain_diagnosis(text) if mention.role is Role.DISEASE else text
             # Many mentions differ only in their site.
-            own = sys.intern("\n".join(dict.fromkeys((text, fold(standard)))))
+            own = sys.intern("\n".join(dict.fromkeys((text, fold(standard), plain))))
             lines = [own]
             if site not in text:
                 lines.append(site + text)

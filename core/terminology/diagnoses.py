@@ -8,6 +8,8 @@ from bingli.annotation.text import fold
 from bingli.core.terminology.patterns import Patterns
 
 PATTERNS = Patterns("diagnoses")
+_NUMERALS = {"1": "i 一", "2": "ii ll Ⅱ ⅱ 二", "3": "iii lll Ⅲ ⅲ 三", "4": "iv Ⅳ ⅳ 四", "5": "v 五"}
+_DIGITS = {numeral: digit for digit, numerals in _NUMERALS.items() for numeral in numerals.split()}
 
 
 def _without(pattern: re.Pattern[str], mention: str) -> str:
@@ -30,9 +32,21 @@ def bare_name(mention: str, role: Role) -> str:
     return _without(PATTERNS.amount, mention)
 
 
-def has_grade(mention: str, role: Role) -> bool:
+def _last_grade(mention: str, role: Role) -> str:
     is_disease = role is Role.DISEASE
-    return is_disease and bool(PATTERNS.last_grade.search(fold(with_grade_only(mention, role))))
+    found = is_disease and PATTERNS.last_grade.search(fold(with_grade_only(mention, role)))
+    return found[0] if found else ""
+
+
+def has_grade(mention: str, role: Role) -> bool:
+    return bool(_last_grade(mention, role))
+
+
+def grade_in_digits(mention: str, role: Role) -> str:
+    """The numbered grade or stage of a diagnosis, or "". 高血压病Ⅲ级(极高危) gives 3级."""
+    found = PATTERNS.grade.search(_last_grade(mention, role))
+    grade = found[0].strip() if found else ""
+    return PATTERNS.number.sub(lambda number: _DIGITS.get(number[0], number[0]), grade)
 
 
 def end_of_grade(folded: str, end: int) -> int:

@@ -11,7 +11,7 @@ from bingli.annotation.problems import Problem
 from bingli.annotation.roles import Role, usual_role
 from bingli.annotation.schema import built_in
 from bingli.annotation.text import fold
-from bingli.core.terminology.diagnoses import bare_name
+from bingli.core.terminology.diagnoses import PATTERNS, bare_name, grade_in_digits
 from bingli.core.terminology.drugs import drug_names
 from bingli.core.terminology.rules import GROUPS, group_of, rules
 
@@ -49,6 +49,16 @@ def usual_term(mention: str, role: Role) -> Term:
     return known.get((group, fold(mention))) or known.get((group, fold(bare))) or Term(bare)
 
 
+def plain_diagnosis(mention: str) -> str:
+    """A diagnosis as it is compared: folded, with no abbreviation, and with its grade in digits.
+
+    高血压病Ⅲ级 gives 高血压3级, and CML-CP gives 慢性髓系白血病-cp.
+    """
+    name = fold(usual_term(mention, Role.DISEASE).name)
+    name = PATTERNS.latin_name.sub(lambda word: usual_term(word[0], Role.DISEASE).name, name)
+    return fold(name) + grade_in_digits(mention, Role.DISEASE)
+
+
 class Names:
     """Looks a whole mention up among the user's own terms and the built-in synonyms."""
 
@@ -73,6 +83,8 @@ class Names:
         word = fold(word)
         usual = [_built_in().get((each, word)) for each in ([group] if group else GROUPS)]
         found = {word, *(each for term in usual if term for each in term.spellings)}
+        if grade_in_digits(word, Role.DISEASE):
+            found.add(plain_diagnosis(word))
         own = [self._own[each] for each in found if each in self._own]
         # With 糖尿病 as a synonym of 2型糖尿病, 1型糖尿病 must not become one.
         added = {each for term in own for each in term.spellings} - found

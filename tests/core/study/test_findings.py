@@ -176,6 +176,16 @@ def test_only_what_depends_on_a_changed_definition_is_worked_out_again():
         ("鼓励[咳嗽|Sym]，仍有[咳痰|Sym]。", "咳痰", "1"),
         ("拟行[手术|Tre]，术后予[化疗|Tre]。", "化疗", "9?planned"),
         ("行[手术|Tre]，术后予[化疗|Tre]。", "化疗", "1"),
+        ("[术后|Tre]视病理决定是否[辅助化疗|Tre]。", "化疗", "9?planned"),
+        ("拟行[LC|Tre]，备[中转开腹|Tre]。", "手术", "9?planned"),
+        ("IA方案诱导后缓解。", "化疗", "1"),
+        ("VDCP+[达沙替尼|Med]诱导。", "环磷酰胺", "1"),
+        ("[β-CTX|Test] 0.62ng/ml。", "环磷酰胺", "9"),
+        ("[CTX|Med] 0.62ng/ml。", "环磷酰胺", "9?planned"),
+        ("[CML-CP|Dis]。", "白血病", "1"),
+        ("[急性前壁STEMI|Dis]。", "冠心病", "1"),
+        ("[右肾AML|Dis]。", "白血病", "9"),
+        ("[MCL损伤|Dis]。", "淋巴瘤", "9"),
         ("胸腔未见[积液|Dis]。", "胸腔积液", "0?by site"),
         ("诊断：1.[肺癌|Dis]待排 2.[高血压3级|Dis]。", "高血压", "1"),
         ("诊断：1.[肺癌|Dis]待排 2.[高血压3级|Dis]。", "肺癌", "2?suspected"),
@@ -194,3 +204,16 @@ def test_a_finding_with_words_after_its_organ_is_flagged():
     notes = patients("[甲状腺左叶低回声结节|Abn]。", "[甲状腺结节|Dis]。", "甲状腺未见[结节|Abn]。")
     made = table(notes, variable("结节", "甲状腺结节", type_group="condition"))
     assert shown(made, "结节") == ["9?hinted", "1", "0?by site"]
+
+
+@pytest.mark.parametrize("typed", ["高血压3级", "高血压病Ⅲ级"])
+def test_a_grade_matches_in_any_numerals(typed):
+    texts = [
+        "高血压病Ⅲ级（极高危）",
+        "高血压三级",
+        "原发性高血压（3级，很高危）",
+        "高血压lll级",
+        "高血压II级",
+    ]
+    notes = (f"[{text}|Dis]" for text in texts)
+    assert cells_of(variable("分级", typed), *notes) == ["1", "1", "1", "1", "9"]
