@@ -14,16 +14,22 @@ _SITE_REACH = 16
 
 
 def with_diseases_retyped(note: ScannedText, spans: list[Span]) -> Iterator[Span]:
-    """Yield the spans, with each abnormal result that names a disease made a disease.
+    """Yield the spans, with each abnormal result or test that names a disease made a disease.
 
-    In a report, the network tends to take 轻度脂肪肝 or 胸腔积液 for an abnormal result.
+    In a report, the network tends to take 轻度脂肪肝 or 胸腔积液 for an abnormal result. It takes
+    an unknown abbreviation, such as CML-CP, for a test.
     """
     diseases = {term.end: term.start for term in note.terms if term.type == "Dis"}
+    starts, folded = set(diseases.values()), note.folded
     for span in spans:
-        names_a_disease = span.type == "Abn" and (
-            diseases.get(span.end, -1) >= span.start
-            or PATTERNS.named_condition.search(note.folded, span.start, span.end)
-        )
+        names_a_disease = False
+        if span.type == "Abn":
+            names_a_disease = diseases.get(span.end, -1) >= span.start or bool(
+                PATTERNS.named_condition.search(folded, span.start, span.end)
+            )
+        elif span.type == "Test" and span.start in starts:
+            abbreviation = PATTERNS.abbreviation.match(folded, span.start)
+            names_a_disease = abbreviation is not None and abbreviation.end() == span.end
         yield replace(span, type="Dis") if names_a_disease else span
 
 

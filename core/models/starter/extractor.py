@@ -27,6 +27,8 @@ STRAY = "↑↓、，,；;：:。 □☐☑☒■-–—.·)）‘’“”\"'"
 LEADING_DATE = re.compile(r"\d{2,4}([-./]\d{1,2}){2}(?=\D)")
 SCHEDULE = re.compile(r"(D\d+(-D?\d+)?|Q\d[WD]|[BT]ID|QD|P?[GCP]TV|DT)+", re.IGNORECASE)
 """D1-D14Q3W and GTV stand where a drug's name could, but say when or where a dose is given."""
+NO_TEST = re.compile(r"ct[0-4x][a-d]? ?n|mdt|(?<=[后达价效])cr([,。;)]|$)|mr ?\(?[轻中重]度")
+"""A clinical stage, a meeting, a complete remission and mitral regurgitation look like tests."""
 
 
 class Starter(WithDictionary):
@@ -55,13 +57,18 @@ class Starter(WithDictionary):
             s if (s.start, s.end) in unchanged else replace(s, doubt="") for s in corrected
         ]
         merged = super()._with_terms(note, corrected)
-        named = SpanMap(s for s in merged if self._is_a_name(text[s.start : s.end], s.type))
+        named = SpanMap(s for s in merged if self._is_a_name(note, s))
         add_missed_drugs(note.folded, named)
         add_missed_diagnoses(note.folded, named)
         return list(whole_diagnoses(note.folded, named.in_order()))
 
-    def _is_a_name(self, mention: str, kind: str) -> bool:
-        return mention not in self._vague and not (kind == "Med" and SCHEDULE.fullmatch(mention))
+    def _is_a_name(self, note: ScannedText, span: Span) -> bool:
+        mention = note.text[span.start : span.end]
+        return not (
+            mention in self._vague
+            or (span.type == "Med" and SCHEDULE.fullmatch(mention))
+            or (span.type == "Test" and NO_TEST.match(note.folded, span.start))
+        )
 
 
 def _trimmed(text: str, span: Span) -> Span:

@@ -66,6 +66,8 @@ def test_the_models_spans_are_tidied(found, expected):
         ("[心功能|Test]Ⅱ-Ⅲ级", "心功能Ⅱ-Ⅲ级|Dis"),
         ("因[胃MT|Test]入院，腹膜后LNM，肝Ca术后", "胃MT|Dis 腹膜后LNM|Dis 肝Ca术后|Dis"),
         ("肝内见一囊肿，未见结节样改变", "囊肿|Abn"),
+        ("[CML-CP|Test] 3年，查[DIC|Test]", "CML-CP|Dis DIC|Test"),
+        ("[cT|Test]3N+，[MDT|Test]后[CR|Test]。[MR|Test]（轻度），术后[Cr|Test] 90", "Cr|Test"),
         ("CT：回盲部术后", "CT|Test 回盲部术后|Dis"),
         ("手术后到胸部肿瘤科，胆汁CA 19，肺炎克雷伯菌", ""),
         ("见[门静脉附壁血栓|Abn]，未见[癌浸润|Abn]", "门静脉附壁血栓|Dis 癌浸润|Abn"),
