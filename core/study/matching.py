@@ -192,8 +192,9 @@ class Matcher:
             return False
         lines = own.split("\n")
         cancer = study_pattern("spread_ending").sub("", lines[0])
-        # Denying a cancer's spread, or one grade of a disease, does not deny the disease.
-        if (cancer != lines[0] and self._contains.search(cancer)) or has_grade(lines[0], role):
+        # Denying a cancer's spread, or one grade or degree of a finding, does not deny it all.
+        has_degree = has_grade(lines[0], role) or study_pattern("degree").search(lines[0])
+        if (cancer != lines[0] and self._contains.search(cancer)) or has_degree:
             return bool(self._whole.fullmatch(lines[0]))
         names_a_disease = role in (Role.TREATMENT, Role.TEST) and not self._variable.type_group
         if role is Role.DISEASE or names_a_disease:
@@ -201,9 +202,7 @@ class Matcher:
             return any(
                 map(self._whole.fullmatch, (*lines, *_listed_diseases(lines[0].removesuffix("史"))))
             )
-        if role is Role.DRUG and self._is_named:
-            return bool(self._whole.search(own))
-        return not study_pattern("degree").search(lines[0]) or bool(self._whole.fullmatch(lines[0]))
+        return not (role is Role.DRUG and self._is_named) or bool(self._whole.search(own))
 
     def can_deny_in_text(self, word: str) -> bool:
         is_drug = self._variable.type_group == "treatment"

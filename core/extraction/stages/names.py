@@ -1,11 +1,17 @@
 """The stage that gives entities their standard names."""
 
+import re
 from collections.abc import Sequence
 from hashlib import sha256
 
-from bingli.core.extraction.note import Note
+from bingli.annotation.roles import Role
+from bingli.core.extraction.note import Entity, Note
 from bingli.core.extraction.stage import Stage
+from bingli.core.terminology.diagnoses import PATTERNS
 from bingli.core.terminology.names import Names, Term
+from bingli.core.terminology.rules import rules
+
+_REACH = 300
 
 
 class StandardNames(Stage):
@@ -33,3 +39,13 @@ class StandardNames(Stage):
             if term.name != entity.text:
                 entity.name = term.name
             entity.code = term.code or entity.code
+            if entity.role is Role.DISEASE and _may_mean_another(note, entity):
+                entity.doubt = entity.doubt or "wording"
+
+
+def _may_mean_another(note: Note, entity: Entity) -> bool:
+    """Whether the note suggests another meaning of an abbreviation, as 皮肌炎 does for DM."""
+    others = rules("diagnoses")["other_meanings"]
+    words = PATTERNS.latin_word.findall(note.folded, entity.start, entity.end)
+    near = note.folded[max(entity.start - _REACH, 0) : entity.end + _REACH]
+    return any(re.search(others[word], near) for word in words if word in others)

@@ -19,6 +19,7 @@ from bingli.core.study.sources import context
 from bingli.core.study.sources.finder import Finder
 from bingli.core.study.sources.text_search import TextSearch, gapped_words, overlaps
 from bingli.core.study.variables import DAILY_DOSE, Pick, ValueSource, ValueType, Variable
+from bingli.core.terminology.drugs import PATTERNS as DRUG_PATTERNS
 
 _ROLES = {"treatment": Role.DRUG, "test": Role.TEST}
 _OPERATIONS = "procedure=operation"
@@ -238,9 +239,22 @@ class MentionFinder(Finder):
             return False
         return not overlaps(self._matcher.excluding_spellings, text, start, end)
 
+    def _is_ambiguous(self, text: str, start: int, end: int) -> bool:
+        """Whether an unmarked word is a short synonym with no dose or + after it: CKD-EPI."""
+        return bool(
+            not self._matcher.spellings.get(text[start:end])
+            and study_pattern("short_abbreviation").fullmatch(text, start, end)
+            and not DRUG_PATTERNS.shows_a_drug.match(text, end)
+            and not text.startswith("+", end)
+        )
+
     def _from_words(self, note: int, start: int, end: int) -> Candidate:
         variable, indexed = self.variable, self.index.notes[note]
-        if not self._counts_words or variable.only:
+        if (
+            not self._counts_words
+            or variable.only
+            or self._is_ambiguous(indexed.folded, start, end)
+        ):
             assertion = "absent" if context.is_denied(indexed.folded, start) else "present"
             return Candidate(note, start, end, None, "", cells.UNCOUNTED, assertion)
         role = _ROLES.get(variable.type_group, Role.DISEASE)

@@ -186,6 +186,15 @@ def test_only_what_depends_on_a_changed_definition_is_worked_out_again():
         ("[急性前壁STEMI|Dis]。", "冠心病", "1"),
         ("[右肾AML|Dis]。", "白血病", "9"),
         ("[MCL损伤|Dis]。", "淋巴瘤", "9"),
+        ("诊断：[IDA|Dis]。eGFR(CKD-EPI)正常。", "化疗", "9?uncounted"),
+        ("予EPI 100mg。", "化疗", "1"),
+        ("不规则[化疗|Tre]2次。", "化疗", "1"),
+        ("如复发则[化疗|Tre]。", "化疗", "9?planned"),
+        ("发放[高血压|Dis]、[糖尿病|Dis]健康教育手册。", "高血压", "9"),
+        ("确诊[DM|Dis]（皮肌炎）。", "糖尿病", "1?wording"),
+        ("已签[输血|Tre]同意书。", "输血", "9?planned"),
+        ("输注[悬浮红细胞|Med]2U。", "输血", "1"),
+        ("予[克赛|Med]皮下注射。", "低分子肝素", "1"),
         ("胸腔未见[积液|Dis]。", "胸腔积液", "0?by site"),
         ("诊断：1.[肺癌|Dis]待排 2.[高血压3级|Dis]。", "高血压", "1"),
         ("诊断：1.[肺癌|Dis]待排 2.[高血压3级|Dis]。", "肺癌", "2?suspected"),
@@ -217,3 +226,13 @@ def test_a_grade_matches_in_any_numerals(typed):
     ]
     notes = (f"[{text}|Dis]" for text in texts)
     assert cells_of(variable("分级", typed), *notes) == ["1", "1", "1", "1", "9"]
+
+
+def test_a_degree_inside_a_finding_counts_but_does_not_deny():
+    texts = ["[二尖瓣轻度反流|Abn]", "未见[二尖瓣重度反流|Abn]", "未见[二尖瓣反流|Abn]"]
+    assert cells_of(variable("反流", "二尖瓣反流"), *texts) == ["1", "9", "0"]
+
+
+def test_advice_to_drink_is_no_symptom():
+    texts = ["嘱[多饮|Sym]。", "[多饮|Sym]水", "[多饮|Sym]3年"]
+    assert cells_of(variable("多饮", "多饮"), *texts) == ["9", "9", "1"]
