@@ -32,6 +32,8 @@ ADVERSARIAL_WORK = 1.6
 """Adversarial training adds a pass that needs no gradients of the weights, and no update."""
 TEACHER_WORK = 0.2
 """A teacher reads a character in this share of the time that it took to train on one."""
+CPU_COPY_SECONDS = 90
+"""About how long it takes to prune and check the int8 copy. This is done on the CPU."""
 PYTHON_SECONDS = 3e-5
 """The time for each character in an epoch that no GPU shortens, such as the CRF's."""
 
@@ -104,7 +106,8 @@ class Needs:
         seconds = epoch * self.settings.epochs_for(self.corpus.characters)
         if self.has_teacher:
             seconds += TEACHER_WORK * self.start.weights / LAYER_WEIGHTS * processor.seconds
-        return seconds * self._characters
+        is_pruned = self.settings.prunes_for_cpu and self.corpus.dev
+        return seconds * self._characters + (CPU_COPY_SECONDS if is_pruned else 0)
 
     def training_memory(self, parts: int) -> float:
         """Return the bytes on the device that trains, if each batch is run in this many parts."""

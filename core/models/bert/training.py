@@ -39,7 +39,7 @@ from bingli.core.models.extractor import Device
 from bingli.core.models.folders.card import Card, read_card, text_hashes
 from bingli.core.models.folders.writer import ModelFolderWriter
 from bingli.core.models.training.corpus import Corpus
-from bingli.core.runtime.heap import keep_freed_memory
+from bingli.core.runtime.heap import keep_freed_memory, trim_heap
 from bingli.core.runtime.progress import SILENT, Progress
 from bingli.core.terminology.dictionary import ScannedText
 
@@ -117,7 +117,9 @@ def train(
             save_network(network, folder)
             pruned = None
             if settings.prunes_for_cpu:
+                progress.step(_("Making the model faster on a CPU"))
                 pruned = pruned_copy(network, tagger, sample, corpus.dev)
+                trim_heap()
             if not export_int8(pruned or network, sample, folder / INT8):
                 progress.note(_("This encoder cannot run as int8, so it will be slower on a CPU."))
         learned = start.learned.union(text_hashes(start.salt, (r.text for r in corpus.train)))
