@@ -203,6 +203,9 @@ class MentionFinder(Finder):
             value, doubt = None, cells.NARROWER if mention.role is Role.SYMPTOM else ""
         elif match.is_by_site and value is not None:
             doubt = doubt or cells.BY_SITE
+        elif mention.text.startswith("胎儿") and "胎" not in "".join(self.variable.contains):
+            # 胎儿左肾积水 is not the mother's, but a study of fetuses may mean it.
+            doubt = doubt or ("wording" if value is not None else "")
         elif self._wants_operations and study_pattern("minor_operation").search(fold(mention.text)):
             doubt = doubt or (cells.MINOR_OPERATION if cells.is_positive(value) else "")
         if match.is_proposed:
