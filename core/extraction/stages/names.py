@@ -39,7 +39,7 @@ class StandardNames(Stage):
             if term.name != entity.text:
                 entity.name = term.name
             entity.code = term.code or entity.code
-            if entity.role is Role.DISEASE and _may_mean_another(note, entity):
+            if entity.role in (Role.DISEASE, Role.DRUG) and _may_mean_another(note, entity):
                 entity.doubt = entity.doubt or "wording"
 
 

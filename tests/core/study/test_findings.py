@@ -197,6 +197,8 @@ def test_only_what_depends_on_a_changed_definition_is_worked_out_again():
         ("予[克赛|Med]皮下注射。", "低分子肝素", "1"),
         ("双下肢有[发热感|Sym]。", "发热", "9"),
         ("[胎儿胸腔积液|Dis]。", "胸腔积液", "1?wording"),
+        ("予对症，上报[ADR|Med] 1次。", "化疗", "1?wording"),
+        ("予[ADR|Med] 60mg。", "化疗", "1"),
         ("胸腔未见[积液|Dis]。", "胸腔积液", "0?by site"),
         ("诊断：1.[肺癌|Dis]待排 2.[高血压3级|Dis]。", "高血压", "1"),
         ("诊断：1.[肺癌|Dis]待排 2.[高血压3级|Dis]。", "肺癌", "2?suspected"),
