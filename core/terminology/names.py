@@ -49,6 +49,7 @@ def usual_term(mention: str, role: Role) -> Term:
     return known.get((group, fold(mention))) or known.get((group, fold(bare))) or Term(bare)
 
 
+@lru_cache(2**12)
 def plain_diagnosis(mention: str) -> str:
     """A diagnosis as it is compared: folded, with no abbreviation, and with its grade in digits.
 

@@ -28,6 +28,8 @@ def _given_drugs(folded: str, spans: SpanMap) -> list[Span]:
         for start, end in find_drug_names(folded)
         if PATTERNS.starts_word.match(folded, start) and folded[start:end] not in regimens()
     ]
+    if not names:
+        return []
     words = [found.span() for found in PATTERNS.word.finditer(folded) if _is_regimen(found[0])]
     marked = [span for span in spans.in_order() if span.type == "Med"]
     partners = dict([*words, *((span.start, span.end) for span in (*names, *marked))])
