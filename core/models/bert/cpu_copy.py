@@ -27,7 +27,7 @@ _CPU = torch.device("cpu")
 def pruned_copy(
     network: MultiLevelBert, tagger: Tagger, sample: Sequence[list[int]], dev: Sequence[Record]
 ) -> MultiLevelBert | None:
-    """A narrower copy of the network, or None unless it agrees with it on the dev records' text.
+    """Return a pruned copy of the network, or None if it may read the dev records differently.
 
     `tagger` is the network's own, and the copy is fitted on the `sample` of training pieces.
     """

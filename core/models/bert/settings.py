@@ -72,7 +72,7 @@ class Settings:
     adversarial: float = 0
     """How far each piece's embeddings are moved, in the direction that raises its loss most."""
     prunes_for_cpu: bool = False
-    """Whether the int8 copy is pruned after training, provided that it still finds the same."""
+    """Whether to prune the network that runs on a CPU, if its dev results barely change."""
     taught_records: int = 0
     """How many of the first training records a teacher reads; 0 is all."""
     seed: int = 1

@@ -34,7 +34,7 @@ def with_diseases_retyped(note: ScannedText, spans: list[Span]) -> Iterator[Span
 
 
 def add_missed_diagnoses(folded: str, spans: SpanMap) -> None:
-    """Add the diagnoses that no list can hold in all their forms, such as 胃MT and 心功能Ⅲ级.
+    """Add missed diagnoses that a pattern can find, such as 胃MT and 心功能Ⅲ级.
 
     The lesion of 肝内见一囊肿 is added too, as an abnormal result. Nothing is added where a span
     overlaps it, except a test that is part of it.

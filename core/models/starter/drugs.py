@@ -48,7 +48,10 @@ def _is_regimen(word: str) -> bool:
 
 
 def _gives_way(folded: str, span: Span, drug: Span) -> bool:
-    """Whether the span is the drug under a wrong type, or a therapy that starts with the drug."""
+    """Whether the drug may replace this span of the network's.
+
+    It may replace a test such as CF in CF 400mg, or a treatment such as BEV维持治疗.
+    """
     if span.type == "Test":
         # 白蛋白 may be a test, but the network takes any unknown abbreviation for one.
         return span.length <= drug.length and folded[span.start : span.end].isascii()

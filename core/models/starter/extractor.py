@@ -28,7 +28,8 @@ LEADING_DATE = re.compile(r"\d{2,4}([-./]\d{1,2}){2}(?=\D)")
 SCHEDULE = re.compile(r"(D\d+(-D?\d+)?|Q\d[WD]|[BT]ID|QD|P?[GCP]TV|DT)+", re.IGNORECASE)
 """D1-D14Q3W and GTV stand where a drug's name could, but say when or where a dose is given."""
 NO_TEST = re.compile(r"ct[0-4x][a-d]? ?n|mdt|(?<=[后达价效])cr([,。;)]|$)|mr ?\(?[轻中重]度")
-"""A clinical stage, a meeting, a complete remission and mitral regurgitation look like tests."""
+"""The network marks these as tests, but they are not: the cT of the stage cT3N1, MDT (a meeting),
+CR (a complete remission) and the MR of MR轻度 (mitral regurgitation)."""
 
 
 class Starter(WithDictionary):

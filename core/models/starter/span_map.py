@@ -1,4 +1,4 @@
-"""A note's spans by the characters that they cover."""
+"""Lets the starter's rules look up and replace a note's spans by their position."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from bingli.annotation.spans import Span, span_order
 
 
 class SpanMap:
-    """Finds and replaces spans in a time that does not grow with the length of the note."""
+    """Holds a note's spans with an index by character, so that long notes are not slow."""
 
     def __init__(self, spans: Iterable[Span]) -> None:
         self._spans: set[Span] = set()

@@ -243,7 +243,10 @@ class MentionFinder(Finder):
         return not overlaps(self._matcher.excluding_spellings, text, start, end)
 
     def _is_ambiguous(self, text: str, start: int, end: int) -> bool:
-        """Whether an unmarked word is a short synonym with no dose or + after it: CKD-EPI."""
+        """Whether an unmarked abbreviation may mean something else, as EPI does in CKD-EPI.
+
+        It is trusted if the user typed it, or if directions or a + follow it.
+        """
         return bool(
             not self._matcher.spellings.get(text[start:end])
             and study_pattern("short_abbreviation").fullmatch(text, start, end)
